@@ -1,0 +1,93 @@
+//! A set of things to give to Lua.
+
+use std::collections::HashSet;
+
+use mlua::{Lua, Table};
+
+use crate::class::LuaType;
+use crate::descriptor::{Definition, Kind, Member, Scope, Type};
+
+/// The classes, enums and modules that an engine offers. One set can be installed in any number of states.
+///
+/// Whatever an added item mentions comes along: its base, and the types of its fields, parameters and results. A
+/// subclass that nothing mentions must be added by name.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Bindings {
+    roots: Vec<&'static Definition>,
+}
+
+impl Bindings {
+    /// An empty set, which installs only the `tolua` table.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a type that derives `LuaClass`.
+    pub fn class<T: LuaType>(mut self) -> Self {
+        self.roots.push(T::definition());
+        self
+    }
+
+    /// Adds a `#[lua_module]`, by the `LuaModule` type that the macro puts inside it.
+    pub fn module<T: LuaType>(self) -> Self {
+        self.class::<T>()
+    }
+
+    /// Installs everything in the state's globals. What the state already has is left as it is.
+    ///
+    /// # Errors
+    /// If two things have one name, which changes nothing in the state, or if Lua runs out of memory.
+    pub fn install(&self, lua: &Lua) -> mlua::Result<()> {
+        self.install_into(lua, &lua.globals())
+    }
+
+    /// Installs everything in `environment`, for a host that gives each plugin its own globals. All environments of
+    /// one state share the class tables.
+    ///
+    /// # Errors
+    /// As [`Bindings::install`].
+    pub fn install_into(&self, lua: &Lua, environment: &Table) -> mlua::Result<()> {
+        crate::install::install(lua, environment, &self.definitions())
+    }
+
+    /// The roots and all that they mention, each after its bases, in an order that depends only on the source.
+    pub(crate) fn definitions(&self) -> Vec<&'static Definition> {
+        let (mut seen, mut ordered) = (HashSet::new(), Vec::new());
+        let mut waiting: Vec<_> = self.roots.iter().rev().copied().collect();
+        while let Some(next) = waiting.pop() {
+            let unseen: Vec<_> = next.lineage().take_while(|it| seen.insert(std::ptr::from_ref(*it))).collect();
+            for definition in unseen.into_iter().rev() {
+                ordered.push(definition);
+                each_mention(definition, &mut |mentioned| {
+                    if !seen.contains(&std::ptr::from_ref(mentioned)) {
+                        waiting.push(mentioned);
+                    }
+                });
+            }
+        }
+        ordered
+    }
+}
+
+fn each_mention(definition: &'static Definition, visit: &mut impl FnMut(&'static Definition)) {
+    if let Scope::Class(class) = definition.declared.scope {
+        visit(class());
+    }
+    let mut types: Vec<&Type> = Vec::new();
+    if let Kind::Record(shapes) = definition.declared.kind {
+        types.extend(shapes.iter().flat_map(|shape| shape.values).map(|value| &value.ty));
+    }
+    for member in definition.members() {
+        match member {
+            Member::Nested(nested) => visit(nested()),
+            Member::Field(field) => types.push(&field.storage.ty),
+            Member::Function(function) => {
+                types.extend(function.parameters.iter().map(|it| &it.ty).chain([&function.result]));
+            }
+        }
+    }
+    for ty in types {
+        ty.walk(&mut |ty| ty.definition().into_iter().for_each(&mut *visit));
+    }
+}

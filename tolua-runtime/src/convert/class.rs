@@ -1,0 +1,159 @@
+//! Classes by value, and `self`.
+
+use std::ffi::c_int;
+use std::marker::PhantomData;
+use std::ptr;
+
+use super::{Push, Read, Stored};
+use crate::class::{LuaClass, LuaType};
+use crate::descriptor::{Form, Passing, Type};
+use crate::object::{AnyObj, Mode, TypeInfo};
+use crate::raw::{Call, Fault, Guard, Instance, Outcome, Slot, Stack, Terms, kinds};
+
+/// The marker of a class that is declared by `D`.
+pub struct AsClass<D>(PhantomData<D>);
+
+/// An argument that is known to be of the wanted class.
+#[derive(Clone, Copy)]
+pub(super) struct Found<'a> {
+    pub(super) instance: Instance<'a>,
+    pub(super) offset: usize,
+    /// Where its userdata is.
+    pub(super) slot: Slot<'a>,
+}
+
+#[inline]
+pub(super) fn find<'a>(slot: Slot<'a>, class: &TypeInfo) -> Outcome<Option<Found<'a>>> {
+    Ok(slot
+        .object()?
+        .and_then(|(instance, slot)| Some(Found { instance, offset: instance.info.offset_of(class)?, slot })))
+}
+
+#[inline]
+fn copy<T: LuaClass<D>, D: LuaType>(value: &T) -> Outcome<T> {
+    T::CLONE
+        .map(|clone| clone(value))
+        .ok_or_else(|| Fault::failed(format_args!("a '{}' cannot be copied", T::INFO.name)))
+}
+
+#[inline]
+fn push<T: LuaClass<D>, D: LuaType>(value: T, stack: &Stack<'_>, terms: Terms) -> Outcome<()> {
+    // SAFETY: `LuaClass` promises that the info is `T`'s.
+    stack.push_new_object(unsafe { AnyObj::new(value, T::INFO) }, terms)
+}
+
+#[inline]
+fn push_copy<T: LuaClass<D>, D: LuaType>(value: &T, stack: &Stack<'_>, constant: bool) -> Outcome<()> {
+    if T::IS_VALUE {
+        // SAFETY: `LuaClass` promises that the info is `T`'s, and that a value class is `Copy`.
+        unsafe { stack.push_value(T::INFO, ptr::from_ref(value).cast(), size_of::<T>(), constant) }
+    } else {
+        stack.carefully(|| push(copy(value)?, stack, if constant { Terms::GivenConst } else { Terms::Given }))
+    }
+}
+
+const fn class_type<T: LuaClass<D>, D: LuaType>() -> Type {
+    Type::Class { definition: D::definition, passing: Passing::Owned, lacks_clone: T::CLONE.is_none() }
+}
+
+impl<T: LuaClass<D>, D: LuaType> Read<AsClass<D>> for T {
+    const TYPE: Type = class_type::<T, D>();
+    const CLASS: Option<&'static TypeInfo> = if T::IS_VALUE { None } else { Some(T::INFO) };
+    const VALUE_CLASS: Option<&'static TypeInfo> = if T::IS_VALUE { Some(T::INFO) } else { None };
+
+    #[inline]
+    fn read(slot: Slot<'_>) -> Outcome<Self> {
+        match (find(slot, T::INFO)?, T::FROM_TABLE) {
+            (Some(found), _) => {
+                let guard = found.instance.lock(slot.stack, found.offset, Mode::Read)?;
+                // SAFETY: the guard is on the argument's `T`.
+                copy(unsafe { guard.data.cast().as_ref() })
+            }
+            (None, Some(from_table))
+                if slot.is(kinds::TABLE) || slot.instance().is_some_and(Instance::is_container) =>
+            {
+                from_table(slot)
+            }
+            (None, _) => Err(slot.mismatch(T::INFO.name)),
+        }
+    }
+}
+
+impl<T: LuaClass<D>, D: LuaType> Push<AsClass<D>> for T {
+    const TYPE: Type = class_type::<T, D>();
+    const MOVES: bool = !T::IS_VALUE;
+
+    #[inline]
+    fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
+        push_copy(self, stack, false)
+    }
+
+    #[inline]
+    fn push(self, stack: &Stack<'_>) -> Outcome<()> {
+        if T::IS_VALUE { push_copy(&self, stack, false) } else { push(self, stack, Terms::Given) }
+    }
+
+    /// A reference to an argument is that argument. Any other is a copy, and const so that no write to it is lost.
+    fn give_ref(&self, call: &Call<'_>) -> Outcome<c_int> {
+        match call.give_argument_at(T::INFO, ptr::from_ref(self).addr()) {
+            Some(results) => Ok(results),
+            None => call.stack.as_last_result(|| push_copy(self, &call.stack, true)).map(|()| 1),
+        }
+    }
+}
+
+impl<T: LuaClass<D>, D: LuaType> Stored<AsClass<D>> for T {
+    const FORM: Form = Form::Class(T::INFO);
+}
+
+/// `self`, borrowed.
+pub struct Locked<T, const WRITES: bool> {
+    guard: Guard,
+    class: PhantomData<*mut T>,
+}
+
+impl Call<'_> {
+    /// Borrows `self`.
+    ///
+    /// # Errors
+    /// If it is dead, const, or borrowed in a way that conflicts.
+    #[inline]
+    pub fn this_as<D: LuaType, T: LuaClass<D>, const WRITES: bool>(&self) -> Outcome<Locked<T, WRITES>> {
+        debug_assert!(self.entry.receiver.is_some_and(|class| ptr::eq(class, T::INFO)));
+        self.lock_this(if WRITES { Mode::Write } else { Mode::Read }).map(|guard| Locked { guard, class: PhantomData })
+    }
+
+    /// Copies `self`.
+    ///
+    /// # Errors
+    /// If it cannot be borrowed.
+    #[inline]
+    pub fn this_copied<D: LuaType, T: LuaClass<D>>(&self) -> Outcome<T> {
+        copy(self.this_as::<D, T, false>()?.get())
+    }
+
+    /// Lets a result that refers to `self` be recognised.
+    #[inline]
+    pub fn remember_this<T, const WRITES: bool>(&self, this: &Locked<T, WRITES>) {
+        self.stack.this_address.set(this.guard.data.addr().get());
+    }
+}
+
+impl<T, const WRITES: bool> Locked<T, WRITES> {
+    /// The value.
+    #[inline]
+    #[must_use]
+    pub fn get(&self) -> &T {
+        // SAFETY: the macros list a function only on the class that it asks for, whose part the guard is on.
+        unsafe { self.guard.data.cast().as_ref() }
+    }
+}
+
+impl<T> Locked<T, true> {
+    /// The value.
+    #[inline]
+    pub fn get_mut(&mut self) -> &mut T {
+        // SAFETY: as in `get`, and the guard is exclusive.
+        unsafe { self.guard.data.cast().as_mut() }
+    }
+}

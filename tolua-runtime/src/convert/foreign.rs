@@ -1,0 +1,172 @@
+//! mlua's own types, and anything else that has its `FromLua` or `IntoLua`.
+
+use std::ffi::c_int;
+
+use mlua::{
+    AnyUserData, FromLua, Function, IntoLua, LightUserData, Lua, LuaString, MultiValue, Table, Thread, Value, Variadic,
+};
+
+use super::argument::{self, Argument, Owned, Shared};
+use super::{Of, Push, Read, Stored};
+use crate::descriptor::Type;
+use crate::raw::{Arguments, Fault, Outcome, Slot, Stack, State, with_stack};
+
+/// Converts an mlua value by the rules for an argument.
+///
+/// # Errors
+/// If the value does not fit.
+pub fn from_mlua<T: Read<M>, M>(value: Value, lua: &Lua) -> mlua::Result<T> {
+    let from = value.type_name();
+    let read = with_stack(lua, State::get_or_create(lua)?, |stack| {
+        stack.push_mlua(value)?;
+        T::read(stack.last())
+    });
+    read.map_err(|fault| mlua::Error::FromLuaConversionError {
+        from,
+        to: T::TYPE.to_string(),
+        message: Some(fault.to_string()),
+    })
+}
+
+/// Converts to an mlua value by the rules for a result.
+///
+/// # Errors
+/// If Lua cannot hold the value.
+pub fn into_mlua<T: Push<M>, M>(value: T, lua: &Lua) -> mlua::Result<Value> {
+    Ok(with_stack(lua, State::get_or_create(lua)?, |stack| {
+        value.push(stack)?;
+        Ok(stack.last().to_mlua()?)
+    })?)
+}
+
+pub(super) fn read_foreign<T: FromLua>(slot: Slot<'_>, want: Option<&str>) -> Outcome<T> {
+    slot.to_mlua().map_err(|error| match (error, want) {
+        (mlua::Error::FromLuaConversionError { .. }, Some(want)) => slot.mismatch(want),
+        (mlua::Error::FromLuaConversionError { to, message: Some(message), .. }, None) => {
+            slot.mismatch(to).because(message)
+        }
+        (mlua::Error::FromLuaConversionError { to, .. }, None) => slot.mismatch(to),
+        (error @ mlua::Error::MemoryError(_), _) => error.into(),
+        (error, _) => slot.mismatch(short_name::<T>()).because(Fault::from(error)),
+    })
+}
+
+/// A type's name without its modules.
+fn short_name<T>() -> String {
+    let words = std::any::type_name::<T>().split_inclusive(|c: char| !c.is_alphanumeric() && c != '_' && c != ':');
+    words.map(|word| word.rsplit("::").next().unwrap_or(word)).collect()
+}
+
+/// Any type with mlua's traits, as one of ours.
+#[repr(transparent)]
+pub struct Foreign<T>(pub(super) T);
+
+impl<T: FromLua> Read<()> for Foreign<T> {
+    const TYPE: Type = Type::Mlua("any");
+
+    fn read(slot: Slot<'_>) -> Outcome<Self> {
+        read_foreign(slot, None).map(Self)
+    }
+}
+
+impl<T: IntoLua + Clone> Push<()> for Foreign<T> {
+    const TYPE: Type = Type::Mlua("any");
+
+    fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
+        stack.carefully(|| stack.push_mlua(self.0.clone()))
+    }
+}
+
+impl<T: FromLua + IntoLua + Clone + 'static> Stored<()> for Foreign<T> {}
+
+/// As in mlua, a missing argument is nil.
+pub(super) fn next_foreign<T: FromLua>(arguments: &mut Arguments<'_>) -> Outcome<T> {
+    if arguments.len() > 0 {
+        return argument::next(arguments).map(|Foreign(value)| value);
+    }
+    match T::from_lua(Value::Nil, &arguments.stack.state().lua()?) {
+        Ok(value) => Ok(value),
+        Err(_) => arguments.required(&short_name::<T>(), |slot| read_foreign(slot, None)),
+    }
+}
+
+macro_rules! mlua_types {
+    ($($ty:ty = $name:literal $(or $absent:expr)?),*) => {$(
+        impl Read<()> for $ty {
+            const TYPE: Type = Type::Mlua($name);
+
+            fn read(slot: Slot<'_>) -> Outcome<Self> {
+                read_foreign(slot, Some($name))
+            }
+
+            $(fn absent() -> Option<Self> {
+                Some($absent)
+            })?
+        }
+
+        impl Push<()> for $ty {
+            const TYPE: Type = Type::Mlua($name);
+
+            fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
+                stack.carefully(|| stack.push_mlua(self.clone()))
+            }
+        }
+
+        impl Stored<()> for $ty {}
+    )*};
+}
+
+mlua_types! {
+    Value = "any" or Value::Nil, Table = "table", Function = "function", LuaString = "string", Thread = "thread",
+    AnyUserData = "userdata", LightUserData = "lightuserdata"
+}
+
+impl Argument<()> for &Lua {
+    const TYPE: Type = Type::Context;
+    type Held<'c> = Shared<'c, Lua>;
+
+    fn hold<'c>(arguments: &mut Arguments<'c>) -> Outcome<Shared<'c, Lua>> {
+        arguments.stack.state().lua().map(Shared::Copy)
+    }
+}
+
+impl Argument<()> for MultiValue {
+    const TYPE: Type = Type::Variadic(&Type::Mlua("any"));
+    type Held<'c> = Owned<Self>;
+
+    fn hold(arguments: &mut Arguments<'_>) -> Outcome<Owned<Self>> {
+        (0..arguments.len()).map(|_| argument::next::<Value, ()>(arguments)).collect::<Outcome<_>>().map(Owned::new)
+    }
+}
+
+fn spread_each<T: Push<M>, M>(values: impl ExactSizeIterator<Item = T>, stack: &Stack<'_>) -> Outcome<c_int> {
+    let top = stack.top();
+    stack.close_tail();
+    stack.reserve(values.len())?;
+    values.into_iter().try_for_each(|value| value.push(stack))?;
+    Ok(stack.top() - top)
+}
+
+impl Push<()> for MultiValue {
+    const TYPE: Type = Type::Variadic(&Type::Mlua("any"));
+
+    fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
+        super::sequence::push_each(self.iter(), stack)
+    }
+
+    fn spread(self, stack: &Stack<'_>) -> Outcome<c_int> {
+        spread_each(self.into_iter(), stack)
+    }
+}
+
+impl<T: Push<M>, M> Push<Of<M>> for Variadic<T> {
+    const TYPE: Type = Type::Variadic(&T::TYPE);
+
+    fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
+        super::sequence::push_each(self.iter(), stack)
+    }
+
+    fn spread(self, stack: &Stack<'_>) -> Outcome<c_int> {
+        spread_each(self.into_iter(), stack)
+    }
+}

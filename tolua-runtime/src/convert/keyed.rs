@@ -1,0 +1,132 @@
+//! Maps and sets. A set is a table whose values are `true`; a list of the members is accepted too.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::hash::{BuildHasher, Hash};
+use std::ptr::NonNull;
+
+use super::sequence::push_each;
+use super::stored::{modify, step};
+use super::{Of, Push, Read, Stored};
+use crate::descriptor::{Container, Element, Form, Keyed, Type};
+use crate::raw::{Outcome, Slot, Stack, kinds};
+
+/// A key to look up. One of the wrong type is simply not there, as in a table.
+fn lookup_key<K: Read<M>, M>(slot: Slot<'_>) -> Outcome<Option<K>> {
+    match read_key(slot) {
+        Err(fault) if fault.is_mismatch() => Ok(None),
+        key => key.map(Some),
+    }
+}
+
+/// Reads a key without the truncation that would make `1.5` the same key as `1`.
+fn read_key<K: Read<M>, M>(slot: Slot<'_>) -> Outcome<K> {
+    if matches!(K::TYPE, Type::Integer) && slot.number().is_some_and(|number| number.fract() != 0.0) {
+        return Err(slot.mismatch("number").because("the key must be a whole number"));
+    }
+    K::read(slot).map_err(|fault| fault.within(" (the key)"))
+}
+
+fn two_keys(slot: Slot<'_>) -> crate::raw::Fault {
+    slot.mismatch("table").because("this key and another convert to the same one")
+}
+
+macro_rules! maps {
+    ($([$($generics:tt)*] [$($key:tt)*] $map:ty, $set:ty;)*) => {$(
+        impl<K: Read<A> + $($key)*, V: Read<B>, A, B, $($generics)*> Read<Of<(A, B)>> for $map {
+            const TYPE: Type = Type::Map(&K::TYPE, &V::TYPE);
+
+            fn read(slot: Slot<'_>) -> Outcome<Self> {
+                let (table, mut map) = (slot.table(&"table")?, Self::default());
+                slot.stack.nested(|| {
+                    table.each_pair(|key, value| map.insert(read_key(key)?, V::read(value)?).map_or(Ok(()), |_| Err(two_keys(slot))))
+                })?;
+                Ok(map)
+            }
+        }
+
+        impl<K: Push<A>, V: Push<B>, A, B, $($generics)*> Push<Of<(A, B)>> for $map {
+            const TYPE: Type = Type::Map(&K::TYPE, &V::TYPE);
+            const MOVES: bool = V::MOVES;
+
+            fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
+                stack.push_map(self.iter(), |(key, value), stack| key.push_ref(stack).and_then(|()| value.push_ref(stack)))
+            }
+
+            fn push(self, stack: &Stack<'_>) -> Outcome<()> {
+                if !V::MOVES {
+                    return self.push_ref(stack);
+                }
+                stack.push_moved_map(self.into_iter(), |(key, value), stack| key.push(stack).and_then(|()| value.push(stack)))
+            }
+        }
+
+        impl<K: Stored<A> + $($key)*, V: Stored<B>, A, B, $($generics)*> Stored<Of<(A, B)>> for $map {
+            // SAFETY: `Storage` is only used on a value of its type, borrowed in the mode that each function needs.
+            const FORM: Form = Form::Container(&Container::Keyed(unsafe { Keyed {
+                len: |data| data.cast::<Self>().as_ref().len(),
+                keys: |data, stack| push_each(data.cast::<Self>().as_ref().keys(), stack),
+                find: |data, key, mode| {
+                    let found = lookup_key::<K, A>(key)?.and_then(|key| {
+                        step::<Self, _>(data, mode, |map| map.get(&key).map(NonNull::from), |map| map.get_mut(&key).map(NonNull::from))
+                    });
+                    Ok(found.map(|value| Element { data: value.cast(), storage: V::STORAGE }))
+                },
+                put: Some(|key, value, destination| {
+                    let (key, value) = (read_key::<K, A>(key)?, <Option<V> as Read<Of<B>>>::read(value)?);
+                    modify::<Self, _>(destination, |map| match value {
+                        Some(value) => map.insert(key, value),
+                        None => map.remove(&key),
+                    })
+                }),
+            }}));
+        }
+
+        impl<K: Read<A> + $($key)*, A, $($generics)*> Read<Of<A>> for $set {
+            const TYPE: Type = Type::Map(&K::TYPE, &Type::Boolean);
+
+            fn read(slot: Slot<'_>) -> Outcome<Self> {
+                let (table, mut set) = (slot.table(&"table")?, Self::default());
+                slot.stack.nested(|| {
+                    table.each_pair(|key, value| {
+                        if key.is(kinds::NUMBER) && !value.is(kinds::BOOLEAN) {
+                            set.insert(read_key(value)?);
+                        } else if bool::read(value)? {
+                            set.insert(read_key(key)?);
+                        }
+                        Ok(())
+                    })
+                })?;
+                Ok(set)
+            }
+        }
+
+        impl<K: Push<A>, A, $($generics)*> Push<Of<A>> for $set {
+            const TYPE: Type = Type::Map(&K::TYPE, &Type::Boolean);
+
+            fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
+                stack.push_map(self.iter(), |member, stack| member.push_ref(stack).map(|()| stack.push_bool(true)))
+            }
+        }
+
+        impl<K: Stored<A> + $($key)*, A, $($generics)*> Stored<Of<A>> for $set {
+            // SAFETY: as for a map. The `true` is only read, because assigning goes through `put`.
+            const FORM: Form = Form::Container(&Container::Keyed(unsafe { Keyed {
+                len: |data| data.cast::<Self>().as_ref().len(),
+                keys: |data, stack| push_each(data.cast::<Self>().as_ref().iter(), stack),
+                find: |data, key, _| {
+                    let is_member = lookup_key::<K, A>(key)?.is_some_and(|key| data.cast::<Self>().as_ref().contains(&key));
+                    Ok(is_member.then(|| Element { data: NonNull::from(&true).cast(), storage: <bool as Stored<()>>::STORAGE }))
+                },
+                put: Some(|key, value, destination| {
+                    let (key, is_member) = (read_key::<K, A>(key)?, bool::read(value)?);
+                    modify::<Self, _>(destination, |set| if is_member { set.replace(key) } else { set.take(&key) })
+                }),
+            }}));
+        }
+    )*};
+}
+
+maps! {
+    [S: BuildHasher + Default + 'static] [Eq + Hash] HashMap<K, V, S>, HashSet<K, S>;
+    [] [Ord] BTreeMap<K, V>, BTreeSet<K>;
+}

@@ -1,0 +1,136 @@
+//! Booleans, integers and floats.
+
+use super::{CopySlice, Push, Read, Stored};
+use crate::descriptor::Type;
+use crate::raw::{EXACT_BELOW, Outcome, Slot, Stack, inexact};
+
+impl Read<()> for bool {
+    const TYPE: Type = Type::Boolean;
+
+    #[inline]
+    fn read(slot: Slot<'_>) -> Outcome<Self> {
+        slot.boolean().ok_or_else(|| slot.mismatch("boolean"))
+    }
+}
+
+impl Push<()> for bool {
+    const TYPE: Type = Type::Boolean;
+
+    #[inline]
+    fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
+        stack.push_bool(*self);
+        Ok(())
+    }
+}
+
+impl Stored<()> for bool {}
+
+macro_rules! floats {
+    ($($float:ty)*) => {$(
+        impl Read<()> for $float {
+            const TYPE: Type = Type::Number;
+
+            #[inline]
+            #[allow(clippy::cast_possible_truncation, reason = "a float parameter takes the nearest value")]
+            fn read(slot: Slot<'_>) -> Outcome<Self> {
+                slot.number().map(|number| number as Self).ok_or_else(|| slot.mismatch("number"))
+            }
+        }
+
+        impl Push<()> for $float {
+            const TYPE: Type = Type::Number;
+
+            #[inline]
+            fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
+                stack.push_number(f64::from(*self));
+                Ok(())
+            }
+        }
+
+        impl Stored<()> for $float {}
+    )*};
+}
+
+floats!(f32 f64);
+
+/// Any integer that a slot can name. `u128` and `i128` have no common type, hence the sign.
+#[cold]
+#[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "the range is checked first")]
+fn read_wide<T: TryFrom<i128> + TryFrom<u128>>(slot: Slot<'_>, name: &str) -> Outcome<T> {
+    let number = slot.number().ok_or_else(|| slot.mismatch("number"))?;
+    // A long numeric string must not be rounded on its way through a float.
+    let digits =
+        slot.string().filter(|_| number.abs() >= EXACT_BELOW).and_then(|text| str::from_utf8(text).ok()).map(str::trim);
+    let exact = match (slot.quick_integer(), digits.map(|text| (text.parse::<i128>(), text.parse::<u128>()))) {
+        (Some(integer), _) => T::try_from(i128::from(integer)).ok(),
+        (_, Some((Ok(signed), _))) => T::try_from(signed).ok(),
+        (_, Some((_, Ok(unsigned)))) => T::try_from(unsigned).ok(),
+        _ if (-(2_f64.powi(127))..0.0).contains(&number) => T::try_from(number as i128).ok(),
+        _ if (0.0..2_f64.powi(128)).contains(&number) => T::try_from(number as u128).ok(),
+        _ => None,
+    };
+    exact.ok_or_else(|| slot.mismatch("number").because(format_args!("{number:?} is out of range for {name}")))
+}
+
+/// An integer beyond 64 signed bits, if a float holds it exactly.
+#[cold]
+#[expect(clippy::cast_precision_loss, reason = "53 significant bits or fewer lose nothing")]
+fn push_wide(stack: &Stack<'_>, negative: bool, magnitude: u128) -> Outcome<()> {
+    if magnitude.leading_zeros() + magnitude.trailing_zeros() < u128::BITS - f64::MANTISSA_DIGITS {
+        return Err(inexact(format_args!("{}{magnitude}", if negative { "-" } else { "" })));
+    }
+    stack.push_number(if negative { -(magnitude as f64) } else { magnitude as f64 });
+    Ok(())
+}
+
+macro_rules! integers {
+    ($($integer:ty $({ read: [$($read:item)*] push: [$($push:item)*] })?),*) => {$(
+        impl Read<()> for $integer {
+            const TYPE: Type = Type::Integer;
+
+            #[inline]
+            fn read(slot: Slot<'_>) -> Outcome<Self> {
+                let quick = slot.quick_integer().and_then(|integer| Self::try_from(integer).ok());
+                quick.map_or_else(|| read_wide(slot, stringify!($integer)), Ok)
+            }
+
+            $($($read)*)?
+        }
+
+        impl Push<()> for $integer {
+            const TYPE: Type = Type::Integer;
+
+            #[inline]
+            #[allow(clippy::unnecessary_fallible_conversions, reason = "it is fallible for some widths")]
+            fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
+                match (i64::try_from(*self), i128::try_from(*self), u128::try_from(*self)) {
+                    (Ok(narrow), ..) => stack.push_integer(narrow),
+                    (_, _, Ok(positive)) => push_wide(stack, false, positive),
+                    (_, negative, _) => push_wide(stack, true, negative.unwrap_or(i128::MIN).unsigned_abs()),
+                }
+            }
+
+            $($($push)*)?
+        }
+
+        impl Stored<()> for $integer {}
+    )*};
+}
+
+integers! {
+    i8, i16, i32, i64, i128, isize, u16, u32, u64, u128, usize,
+    u8 {
+        read: [
+        const IS_BYTE: bool = true;
+        fn from_bytes(bytes: &[u8]) -> Option<(&[u8], CopySlice<u8>)> {
+            Some((bytes, <[u8]>::to_vec))
+        }
+        ]
+        push: [
+        const IS_BYTE: bool = true;
+        fn as_bytes(slice: &[u8]) -> Option<&[u8]> {
+            Some(slice)
+        }
+        ]
+    }
+}

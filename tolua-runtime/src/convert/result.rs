@@ -1,0 +1,125 @@
+//! The ways in which a function's result is given: plainly, as `self`, as an iterator, or as a property's view.
+
+use std::ffi::c_int;
+use std::fmt::Display;
+use std::marker::PhantomData;
+
+use super::{Of, ResultType, Stored, wrapper};
+use crate::descriptor::{Form, Storage};
+use crate::raw::{Call, Outcome, Temporary};
+
+impl Call<'_> {
+    /// Gives the result.
+    ///
+    /// # Errors
+    /// If it is an `Err`, or Lua cannot hold it. The same goes for the other ways.
+    #[inline]
+    pub fn give<T: ResultType<R>, R>(&self, result: T, _route: R) -> Outcome<c_int> {
+        result.give(self)
+    }
+
+    /// Gives a constant's one value. An object is made const, so that no script changes it for all the others.
+    ///
+    /// # Errors
+    /// As [`Call::give`].
+    pub fn give_constant<T: ResultType<R>, R>(&self, result: T, _route: R) -> Outcome<c_int> {
+        let results = result.spread(&self.stack)?;
+        if results == 1 { self.stack.last().make_const() } else { self.stack.gather(results) }.map(|()| 1)
+    }
+
+    /// Gives `self` where the method gave nothing.
+    #[inline]
+    #[must_use]
+    pub fn chain(&self, results: c_int) -> c_int {
+        if results == 0 { self.give_this() } else { results }
+    }
+
+    /// Gives a getter's result, as a view if there is something inside it to write to.
+    ///
+    /// # Errors
+    /// As [`Call::give`].
+    #[inline]
+    pub fn give_property<T: ResultType<R>, R>(
+        &self,
+        result: T,
+        _route: R,
+        viewing: Option<&Viewing<T>>,
+    ) -> Outcome<c_int> {
+        match viewing {
+            Some(Viewing { storage, keep }) => self.give_viewed(storage, keep(result)?),
+            None => result.give(self),
+        }
+    }
+
+    /// Gives an iterator that borrows nothing, and so runs as the script steps it.
+    ///
+    /// # Errors
+    /// As [`Call::give`].
+    pub fn give_lazily<T: ResultType<R>, R>(
+        &self,
+        mut items: impl Iterator<Item = T> + 'static,
+        _route: R,
+    ) -> Outcome<c_int> {
+        self.stack.push_stepper(Box::new(move |call| items.next().map_or(Ok(0), |item| item.give(call)))).map(|()| 1)
+    }
+
+    /// Gives an iterator that borrows, and so is run to its end now.
+    ///
+    /// # Errors
+    /// As [`Call::give`].
+    pub fn give_eagerly<T: ResultType<R>, R>(&self, mut items: impl Iterator<Item = T>, _route: R) -> Outcome<c_int> {
+        self.stack.push_replay(|| items.next().map(|item| item.spread(&self.stack)).transpose()).map(|()| 1)
+    }
+}
+
+/// How a getter's result is kept for a view.
+pub struct Viewing<T> {
+    storage: &'static Storage,
+    keep: fn(T) -> Outcome<Temporary>,
+}
+
+/// A getter's result that is, or can be copied into, a stored value.
+pub trait Viewable<M>: Sized {
+    const STORAGE: &'static Storage;
+    const VIEWING: Option<Viewing<Self>> = match Self::STORAGE.form {
+        Form::Copied => None,
+        _ => Some(Viewing { storage: Self::STORAGE, keep: Self::keep }),
+    };
+
+    fn keep(self) -> Outcome<Temporary>;
+}
+
+/// The marker of a result that is stored as it is.
+pub struct Itself<M>(PhantomData<M>);
+
+impl<T: Stored<M>, M> Viewable<Itself<M>> for T {
+    const STORAGE: &'static Storage = T::STORAGE;
+
+    fn keep(self) -> Outcome<Temporary> {
+        Ok(Temporary::new(self))
+    }
+}
+
+impl<T: ToOwned<Owned: Stored<M>> + ?Sized, M> Viewable<Of<M>> for &T {
+    const STORAGE: &'static Storage = <T::Owned as Stored<M>>::STORAGE;
+
+    fn keep(self) -> Outcome<Temporary> {
+        Ok(Temporary::new(self.to_owned()))
+    }
+}
+
+impl<T: ToOwned<Owned: Stored<M>> + ?Sized, M> Viewable<Of<M>> for Option<&T> {
+    const STORAGE: &'static Storage = <Option<T::Owned> as Stored<Of<M>>>::STORAGE;
+
+    fn keep(self) -> Outcome<Temporary> {
+        Ok(Temporary::new(self.map(T::to_owned)))
+    }
+}
+
+impl<T: Viewable<M>, E: Display, M> Viewable<Of<M>> for Result<T, E> {
+    const STORAGE: &'static Storage = T::STORAGE;
+
+    fn keep(self) -> Outcome<Temporary> {
+        self.map_err(wrapper::reported)?.keep()
+    }
+}

@@ -1,0 +1,258 @@
+//! Chooses, for each type in a signature, between our conversions and mlua's, with no annotation.
+//!
+//! `Route::<T, _>::X` finds an inherent constant when `T` has one of our traits, and otherwise the one in
+//! [`Fallback`]. The constant's type then selects an impl of the traits below, whose messages are what a user sees
+//! when neither way works.
+
+use std::ffi::c_int;
+use std::fmt::Display;
+use std::marker::PhantomData;
+
+use mlua::{FromLua, IntoLua, IntoLuaMulti};
+
+use super::argument::{Argument, Held, Owned, Shared};
+use super::foreign::{Foreign, next_foreign};
+use super::result::{Viewable, Viewing};
+use super::{Push, Read, Stored, stored, wrapper};
+use crate::descriptor::{Storage, Type};
+use crate::raw::{Arguments, Call, Outcome, Slot, Stack};
+
+/// See the module.
+pub struct Route<T: ?Sized, M>(PhantomData<(M, T)>);
+
+/// By our traits, with the marker `M`.
+pub struct Ours<M>(PhantomData<M>);
+/// By mlua's traits.
+pub struct Theirs;
+/// By mlua's traits, for what a reference or a `Result` holds.
+pub struct TheirsInside;
+
+/// The routes of a type that lacks our traits.
+pub trait Fallback<T> {
+    /// For a parameter.
+    const PARAMETER: Theirs = Theirs;
+    /// For a parameter that is written as a reference.
+    const REFERENCE: TheirsInside = TheirsInside;
+    /// For a result, with `FALLIBLE`.
+    const RESULT: Theirs = Theirs;
+    /// Whether a result is a `Result`.
+    const FALLIBLE: Theirs = Theirs;
+    /// For a field, with `RESULT`.
+    const FIELD: Theirs = Theirs;
+    /// For a getter's result.
+    const VIEW: Option<Viewing<T>> = None;
+    /// For a class.
+    const CLONE: Option<fn(&T) -> T> = None;
+}
+
+impl<T> Fallback<T> for Route<T, ()> {}
+
+impl<T: Argument<M>, M> Route<T, M> {
+    /// See [`Fallback`].
+    pub const PARAMETER: Ours<M> = Ours(PhantomData);
+    /// See [`Fallback`].
+    pub const REFERENCE: Ours<M> = Ours(PhantomData);
+}
+
+impl<T: Push<M>, M> Route<T, M> {
+    /// See [`Fallback`].
+    pub const RESULT: Ours<M> = Ours(PhantomData);
+}
+
+impl<T, E> Route<Result<T, E>, ()> {
+    /// See [`Fallback`].
+    pub const FALLIBLE: TheirsInside = TheirsInside;
+}
+
+impl<T: Stored<M>, M> Route<T, M> {
+    /// See [`Fallback`].
+    pub const FIELD: Ours<M> = Ours(PhantomData);
+}
+
+impl<T: Viewable<M>, M> Route<T, M> {
+    /// See [`Fallback`].
+    pub const VIEW: Option<Viewing<T>> = T::VIEWING;
+}
+
+impl<T: Clone> Route<T, ()> {
+    /// See [`Fallback`].
+    pub const CLONE: Option<fn(&T) -> T> = Some(T::clone);
+}
+
+/// A parameter's type, by the route `R`.
+#[diagnostic::on_unimplemented(
+    message = "a script cannot pass a `{Self}`",
+    label = "unsupported parameter type",
+    note = "derive `LuaClass` for the type, implement `mlua::FromLua` for it, or hide the function with `#[lua(skip)]`",
+    note = "inside a collection, take `Obj<T>` or `String` where you would take `&T` or `&str`"
+)]
+pub trait ParameterType<R> {
+    /// What it accepts.
+    const TYPE: Type;
+    /// Whether it is a `&mut` whose changes could not reach the script.
+    const LOSES_WRITES: bool = false;
+    /// What the trampoline keeps while the function runs.
+    type Held<'c>: Held;
+
+    /// Converts the arguments that it takes.
+    ///
+    /// # Errors
+    /// If they do not fit.
+    fn hold<'c>(arguments: &mut Arguments<'c>) -> Outcome<Self::Held<'c>>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Argument<M>, M> ParameterType<Ours<M>> for T {
+    const TYPE: Type = T::TYPE;
+    const LOSES_WRITES: bool = T::LOSES_WRITES;
+    type Held<'c> = T::Held<'c>;
+
+    #[inline]
+    fn hold<'c>(arguments: &mut Arguments<'c>) -> Outcome<T::Held<'c>> {
+        T::hold(arguments)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: FromLua> ParameterType<Theirs> for T {
+    const TYPE: Type = Type::Mlua("any");
+    type Held<'c> = Owned<T>;
+
+    fn hold(arguments: &mut Arguments<'_>) -> Outcome<Owned<T>> {
+        next_foreign(arguments).map(Owned::new)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: FromLua> ParameterType<TheirsInside> for &T {
+    const TYPE: Type = Type::Mlua("any");
+    type Held<'c> = Shared<'c, T>;
+
+    fn hold<'c>(arguments: &mut Arguments<'c>) -> Outcome<Shared<'c, T>> {
+        next_foreign(arguments).map(Shared::Copy)
+    }
+}
+
+impl<'c> Arguments<'c> {
+    /// Converts the next parameter's arguments.
+    ///
+    /// # Errors
+    /// If they do not fit.
+    #[inline]
+    pub fn hold<T: ParameterType<R>, R>(&mut self, _route: R) -> Outcome<T::Held<'c>> {
+        T::hold(self)
+    }
+
+    /// The same for a parameter with a default, which is wanted if this gives none.
+    ///
+    /// # Errors
+    /// If the argument does not fit.
+    #[inline]
+    pub fn hold_or_default<T: ParameterType<R>, R>(&mut self, _route: R) -> Outcome<Option<T::Held<'c>>> {
+        if self.skip_omitted(matches!(T::TYPE, Type::Boolean)) { Ok(None) } else { T::hold(self).map(Some) }
+    }
+}
+
+/// A result's type, by the route `R`.
+#[diagnostic::on_unimplemented(
+    message = "a script cannot be given a `{Self}`",
+    label = "unsupported result type",
+    note = "derive `LuaClass` for the type, implement `mlua::IntoLua` for it, or hide the item with `#[lua(skip)]`",
+    note = "the error type of a `Result` needs `Display`"
+)]
+pub trait ResultType<R>: Sized {
+    /// What it gives.
+    const TYPE: Type;
+
+    /// Pushes its values.
+    ///
+    /// # Errors
+    /// If it is an `Err`, or Lua cannot hold it.
+    fn spread(self, stack: &Stack<'_>) -> Outcome<c_int>;
+
+    /// Pushes them as a call's results.
+    ///
+    /// # Errors
+    /// As `spread`.
+    fn give(self, call: &Call<'_>) -> Outcome<c_int> {
+        self.spread(&call.stack)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Push<M>, M, Fallible> ResultType<(Ours<M>, Fallible)> for T {
+    const TYPE: Type = T::TYPE;
+
+    #[inline]
+    fn spread(self, stack: &Stack<'_>) -> Outcome<c_int> {
+        Push::spread(self, stack)
+    }
+
+    #[inline]
+    fn give(self, call: &Call<'_>) -> Outcome<c_int> {
+        Push::give(self, call)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: IntoLuaMulti> ResultType<(Theirs, Theirs)> for T {
+    const TYPE: Type = Type::Mlua("any");
+
+    fn spread(self, stack: &Stack<'_>) -> Outcome<c_int> {
+        Push::<()>::spread(self.into_lua_multi(&stack.state().lua()?)?, stack)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: IntoLuaMulti, E: Display> ResultType<(Theirs, TheirsInside)> for Result<T, E> {
+    const TYPE: Type = Type::Mlua("any");
+
+    fn spread(self, stack: &Stack<'_>) -> Outcome<c_int> {
+        ResultType::<(Theirs, Theirs)>::spread(self.map_err(wrapper::reported)?, stack)
+    }
+}
+
+/// A field's type, by the route `R`.
+#[diagnostic::on_unimplemented(
+    message = "a script cannot see a field of type `{Self}`",
+    label = "unsupported field type",
+    note = "derive `LuaClass` for the type, give it `Clone`, `mlua::FromLua` and `mlua::IntoLua`, or hide the field with `#[lua(skip)]`"
+)]
+pub trait FieldType<R>: Sized {
+    /// Its operations.
+    const STORAGE: &'static Storage;
+
+    /// Converts a value for it.
+    ///
+    /// # Errors
+    /// If the value does not fit.
+    fn read(slot: Slot<'_>) -> Outcome<Self>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Stored<M>, M, Pushed> FieldType<(Ours<M>, Pushed)> for T {
+    const STORAGE: &'static Storage = T::STORAGE;
+
+    #[inline]
+    fn read(slot: Slot<'_>) -> Outcome<T> {
+        Read::read(slot)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Push<M> + 'static, M> FieldType<(Theirs, Ours<M>)> for T {
+    const STORAGE: &'static Storage = &stored::unassignable::<T, M>();
+
+    fn read(_: Slot<'_>) -> Outcome<T> {
+        Err(stored::cannot_assign())
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: FromLua + IntoLua + Clone + 'static> FieldType<(Theirs, Theirs)> for T {
+    const STORAGE: &'static Storage = <Foreign<T> as Stored<()>>::STORAGE;
+
+    fn read(slot: Slot<'_>) -> Outcome<T> {
+        Read::<()>::read(slot).map(|Foreign(value)| value)
+    }
+}

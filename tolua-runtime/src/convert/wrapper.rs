@@ -1,0 +1,154 @@
+//! Types that stand for what is inside them: references, `Option`, `Box` and `Result`.
+
+use std::ffi::c_int;
+use std::fmt::Display;
+use std::ptr::NonNull;
+
+use super::stored::step;
+use super::{Of, Push, Read, Stored};
+use crate::descriptor::{Form, Type};
+use crate::raw::{Call, Fault, Outcome, Slot, Stack};
+
+macro_rules! references {
+    ($($reference:ty),*) => {$(
+        impl<T: Push<M> + ?Sized, M> Push<Of<M>> for $reference {
+            const TYPE: Type = T::TYPE;
+
+            #[inline]
+            fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
+                T::push_ref(self, stack)
+            }
+
+            #[inline]
+            fn give(self, call: &Call<'_>) -> Outcome<c_int> {
+                T::give_ref(self, call)
+            }
+        }
+    )*};
+}
+
+references!(&T, &mut T);
+
+impl<T: Read<M>, M> Read<Of<M>> for Option<T> {
+    const TYPE: Type = Type::Optional(&T::TYPE);
+
+    #[inline]
+    fn read(slot: Slot<'_>) -> Outcome<Self> {
+        if slot.is_nil() { Ok(None) } else { T::read(slot).map(Some) }
+    }
+
+    fn absent() -> Option<Self> {
+        Some(None)
+    }
+}
+
+impl<T: Push<M>, M> Push<Of<M>> for Option<T> {
+    const TYPE: Type = Type::Optional(&T::TYPE);
+    const MOVES: bool = T::MOVES;
+
+    #[inline]
+    fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
+        self.as_ref().map_or_else(|| ().push_ref(stack), |value| value.push_ref(stack))
+    }
+
+    #[inline]
+    fn push(self, stack: &Stack<'_>) -> Outcome<()> {
+        self.map_or_else(|| ().push_ref(stack), |value| value.push(stack))
+    }
+
+    #[inline]
+    fn spread(self, stack: &Stack<'_>) -> Outcome<c_int> {
+        self.map_or_else(|| ().push_ref(stack).map(|()| 1), |value| value.spread(stack))
+    }
+
+    #[inline]
+    fn give(self, call: &Call<'_>) -> Outcome<c_int> {
+        self.map_or_else(|| ().push_ref(&call.stack).map(|()| 1), |value| value.give(call))
+    }
+}
+
+fn address<T>(value: impl Into<NonNull<T>>) -> NonNull<u8> {
+    value.into().cast()
+}
+
+impl<T: Stored<M>, M> Stored<Of<M>> for Option<T> {
+    const FORM: Form = match T::FORM {
+        Form::Copied => Form::Copied,
+        _ => Form::Wrapper {
+            // SAFETY: `Storage` is only used on a value of its type, borrowed in this mode.
+            open: |data, mode| unsafe {
+                step::<Self, _>(data, mode, |it| it.as_ref().map(address::<T>), |it| it.as_mut().map(address::<T>))
+            },
+            inner: T::STORAGE,
+        },
+    };
+}
+
+impl<T: Read<M>, M> Read<Of<M>> for Box<T> {
+    const TYPE: Type = T::TYPE;
+
+    fn read(slot: Slot<'_>) -> Outcome<Self> {
+        T::read(slot).map(Self::new)
+    }
+
+    fn absent() -> Option<Self> {
+        T::absent().map(Self::new)
+    }
+}
+
+impl<T: Push<M>, M> Push<Of<M>> for Box<T> {
+    const TYPE: Type = T::TYPE;
+    const MOVES: bool = T::MOVES;
+
+    fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
+        T::push_ref(self, stack)
+    }
+
+    fn push(self, stack: &Stack<'_>) -> Outcome<()> {
+        T::push(*self, stack)
+    }
+}
+
+impl<T: Stored<M>, M> Stored<Of<M>> for Box<T> {
+    const FORM: Form = match T::FORM {
+        Form::Copied => Form::Copied,
+        _ => Form::Wrapper {
+            // SAFETY: as for `Option`.
+            open: |data, mode| unsafe {
+                Some(step::<Self, _>(data, mode, |it| address::<T>(&**it), |it| address::<T>(&mut **it)))
+            },
+            inner: T::STORAGE,
+        },
+    };
+}
+
+/// A function's own error. mlua's begin with words that a script would never have written.
+#[cold]
+pub fn reported(error: impl Display) -> Fault {
+    let text = error.to_string();
+    Fault::failed(text.strip_prefix("runtime error: ").unwrap_or(&text))
+}
+
+impl<T: Push<M>, E: Display, M> Push<Of<M>> for Result<T, E> {
+    const TYPE: Type = T::TYPE;
+    const MOVES: bool = T::MOVES;
+
+    fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
+        self.as_ref().map_or_else(|error| stack.carefully(|| Err(reported(error))), |value| value.push_ref(stack))
+    }
+
+    #[inline]
+    fn push(self, stack: &Stack<'_>) -> Outcome<()> {
+        self.map_err(reported)?.push(stack)
+    }
+
+    #[inline]
+    fn spread(self, stack: &Stack<'_>) -> Outcome<c_int> {
+        self.map_err(reported)?.spread(stack)
+    }
+
+    #[inline]
+    fn give(self, call: &Call<'_>) -> Outcome<c_int> {
+        self.map_err(reported)?.give(call)
+    }
+}

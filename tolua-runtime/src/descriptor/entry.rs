@@ -1,0 +1,185 @@
+//! Turns a definition's members into the functions that its tables hold. Done once in a process.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use super::{Definition, Field, Form, Function, Member, Methods, Role, Type};
+use crate::object::{Ownership, TypeInfo};
+use crate::raw::{self, Body, Candidate};
+
+/// Which of a class's or module's tables holds an entry.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Shelf {
+    Own,
+    Getters,
+    Setters,
+}
+
+/// One function as Lua holds it.
+pub(crate) struct Entry {
+    pub(crate) key: &'static str,
+    /// What error messages call it.
+    pub(crate) label: &'static str,
+    pub(crate) role: Role,
+    /// The class that `self` must be, if it takes one.
+    pub(crate) receiver: Option<&'static TypeInfo>,
+    /// The class whose table may come first, as a colon passes it, if it is static.
+    pub(crate) static_of: Option<&'static TypeInfo>,
+    pub(crate) body: Body,
+    /// False if the body uses so few stack slots that an event need not clear its own away first.
+    pub(crate) needs_room: bool,
+    /// The overloads, in declaration order. None for a field or a built-in.
+    pub(crate) candidates: Vec<Candidate>,
+    pub(crate) field: Option<&'static Field>,
+    /// For a getter or `.geti`: the definition, and the place in its entries of the setter that goes with it.
+    setter: Option<(&'static Definition, usize)>,
+}
+
+impl Entry {
+    /// A function of the runtime's own.
+    pub(crate) const fn builtin(
+        key: &'static str,
+        role: Role,
+        receiver: Option<&'static TypeInfo>,
+        body: Body,
+    ) -> Self {
+        Self {
+            key,
+            label: key,
+            role,
+            receiver,
+            static_of: None,
+            body,
+            needs_room: true,
+            candidates: Vec::new(),
+            field: None,
+            setter: None,
+        }
+    }
+
+    pub(crate) const fn labelled(mut self, label: &'static str) -> Self {
+        self.label = label;
+        self
+    }
+
+    pub(crate) fn shelf(&self) -> Shelf {
+        match self.role {
+            Role::Get => Shelf::Getters,
+            Role::Set => Shelf::Setters,
+            _ => Shelf::Own,
+        }
+    }
+
+    pub(crate) fn setter(&self) -> Option<&'static Self> {
+        self.setter.and_then(|(definition, place)| definition.entries().ok()?.get(place))
+    }
+
+    pub(crate) fn functions(&self) -> impl Iterator<Item = &'static Function> {
+        self.candidates.iter().map(|candidate| candidate.function)
+    }
+}
+
+impl Definition {
+    /// The members declared with it, then those of its `#[lua_methods]` blocks.
+    pub(crate) fn members(&'static self) -> impl Iterator<Item = &'static Member> {
+        static BLOCKS: LazyLock<HashMap<usize, Vec<&'static Methods>>> = LazyLock::new(|| {
+            let mut blocks: Vec<_> = inventory::iter::<Methods>.into_iter().collect();
+            blocks.sort_by_key(|block| block.position);
+            let mut by_class = HashMap::<_, Vec<_>>::new();
+            for block in blocks {
+                by_class.entry(std::ptr::from_ref((block.class)()).addr()).or_default().push(block);
+            }
+            by_class
+        });
+        let blocks = BLOCKS.get(&std::ptr::from_ref(self).addr()).into_iter().flatten();
+        self.declared.members.iter().chain(blocks.flat_map(|block| block.members))
+    }
+}
+
+pub(super) fn resolve(definition: &'static Definition) -> Result<Vec<Entry>, String> {
+    let mut entries = Entries { definition, list: Vec::new(), places: HashMap::new() };
+    for member in definition.members() {
+        match member {
+            Member::Field(field) => entries.add_field(field)?,
+            Member::Function(function) => entries.add_function(function)?,
+            Member::Nested(_) => {}
+        }
+    }
+    let constructs = entries.list.iter().any(|entry| entry.role == Role::Constructor);
+    if let Some(info) = definition.info().filter(|info| constructs && info.ownership != Ownership::Counted) {
+        entries.add(Entry::builtin("delete", Role::Call, Some(info), raw::delete))?;
+    }
+    for entry in &mut entries.list {
+        let setter = if entry.key == ".geti" { (Shelf::Own, ".seti") } else { (Shelf::Setters, entry.key) };
+        entry.setter = entries.places.get(&setter).map(|&place| (definition, place));
+        if entry.role != Role::Constructor && !entry.candidates.is_empty() {
+            entry.body = raw::body_for(&entry.candidates);
+        }
+    }
+    Ok(entries.list)
+}
+
+struct Entries {
+    definition: &'static Definition,
+    list: Vec<Entry>,
+    places: HashMap<(Shelf, &'static str), usize>,
+}
+
+impl Entries {
+    fn add_field(&mut self, field: &'static Field) -> Result<(), String> {
+        let needs_room = !matches!(field.storage.ty, Type::Boolean | Type::Integer | Type::Number);
+        let accessor =
+            |role, body| Entry { field: Some(field), needs_room, ..Entry::builtin(field.name, role, None, body) };
+        let get = if matches!(field.storage.form, Form::Copied) { field.storage.get_field } else { raw::view_field };
+        self.add(Entry { receiver: self.definition.info(), ..accessor(Role::Get, get) })?;
+        if !field.options.read_only {
+            self.add(Entry { receiver: self.definition.info(), ..accessor(Role::Set, field.storage.set_field) })?;
+        }
+        Ok(())
+    }
+
+    fn add_function(&mut self, function: &'static Function) -> Result<(), String> {
+        let class = self.definition.info();
+        let keys: &[(&'static str, Body)] = match (function.role, function.name) {
+            (Role::Constructor, "new") => {
+                &[("new", raw::construct_pinned), ("new_local", raw::construct_local), (".call", raw::construct_local)]
+            }
+            (Role::Constructor, name) => &[(name, raw::construct_local)],
+            (_, name) => &[(name, function.body)],
+        };
+        for &(key, body) in keys {
+            self.add(Entry {
+                label: function.name,
+                static_of: class.filter(|_| function.receiver.is_none()),
+                candidates: vec![Candidate::new(function)],
+                ..Entry::builtin(key, function.role, class.filter(|_| function.receiver.is_some()), body)
+            })?;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, mut entry: Entry) -> Result<(), String> {
+        let clash = || format!("`{}` has two members named '{}'", self.definition.declared.rust_name, entry.key);
+        let rivals: &[Shelf] =
+            if entry.shelf() == Shelf::Own { &[Shelf::Getters, Shelf::Setters] } else { &[Shelf::Own] };
+        if rivals.iter().any(|&shelf| self.places.contains_key(&(shelf, entry.key))) {
+            return Err(clash());
+        }
+        if let Some(&place) = self.places.get(&(entry.shelf(), entry.key)) {
+            let first = &mut self.list[place];
+            let overloads = first.role == entry.role
+                && !matches!(entry.role, Role::Get | Role::Constant)
+                && first.receiver.is_some() == entry.receiver.is_some()
+                && !first.candidates.is_empty()
+                && !entry.candidates.is_empty();
+            if !overloads {
+                return Err(clash());
+            }
+            first.candidates.append(&mut entry.candidates);
+        } else {
+            self.places.insert((entry.shelf(), entry.key), self.list.len());
+            self.list.push(entry);
+        }
+        Ok(())
+    }
+}

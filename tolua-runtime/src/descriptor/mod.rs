@@ -1,0 +1,223 @@
+//! Static descriptions of what is bound. The macros write them; installing and error messages read them.
+
+mod entry;
+mod storage;
+mod types;
+
+use std::ffi::CStr;
+use std::sync::OnceLock;
+
+pub(crate) use entry::{Entry, Shelf};
+pub use storage::{Container, Element, Form, Keyed, Sequence, Storage};
+pub use types::{Passing, Type};
+
+use crate::object::{Mode, TypeInfo};
+use crate::raw::{Body, Outcome};
+
+/// Definitions refer to each other through functions, because they form cycles.
+pub type DefinitionRef = fn() -> &'static Definition;
+
+/// A class, an enum, a table struct or a module.
+pub struct Definition {
+    pub(crate) declared: Declared,
+    entries: OnceLock<Result<Vec<Entry>, String>>,
+}
+
+/// What a macro says about a [`Definition`].
+pub struct Declared {
+    /// The key in the enclosing scope.
+    pub name: &'static str,
+    /// What `tolua.type` and error messages call it.
+    pub type_name: &'static str,
+    /// The Rust path, to tell two definitions with one Lua name apart.
+    pub rust_name: &'static str,
+    /// The enclosing scope.
+    pub scope: Scope,
+    /// What sort of thing it is.
+    pub kind: Kind,
+    /// The members that are declared with it; `#[lua_methods]` blocks add more.
+    pub members: &'static [Member],
+    /// The doc comment.
+    pub doc: &'static str,
+}
+
+/// Where a definition is put.
+#[derive(Clone, Copy)]
+pub enum Scope {
+    /// A dotted path of modules; empty for the globals.
+    Module(&'static str),
+    /// Inside a class.
+    Class(DefinitionRef),
+}
+
+/// What sort of thing a [`Definition`] is.
+#[derive(Clone, Copy)]
+pub enum Kind {
+    /// A class.
+    Class {
+        /// Its Rust type.
+        info: &'static TypeInfo,
+        /// The first base.
+        base: Option<DefinitionRef>,
+        /// Whether its objects refuse keys that they do not declare.
+        sealed: bool,
+    },
+    /// Named integers.
+    Enum {
+        /// The names and values, lazily because a flag set lists its own.
+        values: fn() -> Vec<(String, i128)>,
+        /// Whether they go in a table of their own, not in the enclosing scope.
+        scoped: bool,
+    },
+    /// Crosses as a plain table; an enum that carries data has a shape for each variant.
+    Record(&'static [Shape]),
+    /// A table of functions, constants and variables. With an empty name, the enclosing scope itself.
+    Module,
+}
+
+/// The keys of a table struct, or of one variant.
+pub struct Shape {
+    /// The key and the value that select the variant.
+    pub tag: Option<(&'static CStr, &'static str)>,
+    /// The other keys.
+    pub keys: &'static [&'static CStr],
+    /// What each of those holds.
+    pub values: &'static [Parameter],
+}
+
+/// Something that a definition holds.
+pub enum Member {
+    /// A function, an accessor, an operator or a constant.
+    Function(Function),
+    /// A struct field.
+    Field(Field),
+    /// A definition that comes along.
+    Nested(DefinitionRef),
+}
+
+/// How a [`Function`] is reached.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Role {
+    /// By its name.
+    Call,
+    /// By its name, which subclasses do not inherit.
+    Constructor,
+    /// Through `.get`.
+    Get,
+    /// Through `.set`.
+    Set,
+    /// Through a dotted slot, such as `.add` or `.geti`.
+    Slot,
+    /// Once, when installing.
+    Constant,
+}
+
+/// One Rust function, as Lua sees it.
+pub struct Function {
+    /// The Lua name. Functions that share one are overloads.
+    pub name: &'static str,
+    /// How it is reached.
+    pub role: Role,
+    /// The access that it needs to `self`, if it has one.
+    pub receiver: Option<Mode>,
+    /// The parameters after `self`.
+    pub parameters: &'static [Parameter],
+    /// What it returns.
+    pub result: Type,
+    /// Converts the arguments, calls the function and pushes its results.
+    pub body: Body,
+    /// The doc comment.
+    pub doc: &'static str,
+}
+
+/// A parameter of a function, or a key of a table struct.
+pub struct Parameter {
+    /// Its name.
+    pub name: &'static str,
+    /// Its type.
+    pub ty: Type,
+    /// The source text of its default.
+    pub default: Option<&'static str>,
+}
+
+/// Runs after a script has changed a field; takes the struct that holds it.
+pub type Hook = unsafe fn(std::ptr::NonNull<u8>) -> Outcome<()>;
+
+/// A struct field that scripts can see.
+pub struct Field {
+    pub(crate) name: &'static str,
+    pub(crate) offset: usize,
+    pub(crate) storage: &'static Storage,
+    pub(crate) options: FieldOptions,
+}
+
+/// What `#[lua(...)]` says about a [`Field`].
+pub struct FieldOptions {
+    /// Scripts cannot assign it or write through it.
+    pub read_only: bool,
+    /// The index of a sequence's first element, where it is not the usual one.
+    pub index_base: Option<u8>,
+    /// The change hook.
+    pub on_change: Option<Hook>,
+    /// The doc comment.
+    pub doc: &'static str,
+}
+
+impl Field {
+    /// # Safety
+    /// The class that lists this field has an aligned value of the type that `storage` describes at `offset`, and
+    /// the hook takes that class.
+    #[must_use]
+    pub const unsafe fn new(
+        name: &'static str,
+        offset: usize,
+        storage: &'static Storage,
+        options: FieldOptions,
+    ) -> Self {
+        Self { name, offset, storage, options }
+    }
+}
+
+/// One `#[lua_methods]` block. The linker gathers them, so that a class can have any number, in any module.
+pub struct Methods {
+    /// The class.
+    pub class: DefinitionRef,
+    /// The file and line, which order overloads across blocks.
+    pub position: (&'static str, u32),
+    /// What the block holds.
+    pub members: &'static [Member],
+}
+
+inventory::collect!(Methods);
+
+impl Definition {
+    /// Wraps what a macro declared.
+    #[must_use]
+    pub const fn new(declared: Declared) -> Self {
+        Self { declared, entries: OnceLock::new() }
+    }
+
+    /// Every member, with overloads grouped, or the clash that prevents it.
+    pub(crate) fn entries(&'static self) -> Result<&'static [Entry], &'static str> {
+        self.entries.get_or_init(|| entry::resolve(self)).as_deref().map_err(String::as_str)
+    }
+
+    pub(crate) fn info(&self) -> Option<&'static TypeInfo> {
+        match self.declared.kind {
+            Kind::Class { info, .. } => Some(info),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn base(&self) -> Option<&'static Self> {
+        match self.declared.kind {
+            Kind::Class { base, .. } => base.map(|base| base()),
+            _ => None,
+        }
+    }
+
+    /// This definition and its bases, most derived first.
+    pub(crate) fn lineage(&'static self) -> impl Iterator<Item = &'static Self> {
+        std::iter::successors(Some(self), |class| class.base())
+    }
+}

@@ -1,0 +1,339 @@
+//! Rust's handles to objects.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::ptr::NonNull;
+
+use crate::class::{Is, ObjectClass};
+use crate::object::{AnyObj, AnyWeak, Borrow, Header, Mode, Refusal};
+use crate::raw::{Cause, Fault};
+
+/// Invariant, and neither `Send` nor `Sync`.
+type Class<T> = PhantomData<*mut T>;
+
+/// A shared handle to an object of class `T` or of a subclass.
+///
+/// While one exists, the object keeps its userdata and its peer, whatever scripts forget. It can still be destroyed,
+/// by [`Obj::destroy`] or a script's `delete`; its handles then refuse to borrow it. Handles compare by identity.
+///
+/// ```
+/// use tolua_runtime::prelude::*;
+///
+/// #[derive(LuaClass)]
+/// struct Door { pub open: bool }
+///
+/// let lua = Lua::new();
+/// Bindings::new().class::<Door>().install(&lua)?;
+/// let door = Obj::new(Door { open: false });
+/// lua.globals().set("door", &door)?;
+/// lua.load("door.open = true").exec()?;
+/// assert!(door.borrow().open);
+///
+/// door.destroy();
+/// assert!(lua.load("tolua.isnull(door)").eval::<bool>()?);
+/// # Ok::<(), mlua::Error>(())
+/// ```
+pub struct Obj<T> {
+    pub(crate) object: AnyObj,
+    class: Class<T>,
+}
+
+/// A handle that does not keep its object alive. The default one is empty.
+pub struct WeakObj<T> {
+    object: Option<AnyWeak>,
+    class: Class<T>,
+}
+
+/// A handle that scripts see as `const T`, and through which Rust only reads.
+pub struct ConstObj<T>(pub(crate) Obj<T>);
+
+/// Why an object could not be borrowed.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct BorrowError {
+    class: &'static str,
+    refusal: Refusal,
+}
+
+impl<T: ObjectClass> Obj<T> {
+    /// Moves `value` into a new object. It meets Lua when a handle is first passed to a script.
+    pub fn new(value: T) -> Self {
+        // SAFETY: `LuaClass` promises that the info is `T`'s.
+        Self { object: unsafe { AnyObj::new(value, T::INFO) }, class: PhantomData }
+    }
+
+    /// A typed handle, if the object is a `T`.
+    #[inline]
+    pub(crate) fn cast(object: AnyObj) -> Option<Self> {
+        object.header().info.offset_of(T::INFO).map(|_| Self { object, class: PhantomData })
+    }
+
+    #[inline]
+    fn lock(&self, mode: Mode) -> Result<(NonNull<T>, Borrow), BorrowError> {
+        let info = self.object.header().info;
+        let offset = info.offset_of(T::INFO).expect("a handle is only made for an object of its class");
+        // SAFETY: the handle keeps the cell, and the offset is that of its `T`.
+        unsafe {
+            let borrow = Header::borrow(self.object.cell(), mode)
+                .map_err(|refusal| BorrowError { class: info.name, refusal })?;
+            Ok((Header::value(self.object.cell()).add(offset).cast(), borrow))
+        }
+    }
+
+    /// Borrows the object.
+    ///
+    /// # Errors
+    /// If it has been destroyed, or is borrowed mutably.
+    #[inline]
+    pub fn try_borrow(&self) -> Result<ObjRef<'_, T>, BorrowError> {
+        self.lock(Mode::Read).map(|(value, borrow)| ObjRef { value, _borrow: borrow, lifetime: PhantomData })
+    }
+
+    /// Borrows the object mutably. Let go of it before running a script that may use the object.
+    ///
+    /// # Errors
+    /// If it has been destroyed, or is borrowed.
+    #[inline]
+    pub fn try_borrow_mut(&self) -> Result<ObjRefMut<'_, T>, BorrowError> {
+        self.lock(Mode::Write).map(|(value, borrow)| ObjRefMut { value, _borrow: borrow, lifetime: PhantomData })
+    }
+
+    /// [`Obj::try_borrow`], for an object that no script can have destroyed.
+    ///
+    /// # Panics
+    /// Where that would fail.
+    #[inline]
+    #[track_caller]
+    #[must_use]
+    pub fn borrow(&self) -> ObjRef<'_, T> {
+        match self.try_borrow() {
+            Ok(value) => value,
+            Err(error) => panic!("{error}"),
+        }
+    }
+
+    /// [`Obj::try_borrow_mut`], for an object that no script can have destroyed.
+    ///
+    /// # Panics
+    /// Where that would fail.
+    #[inline]
+    #[track_caller]
+    #[must_use]
+    pub fn borrow_mut(&self) -> ObjRefMut<'_, T> {
+        match self.try_borrow_mut() {
+            Ok(value) => value,
+            Err(error) => panic!("{error}"),
+        }
+    }
+
+    /// A handle to the same object as one of its bases.
+    #[must_use]
+    #[expect(clippy::missing_panics_doc, reason = "only a hand-written `Is` can be wrong")]
+    pub fn upcast<Base: ObjectClass>(&self) -> Obj<Base>
+    where
+        T: Is<Base>,
+    {
+        self.downcast().expect("`Is` holds only for real bases")
+    }
+
+    /// A handle to the same object as a `U`, if it is one.
+    #[must_use]
+    pub fn downcast<U: ObjectClass>(&self) -> Option<Obj<U>> {
+        Obj::cast(self.object.clone())
+    }
+}
+
+impl<T> Obj<T> {
+    /// Ends the object's life for Rust and scripts alike. Its value is dropped as soon as no borrow is running.
+    pub fn destroy(&self) {
+        self.object.destroy();
+    }
+
+    /// False once the object has been destroyed.
+    #[must_use]
+    pub fn is_alive(&self) -> bool {
+        !self.object.header().flag.is_dead()
+    }
+
+    /// The type name of the object's own class, as `tolua.type` gives it.
+    #[must_use]
+    pub fn type_name(&self) -> &'static str {
+        self.object.header().info.name
+    }
+
+    /// A handle that does not keep the object alive.
+    #[must_use]
+    pub fn downgrade(&self) -> WeakObj<T> {
+        WeakObj { object: Some(self.object.downgrade()), class: PhantomData }
+    }
+
+    /// A handle that scripts see as const, unless they have been given a mutable one.
+    #[must_use]
+    pub fn to_const(&self) -> ConstObj<T> {
+        ConstObj(self.clone())
+    }
+}
+
+impl<T> WeakObj<T> {
+    /// An empty handle.
+    #[must_use]
+    pub const fn new() -> Self {
+        Self { object: None, class: PhantomData }
+    }
+
+    /// The object, if it is alive.
+    #[must_use]
+    pub fn upgrade(&self) -> Option<Obj<T>> {
+        Some(Obj { object: self.object.as_ref()?.upgrade()?, class: PhantomData })
+    }
+}
+
+impl<T: ObjectClass> ConstObj<T> {
+    /// Borrows the object.
+    ///
+    /// # Errors
+    /// As [`Obj::try_borrow`].
+    pub fn try_borrow(&self) -> Result<ObjRef<'_, T>, BorrowError> {
+        self.0.try_borrow()
+    }
+}
+
+impl<T: ObjectClass + Default> Default for Obj<T> {
+    fn default() -> Self {
+        Self::new(T::default())
+    }
+}
+
+impl<T> Default for WeakObj<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T> Clone for Obj<T> {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { object: self.object.clone(), class: PhantomData }
+    }
+}
+
+impl<T> Clone for WeakObj<T> {
+    fn clone(&self) -> Self {
+        Self { object: self.object.clone(), class: PhantomData }
+    }
+}
+
+impl<T> Clone for ConstObj<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T, U> PartialEq<Obj<U>> for Obj<T> {
+    fn eq(&self, other: &Obj<U>) -> bool {
+        self.object.cell() == other.object.cell()
+    }
+}
+
+impl<T, U> PartialEq<ConstObj<U>> for Obj<T> {
+    fn eq(&self, other: &ConstObj<U>) -> bool {
+        *self == other.0
+    }
+}
+
+impl<T, U> PartialEq<Obj<U>> for WeakObj<T> {
+    fn eq(&self, other: &Obj<U>) -> bool {
+        self.object.as_ref().is_some_and(|object| object.cell() == other.object.cell())
+    }
+}
+
+impl<T> Eq for Obj<T> {}
+
+impl<T> Hash for Obj<T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.object.cell().hash(state);
+    }
+}
+
+impl<T> fmt::Debug for Obj<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Obj({}: {:p}{})", self.type_name(), self.object.cell(), if self.is_alive() { "" } else { ", dead" })
+    }
+}
+
+impl<T> fmt::Debug for ConstObj<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Const{:?}", self.0)
+    }
+}
+
+impl<T> fmt::Debug for WeakObj<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("WeakObj")
+    }
+}
+
+/// A shared borrow of an object.
+pub struct ObjRef<'a, T> {
+    value: NonNull<T>,
+    _borrow: Borrow,
+    lifetime: PhantomData<&'a T>,
+}
+
+/// A mutable borrow of an object.
+pub struct ObjRefMut<'a, T> {
+    value: NonNull<T>,
+    _borrow: Borrow,
+    lifetime: PhantomData<&'a mut T>,
+}
+
+impl<T> Deref for ObjRef<'_, T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        // SAFETY: the borrow excludes writers, and puts off the destructor.
+        unsafe { self.value.as_ref() }
+    }
+}
+
+impl<T> Deref for ObjRefMut<'_, T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        // SAFETY: the borrow excludes all others, and puts off the destructor.
+        unsafe { self.value.as_ref() }
+    }
+}
+
+impl<T> DerefMut for ObjRefMut<'_, T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut T {
+        // SAFETY: as in `deref`.
+        unsafe { self.value.as_mut() }
+    }
+}
+
+impl BorrowError {
+    /// True if the object has been destroyed; false if another borrow is in the way.
+    #[must_use]
+    pub fn is_dead(&self) -> bool {
+        self.refusal == Refusal::Dead
+    }
+}
+
+impl fmt::Display for BorrowError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Fault::new(if self.is_dead() { Cause::Dead(self.class) } else { Cause::Busy(self.class) }).fmt(f)
+    }
+}
+
+impl std::error::Error for BorrowError {}
+
+impl From<BorrowError> for mlua::Error {
+    fn from(error: BorrowError) -> Self {
+        Self::runtime(error)
+    }
+}

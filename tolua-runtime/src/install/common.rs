@@ -1,0 +1,105 @@
+//! What all classes in a state share, made by the first install.
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use mlua::{Function, Lua, Result, Table};
+
+use crate::object::TypeInfo;
+use crate::raw::{self, ClassTables, Event, State};
+
+const COMMON_CLASS: &str = "tolua_commonclass";
+
+/// The events that every link of a chain holds.
+const STANDARD: [(&str, Event<'_>); 11] = [
+    ("__index", Event::Index),
+    ("__newindex", Event::NewIndex),
+    ("__add", Event::Binary("add")),
+    ("__sub", Event::Binary("sub")),
+    ("__mul", Event::Binary("mul")),
+    ("__div", Event::Binary("div")),
+    ("__lt", Event::Binary("lt")),
+    ("__le", Event::Binary("le")),
+    ("__eq", Event::Equality),
+    ("__call", Event::Call),
+    ("__gc", Event::Gc),
+];
+
+/// The events that a class holds only if it or a base has the slot.
+const EXTRA: [(&str, Event<'_>); 6] = [
+    ("__unm", Event::Unary("unm")),
+    ("__len", Event::Unary("len")),
+    ("__mod", Event::Binary("mod")),
+    ("__pow", Event::Binary("pow")),
+    ("__concat", Event::Binary("concat")),
+    ("__tostring", Event::ToString),
+];
+
+pub(super) struct Shared {
+    pub(super) standard: Vec<(&'static str, Function)>,
+    pub(super) extra: Vec<(&'static str, Function)>,
+    pub(super) common_class: Table,
+    pub(super) collector: Function,
+    weak_values: Table,
+    /// The addresses of the classes whose members are in place. A later install leaves scripts' changes alone.
+    pub(super) filled: RefCell<HashSet<usize>>,
+    /// The metatables that have been given the module events.
+    pub(super) module_metatables: RefCell<Vec<Table>>,
+}
+
+pub(super) type Common = Rc<Shared>;
+
+pub(super) fn get_or_create(lua: &Lua, state: &State) -> Result<Common> {
+    if let Some(common) = lua.app_data_ref::<Common>() {
+        return Ok(Rc::clone(&common));
+    }
+    let events = |list: &[(&'static str, Event<'_>)]| -> Result<Vec<_>> {
+        list.iter().map(|&(name, event)| Ok((name, state.event(lua, event)?))).collect()
+    };
+    let standard = events(&STANDARD)?;
+    let common = Rc::new(Shared {
+        common_class: lua.create_table_from(standard.iter().cloned())?,
+        standard,
+        extra: events(&EXTRA)?,
+        collector: state.native(lua, &raw::COLLECTOR)?,
+        weak_values: lua.create_table_from([("__mode", "v")])?,
+        filled: RefCell::default(),
+        module_metatables: RefCell::default(),
+    });
+
+    let views = lua.create_table()?;
+    for entry in &raw::CONTAINER_EVENTS {
+        views.raw_set(entry.key, state.native(lua, entry)?)?;
+    }
+    let iterate = lua.load(include_str!("iterate.lua")).set_name("=tolua");
+    let iterate: Function = iterate.call(state.native(lua, &raw::CONTAINER_KEYS)?)?;
+    ["__pairs", "__ipairs", "__call"].into_iter().try_for_each(|event| views.raw_set(event, &iterate))?;
+    common.add_hidden_class(lua, state, &raw::CONTAINER, &views)?;
+    let gc = ("__gc", state.event(lua, Event::Gc)?);
+    common.add_hidden_class(lua, state, &raw::MEMO, &lua.create_table_from([gc.clone()])?)?;
+    let iterators = lua.create_table_from([gc, ("__call", state.native(lua, &raw::ITERATOR_STEP)?)])?;
+    common.add_hidden_class(lua, state, &raw::ITERATOR, &iterators)?;
+
+    let registry = State::registry(lua)?;
+    registry.raw_set(&common.common_class, COMMON_CLASS)?;
+    // A tolua++ in the same state keeps its own.
+    if registry.raw_get::<mlua::Value>(COMMON_CLASS)?.is_nil() {
+        registry.raw_set(COMMON_CLASS, &common.common_class)?;
+    }
+    lua.try_set_app_data(Rc::clone(&common))
+        .map_err(|_| mlua::Error::runtime("bindings cannot be installed while the state's app data is borrowed"))?;
+    Ok(common)
+}
+
+impl Shared {
+    pub(super) fn new_ubox(&self, lua: &Lua) -> Result<Table> {
+        let ubox = lua.create_table()?;
+        ubox.set_metatable(Some(self.weak_values.clone()))?;
+        Ok(ubox)
+    }
+
+    fn add_hidden_class(&self, lua: &Lua, state: &State, info: &'static TypeInfo, table: &Table) -> Result<()> {
+        state.add_class(lua, info, None, &ClassTables { table, const_table: table, ubox: &self.new_ubox(lua)? })
+    }
+}

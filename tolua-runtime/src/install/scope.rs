@@ -1,0 +1,51 @@
+//! Modules: plain tables, merged when reopened.
+
+use mlua::{Result, Table, Value};
+
+use super::Installer;
+use crate::descriptor::Entry;
+use crate::raw::Event;
+
+/// The names along a dotted path.
+pub(super) fn segments(path: &str) -> impl Iterator<Item = &str> {
+    path.split('.').filter(|segment| !segment.is_empty())
+}
+
+impl Installer<'_> {
+    pub(super) fn module(&self, path: &str) -> Result<Table> {
+        segments(path).try_fold(self.root.clone(), |parent, name| self.submodule(&parent, name))
+    }
+
+    /// The table that `parent` has under `name`, made if there is none.
+    pub(super) fn submodule(&self, parent: &Table, name: &str) -> Result<Table> {
+        if let Some(table) = parent.raw_get(name)? {
+            return Ok(table);
+        }
+        let table = self.lua.create_table()?;
+        parent.raw_set(name, &table)?;
+        Ok(table)
+    }
+
+    pub(super) fn fill_module(&self, module: &Table, entries: &'static [Entry]) -> Result<()> {
+        // A class table runs its accessors already.
+        if self.fill(module, entries)? && self.state.class_of_table(module).is_none() {
+            self.give_variables(module)?;
+        }
+        Ok(())
+    }
+
+    /// Routes the module's missing keys through `.get` and `.set`. A metatable that it has stays, and so does what
+    /// that did with other keys.
+    fn give_variables(&self, module: &Table) -> Result<()> {
+        let metatable = module.metatable().map_or_else(|| self.lua.create_table(), Ok)?;
+        if self.common.module_metatables.borrow().contains(&metatable) {
+            return Ok(());
+        }
+        let (index, new_index): (Value, Value) = (metatable.raw_get("__index")?, metatable.raw_get("__newindex")?);
+        metatable.raw_set("__index", self.state.event(self.lua, Event::ModuleIndex(&index))?)?;
+        metatable.raw_set("__newindex", self.state.event(self.lua, Event::ModuleNewIndex(&new_index))?)?;
+        module.set_metatable(Some(metatable.clone()))?;
+        self.common.module_metatables.borrow_mut().push(metatable);
+        Ok(())
+    }
+}

@@ -1,0 +1,57 @@
+//! Script a Rust engine in Lua, with the object model of tolua++ and cocos2d-x.
+//!
+//! ```
+//! use tolua_runtime::prelude::*;
+//!
+//! #[derive(LuaClass, Default)]
+//! pub struct Counter {
+//!     pub total: i32,
+//! }
+//!
+//! #[lua_methods]
+//! impl Counter {
+//!     #[lua(constructor)]
+//!     pub fn new() -> Self {
+//!         Self::default()
+//!     }
+//!
+//!     pub fn add(&mut self, #[lua(default = 1)] amount: i32) {
+//!         self.total += amount;
+//!     }
+//! }
+//!
+//! let lua = Lua::new();
+//! Bindings::new().class::<Counter>().install(&lua)?;
+//! let total: i32 = lua.load("local c = Counter() c:add() c:add(4) return c.total").eval()?;
+//! assert_eq!(total, 5);
+//! # Ok::<(), mlua::Error>(())
+//! ```
+
+mod bindings;
+mod class;
+mod convert;
+mod descriptor;
+mod handle;
+mod install;
+mod object;
+#[doc(hidden)]
+pub mod private;
+mod raw;
+mod variable;
+
+pub use bindings::Bindings;
+pub use class::{Is, LuaClass, LuaType, ObjectClass};
+pub use handle::{BorrowError, ConstObj, Obj, ObjRef, ObjRefMut, WeakObj};
+pub use mlua;
+pub use tolua_derive::{LuaClass, lua_methods, lua_module};
+pub use variable::Variable;
+
+/// [`std::result::Result`], with mlua's error unless another is named.
+pub type Result<T, E = mlua::Error> = std::result::Result<T, E>;
+
+/// Everything that binding a type needs.
+pub mod prelude {
+    pub use mlua::{self, Lua, Variadic};
+
+    pub use crate::{Bindings, ConstObj, LuaClass, Obj, Result, WeakObj, lua_methods, lua_module};
+}

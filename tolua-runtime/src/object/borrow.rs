@@ -1,0 +1,150 @@
+//! One word that says who is using a value, and whether it is still there.
+
+use std::cell::Cell;
+use std::ptr::NonNull;
+use std::sync::atomic::AtomicU32;
+
+use super::cell::Header;
+
+const READER: u32 = 1;
+const WRITER: u32 = 1 << 29;
+/// Dead, but its destructor has yet to run. Set only in a [`Header`].
+const UNDROPPED: u32 = 1 << 30;
+const DEAD: u32 = 1 << 31;
+
+/// The access that a borrow gives.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Mode {
+    /// As `&T`.
+    Read,
+    /// As `&mut T`.
+    Write,
+}
+
+/// Why a value cannot be borrowed.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Refusal {
+    /// It has been destroyed.
+    Dead,
+    /// A borrow that excludes this one is still running.
+    Busy,
+}
+
+#[derive(Default)]
+#[repr(transparent)]
+pub(crate) struct BorrowFlag(Cell<u32>);
+
+impl BorrowFlag {
+    /// A flag that refuses every borrow, and so is never written.
+    pub(crate) fn refusing() -> NonNull<Self> {
+        static REFUSING: AtomicU32 = AtomicU32::new(DEAD);
+        NonNull::from(&REFUSING).cast()
+    }
+
+    #[inline]
+    pub(crate) fn is_dead(&self) -> bool {
+        self.0.get() & DEAD != 0
+    }
+
+    /// Ends the life of a value that has nothing to drop.
+    pub(crate) fn kill(&self) {
+        self.0.set(self.0.get() | DEAD);
+    }
+
+    pub(super) fn kill_pending_drop(&self) {
+        self.0.set(self.0.get() | DEAD | UNDROPPED);
+    }
+
+    /// True once: when the value is dead and its last borrow has ended.
+    pub(super) fn claim_drop(&self) -> bool {
+        let due = self.0.get() == DEAD | UNDROPPED;
+        if due {
+            self.0.set(DEAD);
+        }
+        due
+    }
+
+    /// Dead, unborrowed and handed to its destructor.
+    pub(super) fn is_spent(&self) -> bool {
+        self.0.get() == DEAD
+    }
+
+    #[inline]
+    fn acquire(&self, mode: Mode) -> Result<u32, Refusal> {
+        let state = self.0.get();
+        let (free, share) = match mode {
+            Mode::Read => (state < WRITER - READER, READER),
+            Mode::Write => (state == 0, WRITER),
+        };
+        if !free {
+            return Err(if state & DEAD == 0 { Refusal::Busy } else { Refusal::Dead });
+        }
+        self.0.set(state + share);
+        Ok(share)
+    }
+}
+
+/// A running borrow. If the value was destroyed meanwhile, the last one drops it.
+pub(crate) struct Borrow {
+    flag: NonNull<BorrowFlag>,
+    share: u32,
+}
+
+impl Borrow {
+    /// # Safety
+    /// The flag outlives the borrow. If it is a header's, the pointer is the cell's own, and the borrow keeps it.
+    #[inline]
+    pub(crate) unsafe fn new(flag: NonNull<BorrowFlag>, mode: Mode) -> Result<Self, Refusal> {
+        // SAFETY: the caller's promise.
+        let share = unsafe { flag.as_ref() }.acquire(mode)?;
+        Ok(Self { flag, share })
+    }
+}
+
+impl Drop for Borrow {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: `new` was promised that the flag is still there.
+        let flag = unsafe { self.flag.as_ref() };
+        let state = flag.0.get() - self.share;
+        flag.0.set(state);
+        if state == DEAD | UNDROPPED {
+            // SAFETY: only a header's flag is ever `UNDROPPED`, and it is the header's first field.
+            unsafe { Header::settle(self.flag.cast()) };
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn borrow(flag: &BorrowFlag, mode: Mode) -> Result<Borrow, Refusal> {
+        // SAFETY: each test drops its borrows before its flag.
+        unsafe { Borrow::new(NonNull::from(flag), mode) }
+    }
+
+    #[test]
+    fn readers_share_and_a_writer_excludes() {
+        let flag = BorrowFlag::default();
+        let readers = [borrow(&flag, Mode::Read).unwrap(), borrow(&flag, Mode::Read).unwrap()];
+        assert_eq!(borrow(&flag, Mode::Write).err(), Some(Refusal::Busy));
+        drop(readers);
+        let _writer = borrow(&flag, Mode::Write).unwrap();
+        assert_eq!(borrow(&flag, Mode::Read).err(), Some(Refusal::Busy));
+    }
+
+    #[test]
+    fn death_is_reported_before_a_conflict() {
+        let flag = BorrowFlag::default();
+        let _writer = borrow(&flag, Mode::Write).unwrap();
+        flag.kill();
+        assert_eq!(borrow(&flag, Mode::Read).err(), Some(Refusal::Dead));
+    }
+
+    #[test]
+    fn leaked_readers_never_count_up_to_a_writer() {
+        let flag = BorrowFlag(Cell::new(WRITER - READER));
+        assert_eq!(borrow(&flag, Mode::Read).err(), Some(Refusal::Busy));
+    }
+}

@@ -1,0 +1,209 @@
+//! The heap cell of an object, and the rules for when its value and its memory go.
+//!
+//! The value lives while a handle or the link holds it, or until it is destroyed. The memory stays while any handle,
+//! weak handle, link or borrow points to it.
+
+use std::cell::{Cell, UnsafeCell};
+use std::mem::{ManuallyDrop, offset_of};
+use std::ptr::NonNull;
+
+use super::borrow::{Borrow, BorrowFlag, Mode, Refusal};
+use super::deferred;
+use super::info::{Ownership, TypeInfo};
+
+/// What a link is told about its objects.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Change {
+    /// Rust has taken its first handle.
+    Held,
+    /// Rust has dropped its last handle.
+    Released,
+    Died,
+}
+
+/// The one outside party, a script state, that may know an object.
+#[repr(C)]
+pub(crate) struct Link {
+    /// Runs no code of the user's. Returns false if the party has already given the object up.
+    pub(crate) notify: unsafe fn(NonNull<Link>, &Header, Change) -> bool,
+}
+
+#[repr(C)]
+pub(crate) struct Header {
+    pub(crate) flag: BorrowFlag,
+    pub(super) handles: Cell<u32>,
+    pub(super) weak: Cell<u32>,
+    /// These four are the link's own notes.
+    pub(crate) index: Cell<u32>,
+    pub(crate) slot: Cell<i32>,
+    pub(crate) pinned: Cell<bool>,
+    pub(crate) anchored: Cell<bool>,
+    pub(crate) info: &'static TypeInfo,
+    link: Cell<Option<NonNull<Link>>>,
+}
+
+#[repr(C)]
+struct ObjectCell<T> {
+    header: Header,
+    value: UnsafeCell<ManuallyDrop<T>>,
+}
+
+pub(super) const fn value_offset<T>() -> usize {
+    offset_of!(ObjectCell<T>, value)
+}
+
+pub(super) unsafe fn drop_value<T>(value: NonNull<u8>) {
+    // SAFETY: reached only through `T`'s own info, once for each cell.
+    unsafe { value.cast::<T>().drop_in_place() };
+}
+
+pub(super) unsafe fn free<T>(header: NonNull<Header>) {
+    // SAFETY: reached only through `T`'s own info, for a cell that `allocate` boxed.
+    drop(unsafe { Box::from_raw(header.cast::<ObjectCell<T>>().as_ptr()) });
+}
+
+/// Makes a cell with one handle.
+pub(super) fn allocate<T>(value: T, info: &'static TypeInfo) -> NonNull<Header> {
+    let header = Header {
+        flag: BorrowFlag::default(),
+        handles: Cell::new(1),
+        weak: Cell::new(0),
+        index: Cell::new(0),
+        slot: Cell::new(0),
+        pinned: Cell::new(false),
+        anchored: Cell::new(false),
+        info,
+        link: Cell::new(None),
+    };
+    NonNull::from(Box::leak(Box::new(ObjectCell { header, value: UnsafeCell::new(ManuallyDrop::new(value)) }))).cast()
+}
+
+impl Header {
+    #[inline]
+    pub(crate) fn link(&self) -> Option<NonNull<Link>> {
+        self.link.get()
+    }
+
+    /// # Safety
+    /// The object has no link, and `link` stays valid until it calls [`Header::unlink`].
+    pub(crate) unsafe fn set_link(&self, link: NonNull<Link>) {
+        self.link.set(Some(link));
+    }
+
+    /// Whether Rust holds a handle.
+    #[inline]
+    pub(crate) fn is_held(&self) -> bool {
+        self.handles.get() > 0
+    }
+
+    /// Whether any other handle, strong or weak, exists beside the caller's.
+    pub(crate) fn is_shared(&self) -> bool {
+        self.handles.get() > 1 || self.weak.get() > 0
+    }
+
+    pub(super) fn notify(&self, change: Change) -> bool {
+        // SAFETY: `set_link` was promised that the link is valid.
+        self.link().is_none_or(|link| unsafe { (link.as_ref().notify)(link, self, change) })
+    }
+
+    /// # Safety
+    /// `this` is a cell that has not been freed. The same goes for every function below.
+    #[inline]
+    pub(crate) unsafe fn value(this: NonNull<Self>) -> NonNull<u8> {
+        // SAFETY: the offset is that of the cell's own type.
+        unsafe { this.cast::<u8>().add(this.as_ref().info.value_offset) }
+    }
+
+    #[inline]
+    pub(crate) unsafe fn borrow(this: NonNull<Self>, mode: Mode) -> Result<Borrow, Refusal> {
+        // SAFETY: the flag is the first field, and a cell is not freed while it is borrowed.
+        unsafe { Borrow::new(this.cast(), mode) }
+    }
+
+    /// Marks the object dead now, and drops it when the last borrow ends. May free the cell.
+    pub(crate) unsafe fn destroy(this: NonNull<Self>) {
+        // SAFETY: the reference ends before `settle`.
+        unsafe {
+            this.as_ref().die();
+            Self::settle(this);
+        }
+    }
+
+    /// Ends the link's hold. May drop the value and free the cell.
+    pub(crate) unsafe fn unlink(this: NonNull<Self>) {
+        // SAFETY: the reference ends before `settle`.
+        unsafe {
+            let header = this.as_ref();
+            header.link.set(None);
+            header.slot.set(0);
+            header.pinned.set(false);
+            header.anchored.set(false);
+            Self::settle(this);
+        }
+    }
+
+    fn die(&self) {
+        if !self.flag.is_dead() {
+            self.flag.kill_pending_drop();
+            self.notify(Change::Died);
+        }
+    }
+
+    /// Does whatever has become due now that a hold or a borrow has ended.
+    #[inline(never)]
+    pub(super) unsafe fn settle(this: NonNull<Self>) {
+        // SAFETY: the reference is not used once the value is dropped or the cell freed.
+        unsafe {
+            let header = this.as_ref();
+            let link_holds = header.link().is_some() && header.info.ownership != Ownership::Counted;
+            if header.handles.get() == 0 && !link_holds {
+                header.die();
+            }
+            if header.flag.claim_drop() {
+                // The destructor may drop the last weak handle to its own cell.
+                header.weak.set(header.weak.get() + 1);
+                deferred::run(Doomed(this));
+            } else {
+                Self::free_if_unused(this);
+            }
+        }
+    }
+
+    pub(super) unsafe fn drop_weak(this: NonNull<Self>) {
+        // SAFETY: the weak count being given up has kept the cell.
+        unsafe {
+            let weak = &this.as_ref().weak;
+            weak.set(weak.get() - 1);
+            Self::free_if_unused(this);
+        }
+    }
+
+    unsafe fn free_if_unused(this: NonNull<Self>) {
+        // SAFETY: nothing else points to a cell that passes the test.
+        unsafe {
+            let header = this.as_ref();
+            if header.handles.get() == 0 && header.weak.get() == 0 && header.link().is_none() && header.flag.is_spent()
+            {
+                (header.info.free_cell)(this);
+            }
+        }
+    }
+}
+
+/// A dead object's claim on its destructor, which runs when this is dropped. Owns one weak count.
+pub(super) struct Doomed(NonNull<Header>);
+
+impl Drop for Doomed {
+    fn drop(&mut self) {
+        struct Memory(NonNull<Header>);
+        impl Drop for Memory {
+            fn drop(&mut self) {
+                // SAFETY: this is the weak count that `Doomed` owned.
+                unsafe { Header::drop_weak(self.0) };
+            }
+        }
+        let _freed_even_on_panic = Memory(self.0);
+        // SAFETY: `claim_drop` succeeds once, with no borrow running, and a dead value is never borrowed again.
+        unsafe { (self.0.as_ref().info.drop_value)(Header::value(self.0)) };
+    }
+}

@@ -1,0 +1,116 @@
+//! Untyped strong and weak pointers to a cell.
+
+use std::cell::Cell;
+use std::ptr::NonNull;
+
+use super::cell::{self, Change, Header};
+use super::info::TypeInfo;
+
+/// A handle to an object of any class.
+pub struct AnyObj(NonNull<Header>);
+
+pub(crate) struct AnyWeak(NonNull<Header>);
+
+#[inline]
+fn increment(count: &Cell<u32>) {
+    // One step is kept free for the count that a running destructor holds.
+    assert!(count.get() < u32::MAX - 1, "too many handles to one object");
+    count.set(count.get() + 1);
+}
+
+impl AnyObj {
+    /// # Safety
+    /// `info` describes `T`.
+    pub(crate) unsafe fn new<T>(value: T, info: &'static TypeInfo) -> Self {
+        Self(cell::allocate(value, info))
+    }
+
+    /// Takes a new handle, and says whether the link still knows the object.
+    ///
+    /// # Safety
+    /// The cell has not been freed.
+    #[inline]
+    pub(crate) unsafe fn acquire(cell: NonNull<Header>) -> (Self, bool) {
+        // SAFETY: the caller's promise.
+        let header = unsafe { cell.as_ref() };
+        let was_held = header.is_held();
+        increment(&header.handles);
+        (Self(cell), was_held || header.notify(Change::Held))
+    }
+
+    #[inline]
+    pub(crate) fn cell(&self) -> NonNull<Header> {
+        self.0
+    }
+
+    #[inline]
+    pub(crate) fn header(&self) -> &Header {
+        // SAFETY: a handle keeps its cell.
+        unsafe { self.0.as_ref() }
+    }
+
+    pub(crate) fn destroy(&self) {
+        // SAFETY: a handle keeps its cell.
+        unsafe { Header::destroy(self.0) };
+    }
+
+    pub(crate) fn downgrade(&self) -> AnyWeak {
+        increment(&self.header().weak);
+        AnyWeak(self.0)
+    }
+}
+
+impl Clone for AnyObj {
+    #[inline]
+    fn clone(&self) -> Self {
+        // SAFETY: a handle keeps its cell.
+        unsafe { Self::acquire(self.0).0 }
+    }
+}
+
+impl Drop for AnyObj {
+    #[inline]
+    fn drop(&mut self) {
+        let header = self.header();
+        header.handles.set(header.handles.get() - 1);
+        if !header.is_held() {
+            header.notify(Change::Released);
+            // SAFETY: the cell is still there, and is not touched again.
+            unsafe { Header::settle(self.0) };
+        }
+    }
+}
+
+impl AnyWeak {
+    fn header(&self) -> &Header {
+        // SAFETY: a weak handle keeps the cell's memory.
+        unsafe { self.0.as_ref() }
+    }
+
+    pub(crate) fn cell(&self) -> NonNull<Header> {
+        self.0
+    }
+
+    pub(crate) fn upgrade(&self) -> Option<AnyObj> {
+        if self.header().flag.is_dead() {
+            return None;
+        }
+        // SAFETY: a weak handle keeps the cell's memory.
+        let (object, known) = unsafe { AnyObj::acquire(self.0) };
+        known.then_some(object)
+    }
+}
+
+impl Clone for AnyWeak {
+    fn clone(&self) -> Self {
+        increment(&self.header().weak);
+        Self(self.0)
+    }
+}
+
+impl Drop for AnyWeak {
+    fn drop(&mut self) {
+        // SAFETY: this gives up the count that the handle owns.
+        unsafe { Header::drop_weak(self.0) };
+    }
+}

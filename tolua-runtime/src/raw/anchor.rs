@@ -1,0 +1,171 @@
+//! Keeps an object's one userdata alive, and within reach, while Rust needs it.
+//!
+//! An object gets a slot when Rust first takes a handle to it. The weak table of slots always has the userdata under
+//! that number. The registry has it there too while the object is anchored, and `false` otherwise, so anchoring never
+//! allocates and can be done wherever a handle is cloned or dropped.
+
+use std::ffi::c_int;
+use std::ptr::NonNull;
+
+use mlua::ffi::{self, lua_State};
+
+use super::state::State;
+use super::userdata::{Head, HeadRef};
+use super::{peer, vm};
+use crate::object::{Change, Header, Link};
+
+/// Where the scratch thread holds the weak table.
+const SLOTS: c_int = 1;
+
+pub(super) unsafe fn notify(link: NonNull<Link>, header: &Header, change: Change) -> bool {
+    // SAFETY: the link is the state's first field, and the state unlinks every object before it goes.
+    let state = unsafe { link.cast::<State>().as_ref() };
+    if change == Change::Died {
+        state.with_userdata(header, |l, index, head| {
+            // SAFETY: an object's userdata is not a view, and the scratch thread has room.
+            unsafe { peer::clear(l, state, index, &head) };
+        });
+    }
+    state.update_anchor(header)
+}
+
+impl State {
+    /// Lists the object and makes its userdata's hold count.
+    ///
+    /// # Safety
+    /// The cell is allocated and has no link.
+    pub(super) unsafe fn link(&self, cell: NonNull<Header>) {
+        let mut objects = self.objects.borrow_mut();
+        // SAFETY: the caller's promise; `close` unlinks whatever is still listed.
+        unsafe {
+            #[expect(clippy::cast_possible_truncation, reason = "four billion userdata do not fit in memory")]
+            cell.as_ref().index.set(objects.len() as u32);
+            cell.as_ref().set_link(self.as_link());
+        }
+        objects.push(cell);
+    }
+
+    /// Ends the userdata's hold, which may run the object's destructor.
+    ///
+    /// # Safety
+    /// The cell is linked to this state, and its userdata will not lead to it again.
+    pub(super) unsafe fn unlink(&self, cell: NonNull<Header>) {
+        // SAFETY: linked cells are allocated. No borrow of the list is held when the destructor runs.
+        unsafe {
+            let header = cell.as_ref();
+            {
+                let mut objects = self.objects.borrow_mut();
+                objects.swap_remove(header.index.get() as usize);
+                if let Some(moved) = objects.get(header.index.get() as usize) {
+                    moved.as_ref().index.set(header.index.get());
+                }
+            }
+            if header.slot.get() != 0 {
+                self.free_slot(header.slot.get());
+            }
+            Header::unlink(cell);
+        }
+    }
+
+    /// Puts the value on top of the stack in the weak table, under `slot` or else a new one, which it returns.
+    ///
+    /// # Safety
+    /// May raise; runs no finalizer. Needs room for two values.
+    pub(super) unsafe fn fill_slot(&self, l: *mut lua_State, slot: Option<c_int>) -> c_int {
+        // SAFETY: the caller's promise. A new slot stays on the free list until nothing more can fail.
+        unsafe {
+            let known = slot.or_else(|| self.free_slots.borrow().last().copied());
+            let chosen = known.unwrap_or_else(|| {
+                ffi::lua_pushboolean(l, 0);
+                let fresh = ffi::luaL_ref(l, ffi::LUA_REGISTRYINDEX);
+                self.free_slots.borrow_mut().push(fresh);
+                fresh
+            });
+            vm::fetch(l, ffi::LUA_REGISTRYINDEX, self.fixtures.slots);
+            ffi::lua_pushvalue(l, -2);
+            ffi::lua_rawseti(l, -2, chosen.into());
+            ffi::lua_pop(l, 1);
+            if slot.is_none() {
+                self.free_slots.borrow_mut().pop();
+            }
+            chosen
+        }
+    }
+
+    pub(super) fn free_slot(&self, slot: c_int) {
+        self.set_anchor(slot, false);
+        self.free_slots.borrow_mut().push(slot);
+    }
+
+    /// Anchors or lets go of what a slot holds. False if the collector has already condemned it.
+    pub(super) fn set_anchor(&self, slot: c_int, anchored: bool) -> bool {
+        let l = self.scratch;
+        // SAFETY: the scratch thread has room, and overwriting a key that is present does not allocate.
+        unsafe {
+            if !anchored {
+                ffi::lua_pushboolean(l, 0);
+            } else if ffi::lua_rawgeti(l, SLOTS, slot.into()) == ffi::LUA_TNIL {
+                ffi::lua_pop(l, 1);
+                return false;
+            }
+            ffi::lua_rawseti(l, ffi::LUA_REGISTRYINDEX, slot.into());
+        }
+        true
+    }
+
+    /// Gives the object a slot for its userdata, which is on top of the stack.
+    ///
+    /// # Safety
+    /// As for [`State::fill_slot`].
+    pub(super) unsafe fn register(&self, l: *mut lua_State, header: &Header) {
+        let slot = Some(header.slot.get()).filter(|&slot| slot != 0);
+        // SAFETY: the caller's promise.
+        header.slot.set(unsafe { self.fill_slot(l, slot) });
+        self.update_anchor(header);
+    }
+
+    /// Anchors the userdata exactly if the object is alive and held or pinned. False if that cannot be done.
+    pub(super) fn update_anchor(&self, header: &Header) -> bool {
+        let wanted = !header.flag.is_dead() && (header.is_held() || header.pinned.get());
+        if wanted != header.anchored.get() && header.slot.get() != 0 && self.set_anchor(header.slot.get(), wanted) {
+            header.anchored.set(wanted);
+        }
+        wanted == header.anchored.get()
+    }
+
+    /// Pushes the object's userdata, if it can be found. Never raises.
+    ///
+    /// # Safety
+    /// The object is linked to this state. Needs room for two values.
+    #[inline]
+    pub(super) unsafe fn push_userdata<'a>(&self, l: *mut lua_State, header: &Header) -> Option<HeadRef<'a>> {
+        // SAFETY: scripts can reach neither table, so a slot holds this object's userdata or nothing.
+        unsafe {
+            if header.anchored.get() {
+                vm::fetch(l, ffi::LUA_REGISTRYINDEX, header.slot.get());
+            } else {
+                vm::fetch(l, ffi::LUA_REGISTRYINDEX, self.fixtures.slots);
+                vm::fetch(l, -1, header.slot.get());
+                ffi::lua_replace(l, -2);
+            }
+            let head = NonNull::new(ffi::lua_touserdata(l, -1).cast::<Head>());
+            if head.is_none() {
+                ffi::lua_pop(l, 1);
+            }
+            head.map(|head| HeadRef::new(head))
+        }
+    }
+
+    /// Runs `work`, which must not raise, with the object's userdata on the scratch thread.
+    pub(super) fn with_userdata(&self, header: &Header, work: impl FnOnce(*mut lua_State, c_int, HeadRef<'_>)) {
+        let l = self.scratch;
+        // SAFETY: the scratch thread has room, and is left as it was found.
+        unsafe {
+            if let Some(head) = self.push_userdata(l, header) {
+                let index = ffi::lua_gettop(l);
+                work(l, index, head);
+                ffi::lua_settop(l, index - 1);
+            }
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! The steps of installing that mlua's own API cannot take: closures with upvalues, and registry slots.
+
+use std::ffi::c_int;
+use std::ptr::NonNull;
+
+use mlua::ffi::{self, lua_CFunction, lua_State};
+use mlua::{Function, IntoLuaMulti, Lua, Table, Value};
+
+use super::call::{Native, trampoline};
+use super::events::{index, module, newindex, operator};
+use super::state::{BoundClass, State};
+use super::{ownership, view, vm};
+use crate::descriptor::{Definition, Entry, Kind, Role, Shelf};
+use crate::object::TypeInfo;
+
+/// The shared dispatchers.
+#[derive(Clone, Copy)]
+pub(crate) enum Event<'a> {
+    Index,
+    NewIndex,
+    Gc,
+    Call,
+    Equality,
+    ToString,
+    /// With the name of its slot, less the dot.
+    Unary(&'a str),
+    Binary(&'a str),
+    /// With the metamethod that it replaces.
+    ModuleIndex(&'a Value),
+    ModuleNewIndex(&'a Value),
+}
+
+/// The tables of a class.
+pub(crate) struct ClassTables<'a> {
+    pub(crate) table: &'a Table,
+    pub(crate) const_table: &'a Table,
+    pub(crate) ubox: &'a Table,
+}
+
+impl State {
+    pub(crate) fn event(&self, lua: &Lua, event: Event<'_>) -> mlua::Result<Function> {
+        match event {
+            Event::Index => self.closure(lua, index::class_index_event, (".get", ".geti")),
+            Event::NewIndex => self.closure(lua, newindex::class_newindex_event, (".set", ".seti")),
+            Event::Gc => self.closure(lua, ownership::class_gc_event, ".collector"),
+            Event::Call => self.closure(lua, operator::call_event, ".call"),
+            Event::Equality => self.closure(lua, operator::equality_event, ".eq"),
+            Event::ToString => self.closure(lua, operator::tostring_event, ".tostring"),
+            Event::Unary(name) => self.closure(lua, operator::unary_event, format!(".{name}")),
+            Event::Binary(name) => self.closure(lua, operator::binary_event, (format!(".{name}"), format!(".r{name}"))),
+            Event::ModuleIndex(previous) => self.closure(lua, module::module_index_event, (".get", previous)),
+            Event::ModuleNewIndex(previous) => self.closure(lua, module::module_newindex_event, (".set", previous)),
+        }
+    }
+
+    fn closure(&self, lua: &Lua, function: lua_CFunction, upvalues: impl IntoLuaMulti) -> mlua::Result<Function> {
+        // SAFETY: the closure owns nothing, and `event` gives each function the upvalues that it expects.
+        unsafe {
+            lua.exec_raw(upvalues, |l| {
+                ffi::lua_pushlightuserdata(l, self.as_link().as_ptr().cast());
+                ffi::lua_insert(l, 1);
+                ffi::lua_pushcclosure(l, function, ffi::lua_gettop(l));
+            })
+        }
+    }
+
+    /// Pushes the entry's one closure. May raise.
+    unsafe fn push_native(&self, l: *mut lua_State, entry: &'static Entry) {
+        // SAFETY: the caller runs protected, with room. The closure is listed only once it can never be collected.
+        unsafe {
+            vm::fetch(l, ffi::LUA_REGISTRYINDEX, self.fixtures.by_entry);
+            ffi::lua_pushinteger(l, view::entry_key(entry));
+            if ffi::lua_rawget(l, -2) == ffi::LUA_TNIL {
+                ffi::lua_pop(l, 1);
+                vm::new_userdata(l, size_of::<Native>())
+                    .cast::<Native>()
+                    .write(Native { state: NonNull::from(self), entry });
+                ffi::lua_pushcclosure(l, trampoline, 1);
+                ffi::lua_pushinteger(l, view::entry_key(entry));
+                ffi::lua_pushvalue(l, -2);
+                ffi::lua_rawset(l, -4);
+                if entry.role != Role::Call {
+                    self.natives.insert(ffi::lua_topointer(l, -1), entry);
+                }
+            }
+            ffi::lua_replace(l, -2);
+        }
+    }
+
+    pub(crate) fn native(&self, lua: &Lua, entry: &'static Entry) -> mlua::Result<Function> {
+        // SAFETY: the closure owns nothing.
+        unsafe { lua.exec_raw((), |l| self.push_native(l, entry)) }
+    }
+
+    /// Stores the closures of the entries that belong on `shelf` in `table`, and for a constant its value.
+    pub(crate) fn shelve(&self, lua: &Lua, table: &Table, entries: &'static [Entry], shelf: Shelf) -> mlua::Result<()> {
+        // SAFETY: the closure owns nothing, and is given the table.
+        unsafe {
+            lua.exec_raw(table, |l| {
+                for entry in entries.iter().filter(|entry| entry.shelf() == shelf) {
+                    vm::push_bytes(l, entry.key.as_bytes());
+                    self.push_native(l, entry);
+                    if entry.role == Role::Constant {
+                        ffi::lua_call(l, 0, 1);
+                    }
+                    ffi::lua_rawset(l, 1);
+                }
+                ffi::lua_settop(l, 0);
+            })
+        }
+    }
+
+    /// Makes the class's objects possible. With no definition, it is one of the runtime's hidden classes.
+    pub(crate) fn add_class(
+        &self,
+        lua: &Lua,
+        info: &'static TypeInfo,
+        definition: Option<&'static Definition>,
+        tables: &ClassTables<'_>,
+    ) -> mlua::Result<()> {
+        let mut slots = [0 as c_int; 3];
+        // SAFETY: the closure owns nothing, and is given three tables.
+        unsafe {
+            lua.exec_raw::<()>((tables.ubox, tables.const_table, tables.table), |l| {
+                slots = slots.map(|_| ffi::luaL_ref(l, ffi::LUA_REGISTRYINDEX));
+            })?;
+        }
+        let [table, const_table, ubox] = slots;
+        let mut lineage = definition.into_iter().flat_map(Definition::lineage);
+        let sealed = lineage.any(|class| matches!(class.declared.kind, Kind::Class { sealed: true, .. }));
+        self.classes.insert(info, BoundClass { definition, table, const_table, ubox, sealed });
+        self.metatables.insert(tables.table.to_pointer(), info);
+        self.metatables.insert(tables.const_table.to_pointer(), info);
+        Ok(())
+    }
+
+    /// An installed class's table and identity map.
+    pub(crate) fn class_tables(&self, lua: &Lua, info: &TypeInfo) -> mlua::Result<(Table, Table)> {
+        let class = self.installed(info)?;
+        // SAFETY: the closure only reads the registry.
+        unsafe {
+            lua.exec_raw((), |l| {
+                [class.table, class.ubox].into_iter().for_each(|slot| vm::fetch(l, ffi::LUA_REGISTRYINDEX, slot));
+            })
+        }
+    }
+
+    /// The class whose table this is.
+    pub(crate) fn class_of_table(&self, table: &Table) -> Option<&'static TypeInfo> {
+        self.metatables.get(table.to_pointer())
+    }
+
+    /// The registry itself, where tolua++ keeps type names.
+    pub(crate) fn registry(lua: &Lua) -> mlua::Result<Table> {
+        // SAFETY: the closure only pushes the registry.
+        unsafe { lua.exec_raw((), |l| ffi::lua_pushvalue(l, ffi::LUA_REGISTRYINDEX)) }
+    }
+}

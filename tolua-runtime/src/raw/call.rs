@@ -1,0 +1,331 @@
+//! The trampoline: the one way from Lua into a native function.
+//!
+//! User code runs inside `catch_unwind`, where nothing raises. Whatever may raise (the deferred result, the error
+//! itself) comes after it, when this frame owns nothing.
+
+use std::cell::Cell;
+use std::ffi::c_int;
+use std::ptr::NonNull;
+
+use mlua::ffi::{self, lua_State};
+
+use super::access::{Guard, Temporary};
+use super::fault::{Cause, Fault, Outcome};
+use super::message::{self, NO_OBJECT};
+use super::slot::Slot;
+use super::stack::Stack;
+use super::state::State;
+use super::userdata::{self, Instance};
+use super::vm;
+use crate::descriptor::{Entry, Role};
+use crate::object::{AnyObj, Mode, TypeInfo};
+
+/// Converts a call's arguments, runs it and pushes its results, whose number it returns.
+pub type Body = fn(&Call<'_>) -> Outcome<c_int>;
+
+/// Native calls nest this deep. It is below PUC Lua's own limit, and `LuaJIT` has none.
+const MAX_DEPTH: u32 = 180;
+
+/// One call of a native function.
+pub struct Call<'a> {
+    pub(crate) stack: Stack<'a>,
+    pub(crate) entry: &'static Entry,
+    /// `self` and the offset of the declaring class's part in it.
+    pub(super) receiver: Cell<Option<(Instance<'a>, usize)>>,
+    /// The stack index of argument #1.
+    pub(super) receiver_index: c_int,
+    /// The index of `self`'s userdata, which differs when a table stands in for it. 0 if it is not on the stack.
+    pub(super) object_index: Cell<c_int>,
+    pub(super) first_argument: c_int,
+    pub(super) last_argument: c_int,
+    /// Set when a view runs a getter for the value itself.
+    pub(super) capture: Option<&'a Cell<Option<Temporary>>>,
+}
+
+/// A native closure's upvalue.
+#[repr(C)]
+pub(super) struct Native {
+    pub(super) state: NonNull<State>,
+    pub(super) entry: &'static Entry,
+}
+
+/// The C function of every native closure.
+pub(super) unsafe extern "C-unwind" fn trampoline(l: *mut lua_State) -> c_int {
+    // SAFETY: the closure was made with a `Native`, and the state's memory outlasts every call.
+    unsafe {
+        let Native { state, entry } = *ffi::lua_touserdata(l, ffi::lua_upvalueindex(1)).cast::<Native>();
+        let (state, top) = (state.as_ref(), ffi::lua_gettop(l));
+        let (this, first) = match entry.receiver {
+            Some(_) => (userdata::identify(l, state, 1), 2),
+            None => (None, first_static_argument(l, state, entry)),
+        };
+        invoke(l, state, entry, this, first, top)
+    }
+}
+
+/// Where the arguments begin for a function with no `self`: a colon passes the class first, and a dot does not.
+#[inline]
+pub(super) unsafe fn first_static_argument(l: *mut lua_State, state: &State, entry: &Entry) -> c_int {
+    if matches!(entry.role, Role::Get | Role::Set) {
+        return 2;
+    }
+    let Some(class) = entry.static_of else { return 1 };
+    // SAFETY: index 1 is acceptable in any C function.
+    let passed = state.metatables.get(unsafe { ffi::lua_topointer(l, 1) });
+    let is_class = passed.is_some_and(|passed| match entry.role {
+        Role::Constructor => std::ptr::eq(passed, class),
+        _ => passed.offset_of(class).is_some(),
+    });
+    1 + c_int::from(is_class)
+}
+
+/// Runs `entry` in the current C function's frame, on the arguments from index `first` to `last`.
+///
+/// # Safety
+/// May raise. `this` is what index 1 holds, if the entry has a receiver and that is ours. At most eight of the
+/// frame's free slots have been used.
+#[inline]
+pub(super) unsafe fn invoke(
+    l: *mut lua_State,
+    state: &State,
+    entry: &'static Entry,
+    this: Option<Instance<'_>>,
+    first: c_int,
+    last: c_int,
+) -> c_int {
+    let receiver = this.zip(entry.receiver).and_then(|(this, class)| Some((this, this.info.offset_of(class)?)));
+    let call = Call {
+        // SAFETY: the caller's promise.
+        stack: unsafe { Stack::new(l, state) },
+        entry,
+        receiver: Cell::new(receiver),
+        receiver_index: 1,
+        object_index: Cell::new(1),
+        first_argument: first,
+        last_argument: last,
+        capture: None,
+    };
+    let depth = state.depth.get();
+    state.depth.set(depth + 1);
+    let outcome = call.stack.contain(|| {
+        if depth >= MAX_DEPTH || (receiver.is_none() && entry.receiver.is_some()) {
+            call.prepare_slowly(depth)?;
+        }
+        (entry.body)(&call)
+    });
+    state.depth.set(depth);
+    // SAFETY: nothing in this frame has a destructor once the fault has been moved out.
+    unsafe {
+        match outcome {
+            Ok(results) => {
+                call.stack.push_tail();
+                results
+            }
+            Err(fault) => fail(&call, fault),
+        }
+    }
+}
+
+#[cold]
+#[inline(never)]
+unsafe fn fail(call: &Call<'_>, fault: Fault) -> c_int {
+    let (stack, details) = (&call.stack, fault.details());
+    let is_answer = match call.entry.key {
+        ".eq" => details.position.is_some() && matches!(details.cause, Cause::Mismatch { .. } | Cause::Dead(_)),
+        "__gc" => !vm::CONTAINS_FINALIZER_ERRORS,
+        _ => false,
+    };
+    let text = (!is_answer).then(|| message::describe(call, &fault));
+    drop(fault);
+    stack.truncate(0);
+    let Some(text) = text else {
+        stack.push_bool(false);
+        return 1;
+    };
+    // SAFETY: the frame is empty, and the text is all that is left to drop.
+    unsafe { raise(stack.l, stack.state, text) }
+}
+
+/// Raises `message`, with the calling script's position in front.
+///
+/// # Safety
+/// No caller owns anything. Needs room for three values.
+#[cold]
+pub(super) unsafe fn raise(l: *mut lua_State, state: &State, message: String) -> ! {
+    // SAFETY: the message is copied under protection and dropped before anything can raise.
+    unsafe {
+        let copied = Stack::new(l, state).protect(0, 1, || vm::push_bytes(l, message.as_bytes())).is_ok();
+        drop(message);
+        if !copied {
+            // With no memory this raises in its turn; otherwise the C stack was what ran out.
+            vm::push_bytes(l, b"C stack overflow");
+        }
+        ffi::luaL_where(l, 1);
+        ffi::lua_insert(l, -2);
+        ffi::lua_concat(l, 2);
+        ffi::lua_error(l)
+    }
+}
+
+impl<'a> Call<'a> {
+    /// Refuses a call that is nested too deeply, and looks for a `self` that was not plain to see.
+    #[cold]
+    fn prepare_slowly(&'a self, depth: u32) -> Outcome<()> {
+        // A finalizer that was refused would leak its object, so it may go a little deeper.
+        if depth >= MAX_DEPTH + if self.entry.key == "__gc" { 8 } else { 0 } {
+            return Err(Fault::failed(format_args!("stack overflow: native calls are nested {MAX_DEPTH} deep")));
+        }
+        let Some(class) = self.entry.receiver else { return Ok(()) };
+        let want = || message::wanted_receiver(self, class.name);
+        if self.last_argument < 1 {
+            return Err(Fault::mismatch(NO_OBJECT, want()).at(1));
+        }
+        let given = self.slot(1);
+        let found = given.object()?.and_then(|(this, slot)| Some((this, this.info.offset_of(class)?, slot)));
+        let (this, offset, slot) = found.ok_or_else(|| given.mismatch(want()).at(1))?;
+        self.receiver.set(Some((this, offset)));
+        self.object_index.set(slot.index);
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn slot(&self, index: c_int) -> Slot<'_> {
+        Slot { stack: &self.stack, index }
+    }
+
+    #[inline]
+    pub(super) fn receiver(&self) -> (Instance<'a>, usize) {
+        self.receiver.get().expect("only an entry with a receiver asks for it")
+    }
+
+    #[inline]
+    pub(crate) fn this(&self) -> Instance<'a> {
+        self.receiver().0
+    }
+
+    /// The slot of `self`'s userdata. Not for a getter or setter, which a view may run without one.
+    #[inline]
+    pub(super) fn this_slot(&self) -> Slot<'_> {
+        self.slot(self.object_index.get())
+    }
+
+    /// Borrows the declaring class's part of `self`.
+    #[inline]
+    pub(crate) fn lock_this(&self, mode: Mode) -> Outcome<Guard> {
+        let (this, offset) = self.receiver();
+        this.lock(&self.stack, offset, mode).map_err(|fault| fault.at(self.receiver_index))
+    }
+
+    /// Borrows the field that this accessor is for.
+    #[inline]
+    pub(crate) fn lock_field(&self, mode: Mode) -> Outcome<Guard> {
+        let field = self.entry.field.expect("only a field's accessor asks for it");
+        let hook = field.options.on_change.filter(|_| mode == Mode::Write);
+        Ok(self.stack.narrow(self.lock_this(mode)?, field.offset, hook))
+    }
+
+    pub(crate) fn this_handle(&self, mode: Mode) -> Outcome<AnyObj> {
+        let this = self.this();
+        let handle = if mode == Mode::Write && this.head.has(userdata::Flags::CONST) {
+            Err(Fault::new(Cause::Const(this.info.name)))
+        } else {
+            this.handle(Some(self.this_slot()).filter(|slot| slot.index != 0))
+        };
+        handle.map_err(|fault| fault.at(self.receiver_index))
+    }
+
+    /// Argument #1, if it is our userdata.
+    pub(super) fn first_instance(&self) -> Option<(Slot<'_>, Instance<'_>)> {
+        let slot = self.arguments().next()?;
+        Some((slot, slot.instance()?))
+    }
+
+    /// Returns the argument whose part of class `info` lies at `address`, if there is one.
+    pub(crate) fn give_argument_at(&self, info: &TypeInfo, address: usize) -> Option<c_int> {
+        let lies_there =
+            |start: usize, class: &TypeInfo| class.offset_of(info).is_some_and(|offset| start + offset == address);
+        let this = self.stack.this_address.get();
+        if this != 0 && self.receiver_index != 0 && self.entry.receiver.is_some_and(|class| lies_there(this, class)) {
+            return Some(self.give_this());
+        }
+        let start = |it: Instance<'_>| it.head.flag.get().addr().get() + usize::from(it.head.reach);
+        self.arguments().find(|slot| slot.instance().is_some_and(|it| lies_there(start(it), it.info)))?.push_copy();
+        Some(1)
+    }
+
+    /// Returns `self`, as the caller passed it.
+    #[inline]
+    pub(crate) fn give_this(&self) -> c_int {
+        self.slot(self.receiver_index).push_copy();
+        1
+    }
+
+    /// The arguments after `self`.
+    #[inline]
+    #[must_use]
+    pub fn arguments(&self) -> Arguments<'_> {
+        Arguments { stack: &self.stack, next: self.first_argument, last: self.last_argument }
+    }
+}
+
+/// The arguments that have yet to be read.
+#[derive(Clone)]
+pub struct Arguments<'a> {
+    pub(crate) stack: &'a Stack<'a>,
+    pub(crate) next: c_int,
+    pub(crate) last: c_int,
+}
+
+impl<'a> Iterator for Arguments<'a> {
+    type Item = Slot<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Slot<'a>> {
+        let index = self.next;
+        self.next += 1;
+        (index <= self.last).then_some(Slot { stack: self.stack, index })
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let left = usize::try_from(self.last - self.next + 1).unwrap_or(0);
+        (left, Some(left))
+    }
+}
+
+impl ExactSizeIterator for Arguments<'_> {}
+
+impl<'a> Arguments<'a> {
+    /// Converts the next argument, which must be there.
+    #[inline]
+    pub(crate) fn required<T>(
+        &mut self,
+        want: &dyn std::fmt::Display,
+        read: impl FnOnce(Slot<'a>) -> Outcome<T>,
+    ) -> Outcome<T> {
+        let position = self.next;
+        match self.next() {
+            Some(slot) => read(slot).map_err(|fault| fault.at(position)),
+            None => Err(missing(want, position)),
+        }
+    }
+
+    /// Refuses a surplus argument.
+    ///
+    /// # Errors
+    /// If one is left.
+    #[inline]
+    pub fn end(mut self) -> Outcome<()> {
+        self.next().map_or(Ok(()), |slot| Err(surplus(slot)))
+    }
+}
+
+#[cold]
+fn missing(want: &dyn std::fmt::Display, position: c_int) -> Fault {
+    Fault::mismatch(NO_OBJECT, want).at(position)
+}
+
+#[cold]
+fn surplus(slot: Slot<'_>) -> Fault {
+    slot.mismatch(NO_OBJECT).at(slot.index)
+}

@@ -1,0 +1,177 @@
+//! The metamethods of a view of an array, a collection or a table struct.
+
+use std::ffi::c_int;
+use std::ptr::{self, NonNull};
+
+use super::access::Guard;
+use super::call::Call;
+use super::fault::{Fault, Outcome};
+use super::message::{self, CONST_ARRAY, NO_OBJECT, OUT_OF_RANGE};
+use super::slot::{Slot, kinds};
+use super::userdata::{Flags, Instance};
+use super::view::{self, Key, Name, Plan, Step, View};
+use crate::descriptor::{Container, Element, Entry, Form, Keyed, Role, Sequence, Type};
+use crate::object::{Mode, Ownership, TypeInfo};
+
+/// The hidden class of these views. In tolua++ an array field reads as a table, and `tolua.type` still says so.
+pub(crate) static CONTAINER: TypeInfo = TypeInfo::new::<()>("table", Ownership::Value);
+
+pub(crate) static CONTAINER_EVENTS: [Entry; 3] = [
+    Entry::builtin("__index", Role::Get, Some(&CONTAINER), index).labelled("element"),
+    Entry::builtin("__newindex", Role::Set, Some(&CONTAINER), assign).labelled("element"),
+    Entry::builtin("__len", Role::Call, Some(&CONTAINER), length),
+];
+
+/// Gives a sequence's first index, or nil and a list of any other container's keys.
+pub(crate) static CONTAINER_KEYS: Entry = Entry::builtin("__pairs", Role::Call, Some(&CONTAINER), keys);
+
+impl Instance<'_> {
+    pub(crate) fn is_container(self) -> bool {
+        ptr::eq(self.info, &raw const CONTAINER)
+    }
+}
+
+fn subject<'a>(call: &'a Call<'_>) -> Outcome<(&'a View, &'static Container)> {
+    let view = call.this().view().and_then(|view| Some((view, view.container()?)));
+    view.ok_or_else(|| Fault::failed("the view is incomplete"))
+}
+
+fn operand<'a>(call: &'a Call<'_>, place: usize) -> Outcome<Slot<'a>> {
+    call.arguments().nth(place).ok_or_else(|| Fault::verbatim(message::bad_index(NO_OBJECT)))
+}
+
+fn first_index(view: &View, sequence: &Sequence) -> i64 {
+    view.plan.index_base.map_or(i64::from(sequence.resize.is_some()), i64::from)
+}
+
+/// The position that a key names; one that is out of every range if it is below the first.
+#[inline]
+#[expect(clippy::cast_possible_truncation, reason = "the cast saturates, and truncates as the contract says")]
+fn position(view: &View, sequence: &Sequence, key: Slot<'_>) -> Outcome<usize> {
+    let index = key.quick_integer().or_else(|| key.number().map(|n| if n.is_nan() { i64::MIN } else { n as i64 }));
+    let index = index.ok_or_else(|| Fault::verbatim(message::bad_index(&key.type_name())))?;
+    Ok(usize::try_from(index.saturating_sub(first_index(view, sequence))).unwrap_or(usize::MAX))
+}
+
+fn index(call: &Call<'_>) -> Outcome<c_int> {
+    let ((view, container), stack, key) = (subject(call)?, &call.stack, operand(call, 0)?);
+    let guard = call.lock_this(Mode::Read)?;
+    // SAFETY: the guard is on the container.
+    let (element, position) = unsafe {
+        match container {
+            Container::Sequence(sequence) => {
+                let position = position(view, sequence, key)?;
+                let data = (sequence.at)(guard.data, position, Mode::Read);
+                // A growing sequence ends in nil, as a Lua list does.
+                if data.is_none() && sequence.resize.is_none() {
+                    return Err(Fault::verbatim(OUT_OF_RANGE));
+                }
+                (data.map(|data| Element { data, storage: sequence.element }), Some(position))
+            }
+            Container::Keyed(keyed) => ((keyed.find)(guard.data, key, Mode::Read)?, None),
+        }
+    };
+    // SAFETY: the guard still borrows it.
+    let Some(Element { data, storage }) = element.and_then(|element| unsafe { element.opened(Mode::Read) }) else {
+        stack.push_nil();
+        return Ok(1);
+    };
+    if matches!(storage.form, Form::Copied) {
+        // SAFETY: as above.
+        stack.as_last_result(|| unsafe { (storage.copy)(data, stack) })?;
+        return Ok(1);
+    }
+    drop(guard);
+    let (step, name) = match position {
+        Some(position) => {
+            stack.push_integer(i64::try_from(position).unwrap_or(i64::MAX))?;
+            (Step::Position(position), stack.last())
+        }
+        None => (Step::Key(lasting_key(key)?), key),
+    };
+    let (this, plan) = (call.this(), Plan { step, storage, index_base: view.plan.index_base });
+    stack.push_view(Some((call.this_slot(), this)), Name::Element(name), plan, this.head.has(Flags::CONST))?;
+    Ok(1)
+}
+
+#[expect(clippy::cast_possible_truncation, reason = "an integer key is read by truncation")]
+fn lasting_key(key: Slot<'_>) -> Outcome<Key> {
+    let text = key.string().map(|text| Key::Text(NonNull::from(text)));
+    let integer = || key.quick_integer().or_else(|| key.number().map(|n| n as i64)).map(Key::Integer);
+    let boolean = || key.boolean().filter(|_| key.is(kinds::BOOLEAN)).map(Key::Boolean);
+    text.or_else(integer).or_else(boolean).ok_or_else(|| {
+        Fault::failed("a struct or a collection in a map can be reached only by a string, an integer or a boolean")
+    })
+}
+
+fn assign(call: &Call<'_>) -> Outcome<c_int> {
+    let ((view, container), key, value) = (subject(call)?, operand(call, 0)?, operand(call, 1)?);
+    if call.this().head.has(Flags::CONST) {
+        return Err(Fault::verbatim(CONST_ARRAY));
+    }
+    let assigned = match container {
+        Container::Sequence(sequence) => assign_position(call, sequence, position(view, sequence, key)?, value),
+        Container::Keyed(keyed) => assign_key(call, keyed, key, value),
+    };
+    assigned.map(|()| 0).map_err(|fault| match fault.details().position {
+        None => fault.within(format_args!("[{}]", key.describe_key())).at(value.index),
+        Some(_) => fault,
+    })
+}
+
+fn assign_position(call: &Call<'_>, sequence: &Sequence, position: usize, value: Slot<'_>) -> Outcome<()> {
+    // SAFETY: each function is given a guard on the container, or on its element.
+    unsafe {
+        if let Some(resize) = sequence.resize {
+            let length = (sequence.len)(call.lock_this(Mode::Read)?.data);
+            let whole = || call.lock_this(Mode::Write);
+            let removes = value.is_nil() && !matches!(sequence.element.ty, Type::Optional(_));
+            if position == length && !removes {
+                return resize(Some(value), &whole);
+            } else if removes && position.checked_add(1) == Some(length) {
+                return resize(None, &whole);
+            }
+        }
+        (sequence.element.assign)(value, &|| {
+            let (guard, element) = view::find_element(&call.stack, call.this(), Step::Position(position), Mode::Write)?;
+            element
+                .map(|element| Guard { data: element.data, borrow: guard.borrow })
+                .ok_or_else(|| Fault::verbatim(OUT_OF_RANGE))
+        })
+    }
+}
+
+fn assign_key(call: &Call<'_>, keyed: &Keyed, key: Slot<'_>, value: Slot<'_>) -> Outcome<()> {
+    let no_such_key = || Fault::failed(format_args!("there is no writable key {}", key.describe_key()));
+    // SAFETY: each function is given a guard on the container, or on an element of the type that it is for.
+    unsafe {
+        if let Some(put) = keyed.put {
+            return put(key, value, &|| call.lock_this(Mode::Write));
+        }
+        let storage = (keyed.find)(call.lock_this(Mode::Read)?.data, key, Mode::Read)?.ok_or_else(no_such_key)?.storage;
+        (storage.assign)(value, &|| {
+            let guard = call.lock_this(Mode::Write)?;
+            let element = (keyed.find)(guard.data, key, Mode::Write)?.filter(|element| element.storage.is(storage));
+            Ok(Guard { data: element.ok_or_else(no_such_key)?.data, borrow: guard.borrow })
+        })
+    }
+}
+
+fn length(call: &Call<'_>) -> Outcome<c_int> {
+    let (Container::Sequence(Sequence { len, .. }) | Container::Keyed(Keyed { len, .. })) = subject(call)?.1;
+    // SAFETY: the guard is on the container until the end of the statement.
+    let length = unsafe { len(call.lock_this(Mode::Read)?.data) };
+    call.stack.push_integer(i64::try_from(length).unwrap_or(i64::MAX)).map(|()| 1)
+}
+
+fn keys(call: &Call<'_>) -> Outcome<c_int> {
+    match subject(call)? {
+        (view, Container::Sequence(sequence)) => call.stack.push_integer(first_index(view, sequence)).map(|()| 1),
+        (_, Container::Keyed(keyed)) => {
+            let guard = call.lock_this(Mode::Read)?;
+            call.stack.push_nil();
+            // SAFETY: the guard is on the container.
+            unsafe { (keyed.keys)(guard.data, &call.stack) }.map(|()| 2)
+        }
+    }
+}

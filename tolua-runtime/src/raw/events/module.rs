@@ -1,0 +1,67 @@
+//! `__index` and `__newindex` for a module that has variables.
+//!
+//! The upvalues are the state, `.get` or `.set`, and the metamethod that was there before, or nil.
+
+use std::ffi::c_int;
+
+use mlua::ffi::{self, lua_State};
+
+use super::{KEY, SUBJECT, VALUE, find_accessor, run_getter, run_setter};
+use crate::raw::chain;
+use crate::raw::state::State;
+
+const PREVIOUS: c_int = ffi::lua_upvalueindex(3);
+
+/// Leaves the module's accessor for the key on top, or else the previous metamethod, whose type it then gives.
+unsafe fn find(l: *mut lua_State, state: &State, arguments: c_int) -> Result<(), c_int> {
+    // SAFETY: the caller's frame owns nothing, and has room.
+    unsafe {
+        ffi::lua_settop(l, arguments);
+        if ffi::lua_type(l, SUBJECT) != ffi::LUA_TTABLE {
+            chain::refuse(l, state, "a module's metamethod needs the module");
+        }
+        ffi::lua_pushvalue(l, SUBJECT);
+        find_accessor(l, 0).map_err(|_| {
+            ffi::lua_pushvalue(l, PREVIOUS);
+            ffi::lua_type(l, -1)
+        })
+    }
+}
+
+pub(in crate::raw) unsafe extern "C-unwind" fn module_index_event(l: *mut lua_State) -> c_int {
+    // SAFETY: the closure was made with these upvalues. The frame owns nothing.
+    unsafe {
+        let state = State::of_closure(l);
+        match find(l, state, KEY) {
+            Ok(()) => run_getter(l, state, None),
+            Err(ffi::LUA_TNIL) => 1,
+            Err(ffi::LUA_TFUNCTION) => chain::call_script(l, state, &[SUBJECT, KEY]),
+            Err(_) => {
+                ffi::lua_pushvalue(l, KEY);
+                chain::bounded(l, state, || ffi::lua_gettable(l, -2));
+                1
+            }
+        }
+    }
+}
+
+pub(in crate::raw) unsafe extern "C-unwind" fn module_newindex_event(l: *mut lua_State) -> c_int {
+    // SAFETY: the closure was made with these upvalues. The frame owns nothing.
+    unsafe {
+        let state = State::of_closure(l);
+        match find(l, state, VALUE) {
+            Ok(()) => run_setter(l, state, None),
+            Err(ffi::LUA_TFUNCTION) => chain::call_script(l, state, &[SUBJECT, KEY, VALUE]),
+            Err(previous) => {
+                ffi::lua_pushvalue(l, KEY);
+                ffi::lua_pushvalue(l, VALUE);
+                if previous == ffi::LUA_TNIL {
+                    ffi::lua_rawset(l, SUBJECT);
+                } else {
+                    chain::bounded(l, state, || ffi::lua_settable(l, -3));
+                }
+                0
+            }
+        }
+    }
+}

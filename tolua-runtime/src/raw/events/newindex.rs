@@ -1,0 +1,102 @@
+//! `__newindex` for objects and class tables.
+
+use std::ffi::c_int;
+
+use mlua::ffi::{self, lua_State};
+
+use super::{
+    INDEXER, KEY, SUBJECT, VALUE, find_accessor, key_is_numeric, needs_object, run_setter, run_slot, subject_stands_in,
+};
+use crate::descriptor::Shelf;
+use crate::raw::chain::{self, or_raise};
+use crate::raw::state::State;
+use crate::raw::userdata::{self, Flags, Instance};
+use crate::raw::{Slot, Stack, call, peer, view};
+
+/// Its upvalues are the state, `.set` and `.seti`.
+pub(in crate::raw) unsafe extern "C-unwind" fn class_newindex_event(l: *mut lua_State) -> c_int {
+    // SAFETY: the closure was made with these upvalues. The frame owns nothing, and uses under 20 slots.
+    unsafe {
+        let state = State::of_closure(l);
+        if ffi::lua_gettop(l) != VALUE {
+            ffi::lua_settop(l, VALUE);
+        }
+        let Some(this) = userdata::identify(l, state, SUBJECT) else { return write_table(l, state) };
+        write_natively(l, state, Some(this)).unwrap_or_else(|| write_peer(l, state, this))
+    }
+}
+
+/// Runs the indexer or the setter that the class on top or a base has for the key.
+#[inline(always)]
+#[expect(clippy::inline_always, reason = "a call here costs every field write")]
+unsafe fn write_natively(l: *mut lua_State, state: &State, this: Option<Instance<'_>>) -> Option<c_int> {
+    // SAFETY: as in `class_newindex_event`.
+    unsafe {
+        if key_is_numeric(l, ffi::lua_type(l, KEY)) {
+            or_raise(l, state, chain::find_slot(l, INDEXER)).then(|| run_slot(l, state, this, VALUE))
+        } else {
+            or_raise(l, state, chain::walk(l, || find_accessor(l, 0))).map(|()| run_setter(l, state, this))
+        }
+    }
+}
+
+unsafe fn write_peer(l: *mut lua_State, state: &State, this: Instance<'_>) -> c_int {
+    // SAFETY: as in `class_newindex_event`.
+    unsafe {
+        if this.head.has(Flags::SEALED) {
+            refuse_key(l, state, this);
+        }
+        if !this.head.has(Flags::PEER) {
+            ffi::lua_settop(l, VALUE);
+            ffi::lua_createtable(l, 0, 1);
+            // A finalizer may have given it a peer meanwhile.
+            if !this.head.has(Flags::PEER) {
+                peer::set_peer(l, state, SUBJECT, &this.head);
+                view::keep_for_its_peer(l, SUBJECT, this);
+            }
+        }
+        peer::push_peer(l, SUBJECT, &this.head);
+        ffi::lua_pushvalue(l, KEY);
+        ffi::lua_pushvalue(l, VALUE);
+        chain::bounded(l, state, || ffi::lua_settable(l, -3));
+    }
+    0
+}
+
+#[cold]
+unsafe fn refuse_key(l: *mut lua_State, state: &State, this: Instance<'_>) -> ! {
+    // SAFETY: the message is all that is owned, and `raise` takes it.
+    unsafe {
+        ffi::lua_settop(l, VALUE);
+        let stack = Stack::new(l, state);
+        let key = Slot { stack: &stack, index: KEY }.describe_key();
+        let message = format!("'{}' has no writable field {key}", this.info.name);
+        drop(key);
+        call::raise(l, state, message)
+    }
+}
+
+/// A write on a class table, or on any table that has one as its metatable.
+#[inline(never)]
+unsafe fn write_table(l: *mut lua_State, state: &State) -> c_int {
+    // SAFETY: as in `class_newindex_event`.
+    unsafe {
+        if ffi::lua_type(l, SUBJECT) != ffi::LUA_TTABLE {
+            chain::refuse(l, state, "invalid 'self' in function '__newindex'");
+        }
+        let stands_in = subject_stands_in(l);
+        ffi::lua_pushvalue(l, SUBJECT);
+        if stands_in {
+            if let Some(results) = write_natively(l, state, None) {
+                return results;
+            }
+        } else if or_raise(l, state, chain::walk(l, || find_accessor(l, 0))).is_some()
+            && needs_object(l, state, Shelf::Setters) != Some(true)
+        {
+            return run_setter(l, state, None);
+        }
+        ffi::lua_settop(l, VALUE);
+        ffi::lua_rawset(l, SUBJECT);
+    }
+    0
+}

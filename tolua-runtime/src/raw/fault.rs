@@ -1,0 +1,160 @@
+//! A failure on its way to becoming a Lua error.
+
+use std::any::Any;
+use std::ffi::c_int;
+use std::fmt::{self, Display};
+
+/// The result of anything that can end in a Lua error.
+pub type Outcome<T> = Result<T, Fault>;
+
+/// Boxed, so that success costs one register.
+pub struct Fault(Box<Details>);
+
+pub(crate) struct Details {
+    pub(crate) cause: Cause,
+    /// The argument at fault, as a stack index.
+    pub(crate) position: Option<c_int>,
+    /// The way from that argument to the value at fault, such as `[2].x`.
+    pub(crate) path: String,
+}
+
+pub(crate) enum Cause {
+    Mismatch {
+        got: String,
+        want: String,
+        why: Option<String>,
+    },
+    Dead(&'static str),
+    Busy(&'static str),
+    Const(&'static str),
+    /// What the function, or something that it needed, reported.
+    Failed(String),
+    /// A whole message.
+    Verbatim(String),
+}
+
+impl Fault {
+    #[cold]
+    pub(crate) fn new(cause: Cause) -> Self {
+        Self(Box::new(Details { cause, position: None, path: String::new() }))
+    }
+
+    /// Wraps an error of the user's.
+    #[cold]
+    pub fn failed(error: impl Display) -> Self {
+        Self::new(Cause::Failed(error.to_string()))
+    }
+
+    #[cold]
+    pub(crate) fn verbatim(message: impl Into<String>) -> Self {
+        Self::new(Cause::Verbatim(message.into()))
+    }
+
+    #[cold]
+    pub(crate) fn mismatch(got: impl Display, want: impl Display) -> Self {
+        Self::new(Cause::Mismatch { got: got.to_string(), want: want.to_string(), why: None })
+    }
+
+    #[cold]
+    pub(crate) fn panicked(payload: Box<dyn Any + Send>) -> Self {
+        let text =
+            payload.downcast_ref::<&str>().copied().or_else(|| payload.downcast_ref::<String>().map(String::as_str));
+        let fault = Self::failed(format_args!("Rust panicked: {}", text.unwrap_or("no message")));
+        // A payload's own destructor may panic, and that must not reach a C frame either.
+        if let Err(second) = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| drop(payload))) {
+            std::mem::forget(second);
+        }
+        fault
+    }
+
+    /// Says why a value of the right Lua type was refused.
+    #[cold]
+    pub(crate) fn because(mut self, reason: impl Display) -> Self {
+        if let Cause::Mismatch { why, .. } = &mut self.0.cause {
+            *why = Some(reason.to_string());
+        }
+        self
+    }
+
+    #[cold]
+    pub(crate) fn at(mut self, position: c_int) -> Self {
+        self.0.position = Some(position);
+        self
+    }
+
+    /// Names the wanted type more exactly, if the value itself, not a part of it, was at fault.
+    #[cold]
+    pub(crate) fn wanting(mut self, exactly: impl Display) -> Self {
+        if let (Cause::Mismatch { want, .. }, "") = (&mut self.0.cause, self.0.path.as_str()) {
+            *want = exactly.to_string();
+        }
+        self
+    }
+
+    /// For a fault that arose in a copy of the frame.
+    #[cold]
+    pub(super) fn shifted(mut self, by: c_int) -> Self {
+        self.0.position = self.0.position.map(|position| position + by);
+        self
+    }
+
+    /// For a fault in a call that the script did not make itself, whose arguments mean nothing to it.
+    #[cold]
+    pub(crate) fn indirect(mut self) -> Self {
+        self.0.position = None;
+        if self.is_mismatch() { Self::failed(self) } else { self }
+    }
+
+    /// Puts one step, such as `[2]` or `.x`, in front of the path.
+    #[cold]
+    pub(crate) fn within(mut self, step: impl Display) -> Self {
+        self.0.path.insert_str(0, &step.to_string());
+        self
+    }
+
+    pub(crate) fn details(&self) -> &Details {
+        &self.0
+    }
+
+    pub(crate) fn is_mismatch(&self) -> bool {
+        matches!(self.0.cause, Cause::Mismatch { .. })
+    }
+
+    /// Whether an argument was of the wrong type, which means that the function has not run.
+    pub(crate) fn refuses_argument(&self) -> bool {
+        self.is_mismatch() && self.0.position.is_some()
+    }
+}
+
+/// The cause in one line, for where no function is being called.
+impl Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0.cause {
+            Cause::Mismatch { got, want, why } => {
+                write!(f, "value{} is '{got}'; '{want}' expected", self.0.path)?;
+                why.iter().try_for_each(|why| write!(f, ": {why}"))
+            }
+            Cause::Dead(class) => write!(f, "the '{class}' has been destroyed"),
+            Cause::Busy(class) => write!(f, "the '{class}' is already borrowed by Rust code that is still running"),
+            Cause::Const(class) => write!(f, "value of const '{class}' cannot be changed"),
+            Cause::Failed(message) | Cause::Verbatim(message) => f.write_str(message),
+        }
+    }
+}
+
+impl From<Fault> for mlua::Error {
+    fn from(fault: Fault) -> Self {
+        Self::runtime(fault)
+    }
+}
+
+/// An mlua error's text, less the "runtime error: " that a script would never have written.
+impl From<mlua::Error> for Fault {
+    #[cold]
+    fn from(error: mlua::Error) -> Self {
+        match error {
+            mlua::Error::RuntimeError(message) => Self::failed(message),
+            other => Self::failed(other),
+        }
+    }
+}

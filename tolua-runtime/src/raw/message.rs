@@ -1,0 +1,109 @@
+//! The error texts. Those that tolua++ has are kept to the letter, with help on the lines after them.
+
+use std::ffi::c_int;
+use std::fmt::Write;
+
+use super::call::Call;
+use super::fault::{Cause, Fault};
+use crate::descriptor::{Function, Parameter, Role, Type};
+use crate::object::Mode;
+
+pub(crate) const NO_OBJECT: &str = "[no object]";
+pub(crate) const OUT_OF_RANGE: &str = "array indexing out of range.";
+pub(crate) const CONST_ARRAY: &str = "value of const array cannot be changed";
+pub(crate) const NOT_CALLABLE: &str = "Attempt to call a non-callable object.";
+pub(crate) const INVALID_OPERAND: &str = "Attempt to perform operation on an invalid operand";
+const INDENT: &str = "     ";
+
+pub(crate) fn bad_index(got: &str) -> String {
+    format!("invalid type in array indexing.\n{INDENT}value is '{got}'; 'number' expected.\n")
+}
+
+/// The whole message for a fault in a call.
+#[cold]
+pub(super) fn describe(call: &Call<'_>, fault: &Fault) -> String {
+    let (entry, details) = (call.entry, fault.details());
+    let name = entry.label;
+    let is_accessor = matches!(entry.role, Role::Get | Role::Set);
+    let of_receiver = entry.receiver.is_some() && details.position == Some(call.receiver_index);
+    let place = if is_accessor { format!("accessing variable '{name}'") } else { format!("function '{name}'") };
+    let bad_argument = |got: &str, want: &str| {
+        let number = details.position.unwrap_or_default() - call.receiver_index + 1;
+        format!("error in {place}.\n{INDENT}argument #{number} is '{got}'; '{want}' expected.\n")
+    };
+    let mut help = Vec::new();
+    let mut text = match &details.cause {
+        Cause::Verbatim(message) => return message.clone(),
+        Cause::Dead(_) if of_receiver => format!("invalid 'self' in {place}\n{INDENT}{fault}.\n"),
+        Cause::Mismatch { got, want, .. } if of_receiver && (is_accessor || got == "nil") => {
+            format!("invalid 'self' in {place}\n{INDENT}self is '{got}'; '{want}' expected.\n")
+        }
+        Cause::Mismatch { got, want, why } if details.position.is_some() => {
+            help.extend(why.clone());
+            if is_accessor {
+                help.push(format!("the variable is '{name}{}'", details.path));
+                format!("invalid type in variable assignment.\n{INDENT}value is '{got}'; '{want}' expected.\n")
+            } else {
+                help.extend(argument_help(call, fault, of_receiver));
+                bad_argument(got, want)
+            }
+        }
+        Cause::Const(class) if !is_accessor && details.position.is_some() => bad_argument(
+            &format!("const {class}"),
+            entry.receiver.filter(|_| of_receiver).map_or(class, |own| own.name),
+        ),
+        Cause::Dead(class) if !is_accessor && details.position.is_some() => {
+            help.push(fault.to_string());
+            bad_argument(class, class)
+        }
+        _ => format!("error in {place}.\n{INDENT}{fault}"),
+    };
+    for line in help {
+        let _ = writeln!(text, "{INDENT}{line}.");
+    }
+    text
+}
+
+fn argument_help(call: &Call<'_>, fault: &Fault, of_receiver: bool) -> Vec<String> {
+    let (entry, details) = (call.entry, fault.details());
+    let name = entry.label;
+    if of_receiver {
+        let is_method = entry.role == Role::Call;
+        return is_method.then(|| format!("a method needs a colon: object:{name}(...)")).into_iter().collect();
+    }
+    if entry.candidates.len() > 1 {
+        let signatures = entry.functions().map(|function| format!("\n{INDENT}  {}", signature(function)));
+        return vec![format!("no overload takes these arguments; there are:{}", signatures.collect::<String>())];
+    }
+    let place = details.position.and_then(|position: c_int| usize::try_from(position - call.first_argument).ok());
+    let parameter = entry.functions().next().zip(place).and_then(|(function, place)| visible(function).nth(place));
+    let mut help: Vec<_> =
+        parameter.map(|it| format!("the parameter is '{}{}'", it.name, details.path)).into_iter().collect();
+    let got_table = matches!(&details.cause, Cause::Mismatch { got, .. } if got == "table");
+    if entry.receiver.is_none() && entry.static_of.is_none() && place == Some(0) && got_table && details.path.is_empty()
+    {
+        help.push(format!("a module's function needs a dot: module.{name}(...)"));
+    }
+    help
+}
+
+fn visible(function: &Function) -> impl Iterator<Item = &Parameter> {
+    function.parameters.iter().filter(|parameter| !matches!(parameter.ty, Type::Context))
+}
+
+fn signature(function: &Function) -> String {
+    let parameters = visible(function).map(|Parameter { name, ty, default }| match (ty, default) {
+        (_, Some(default)) => format!("{name}: {ty} = {default}"),
+        (Type::Optional(_), _) => format!("{name}?: {ty}"),
+        (Type::Variadic(_), _) => format!("...: {ty}"),
+        _ => format!("{name}: {ty}"),
+    });
+    format!("{}({})", function.name, parameters.collect::<Vec<_>>().join(", "))
+}
+
+/// What `self` is expected to be: a const object will do only if no overload writes to it.
+pub(super) fn wanted_receiver(call: &Call<'_>, class: &str) -> String {
+    let mut modes = call.entry.functions().map(|function| function.receiver).peekable();
+    let only_reads = modes.peek().is_some() && modes.all(|mode| mode == Some(Mode::Read));
+    if only_reads { format!("const {class}") } else { class.to_owned() }
+}

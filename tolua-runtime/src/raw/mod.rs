@@ -1,0 +1,53 @@
+//! The only user of the Lua C API.
+//!
+//! Two rules hold throughout. A call that may raise is made only where no Rust frame up to the nearest protected call
+//! owns anything. And nothing that a script can write is trusted: not a class table, not `tolua_ubox`, not an argument.
+
+mod access;
+mod address_map;
+mod anchor;
+mod bridge;
+mod build;
+mod call;
+mod chain;
+mod container;
+mod events;
+mod fault;
+mod iterator;
+mod message;
+mod objects;
+mod overload;
+mod ownership;
+mod peer;
+mod property;
+mod slot;
+mod stack;
+mod state;
+mod table;
+mod tolua_table;
+mod userdata;
+mod view;
+mod vm;
+
+pub use access::Guard;
+pub(crate) use access::Temporary;
+pub(crate) use bridge::with_stack;
+pub(crate) use build::{ClassTables, Event};
+pub use call::{Arguments, Body, Call};
+pub(crate) use container::{CONTAINER, CONTAINER_EVENTS, CONTAINER_KEYS};
+pub(crate) use fault::Cause;
+pub use fault::{Fault, Outcome};
+pub(crate) use iterator::{ITERATOR, ITERATOR_STEP};
+pub(crate) use objects::Terms;
+pub(crate) use overload::{Candidate, body_for};
+pub(crate) use ownership::{COLLECTOR, construct_local, construct_pinned, delete};
+pub(crate) use property::MEMO;
+pub use slot::Slot;
+pub(crate) use slot::kinds;
+pub use stack::Stack;
+pub(crate) use stack::inexact;
+pub(crate) use state::State;
+pub(crate) use tolua_table::TOLUA_FUNCTIONS;
+pub(crate) use userdata::{Flags, Instance};
+pub(crate) use view::view_field;
+pub(crate) use vm::EXACT_BELOW;

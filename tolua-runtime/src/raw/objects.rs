@@ -1,0 +1,170 @@
+//! Objects crossing the boundary: a handle to its one userdata, and back.
+
+use std::ptr::NonNull;
+
+use mlua::ffi;
+
+use super::fault::{Cause, Fault, Outcome};
+use super::slot::Slot;
+use super::stack::Stack;
+use super::state::BoundClass;
+use super::userdata::{self, Flags, Head, Instance, Residence};
+use super::vm;
+use crate::object::{AnyObj, Header, TypeInfo};
+
+/// On what terms an object is pushed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Terms {
+    /// Rust keeps its handle.
+    Shared,
+    /// The same, as a const reference.
+    Const,
+    /// A new object that Lua will own. The handle is about to be dropped.
+    Given,
+    /// The same, as a const copy.
+    GivenConst,
+}
+
+impl Terms {
+    fn is_const(self) -> bool {
+        matches!(self, Self::Const | Self::GivenConst)
+    }
+}
+
+impl Stack<'_> {
+    #[inline]
+    pub(crate) fn push_object(&self, object: &AnyObj, terms: Terms) -> Outcome<()> {
+        let header = object.header();
+        if header.link() != Some(self.state.as_link()) {
+            return self.push_unlinked(object, terms);
+        }
+        // SAFETY: the object is linked to this state, and there is room.
+        match unsafe { self.state.push_userdata(self.l, header) } {
+            Some(head) if head.has(Flags::CONST) && !terms.is_const() => self.set_const(&head, header.info, false),
+            Some(_) => Ok(()),
+            None => self.push_unlinked(object, terms),
+        }
+    }
+
+    /// Gives Lua an object that nothing else knows of.
+    #[inline]
+    pub(crate) fn push_new_object(&self, object: AnyObj, terms: Terms) -> Outcome<()> {
+        let pushed = self.push_unlinked(&object, terms);
+        drop(object);
+        pushed
+    }
+
+    /// Makes the userdata on top const or mutable.
+    #[cold]
+    pub(super) fn set_const(&self, head: &Head, info: &TypeInfo, constant: bool) -> Outcome<()> {
+        let class = self.state.installed(info)?;
+        let table = if constant { class.const_table } else { class.table };
+        // SAFETY: the userdata is on top, and neither call raises.
+        unsafe {
+            vm::fetch(self.l, ffi::LUA_REGISTRYINDEX, table);
+            ffi::lua_setmetatable(self.l, -2);
+        }
+        head.set(Flags::CONST, constant);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn push_unlinked(&self, object: &AnyObj, terms: Terms) -> Outcome<()> {
+        let header = object.header();
+        if header.link().is_some_and(|link| link != self.state.as_link()) {
+            let name = header.info.name;
+            return Err(Fault::failed(format_args!("the '{name}' already belongs to another Lua state")));
+        }
+        let class = self.state.installed(header.info)?;
+        let (was_linked, mut overtaken) = (header.link().is_some(), false);
+        // SAFETY: the closure owns nothing, and the handle keeps the cell whatever a finalizer does.
+        unsafe {
+            self.protect(0, 1, || {
+                let table = if terms.is_const() { class.const_table } else { class.table };
+                let flags = Flags::NONE
+                    .with(Flags::CONST, terms.is_const())
+                    .with(Flags::OWNED, matches!(terms, Terms::Given | Terms::GivenConst))
+                    .with(Flags::SEALED, class.sealed);
+                let head = userdata::push_released(self.l, header.info, table, flags, size_of::<Head>());
+                // A finalizer may have pushed the object while the userdata was being allocated.
+                overtaken = !was_linked && header.link().is_some();
+                // An object whose own userdata is past saving is dead or about to be, and so stays released.
+                if header.link().is_none() {
+                    self.move_in(head, object, class, terms);
+                }
+            })?;
+        }
+        if overtaken {
+            self.truncate(self.top() - 1);
+            return self.push_object(object, terms);
+        }
+        Ok(())
+    }
+
+    /// Ties an object to the new userdata on top.
+    unsafe fn move_in(&self, head: NonNull<Head>, object: &AnyObj, class: BoundClass, terms: Terms) {
+        let (l, header) = (self.l, object.header());
+        // SAFETY: runs protected. The slot comes first, so that a failure never leaves a linked object unreachable.
+        unsafe {
+            if matches!(terms, Terms::Shared | Terms::Const) || header.is_shared() {
+                self.state.register(l, header);
+            }
+            self.state.link(object.cell());
+            userdata::settle_in(head, Residence::Cell, object.cell().cast(), header.info.value_offset);
+            vm::fetch(l, ffi::LUA_REGISTRYINDEX, class.ubox);
+            ffi::lua_pushlightuserdata(l, object.cell().as_ptr().cast());
+            ffi::lua_pushvalue(l, -3);
+            ffi::lua_rawset(l, -3);
+            ffi::lua_pop(l, 1);
+        }
+    }
+}
+
+impl Instance<'_> {
+    /// Takes a handle to the object. `slot` holds its userdata, unless the object is known to have a slot.
+    #[inline]
+    pub(crate) fn handle(self, slot: Option<Slot<'_>>) -> Outcome<AnyObj> {
+        // SAFETY: the userdata's link keeps the cell.
+        let alive = self.head.cell().filter(|cell| !unsafe { cell.as_ref() }.flag.is_dead());
+        let Some(cell) = alive else { return Err(self.has_no_handle()) };
+        // SAFETY: as above.
+        let (object, _) = unsafe { AnyObj::acquire(cell) };
+        if let Some(slot) = slot.filter(|_| !object.header().anchored.get()) {
+            slot.register(object.header())?;
+        }
+        Ok(object)
+    }
+
+    #[cold]
+    fn has_no_handle(self) -> Fault {
+        if self.head.residence.get() == Residence::View {
+            let name = self.info.name;
+            Fault::mismatch(name, name).because("it is a field of something else, so it cannot be held on its own")
+        } else {
+            Fault::new(Cause::Dead(self.info.name))
+        }
+    }
+}
+
+impl Slot<'_> {
+    /// Makes the new value on top const, if it is our userdata.
+    pub(crate) fn make_const(self) -> Outcome<()> {
+        self.instance().map_or(Ok(()), |instance| self.stack.set_const(&instance.head, instance.info, true))
+    }
+
+    /// Gives a slot to the object whose userdata this is.
+    #[inline(never)]
+    pub(super) fn register(self, header: &Header) -> Outcome<()> {
+        let (stack, head) = (self.stack, self.instance().map(|instance| instance.head));
+        self.push_copy();
+        // SAFETY: the closure owns nothing. The call itself may run a finalizer, so the link is checked inside it.
+        unsafe {
+            stack.protect(1, 0, || {
+                if head.is_some_and(|head| head.cell().is_some()) {
+                    stack.state.register(stack.l, header);
+                }
+                ffi::lua_pop(stack.l, 1);
+            })
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! What a userdata holds on the Lua side: its peer, and for some a table of extras.
+//!
+//! Lua 5.1 gives a userdata one table. That is the peer itself until more is needed; then it is the extras, which
+//! hold the peer. Every function here takes the positive index of our userdata and its head.
+
+use std::ffi::c_int;
+
+use mlua::ffi::{self, lua_State};
+
+use super::state::State;
+use super::userdata::{Flags, Head};
+use super::vm;
+
+/// The fixed places in the extras. They hold `false` when unused, so that writing them never allocates.
+pub(super) mod extra {
+    use std::ffi::c_int;
+
+    pub(in crate::raw) const PEER: c_int = 1;
+    /// For a view, the userdata that it looks into.
+    pub(in crate::raw) const OWNER: c_int = 2;
+    /// For a view, the key or the memo that it points into.
+    pub(in crate::raw) const NAME: c_int = 3;
+    /// For a container's view, the views of its elements, held weakly.
+    pub(in crate::raw) const ELEMENTS: c_int = 4;
+}
+
+/// # Safety
+/// The userdata has a peer. Needs room for two values.
+#[inline]
+pub(super) unsafe fn push_peer(l: *mut lua_State, index: c_int, head: &Head) {
+    // SAFETY: the flags say what the user value is, and only this file writes either.
+    unsafe {
+        vm::push_user_value(l, index);
+        if head.has(Flags::EXTRAS) {
+            vm::fetch(l, -1, extra::PEER);
+            ffi::lua_replace(l, -2);
+        }
+    }
+}
+
+/// Pops a table or nil into the peer. Never raises.
+///
+/// # Safety
+/// Needs room for two values.
+pub(super) unsafe fn set_peer(l: *mut lua_State, state: &State, index: c_int, head: &Head) {
+    // SAFETY: as in `push_peer`.
+    unsafe {
+        let has_peer = ffi::lua_type(l, -1) == ffi::LUA_TTABLE;
+        if !has_peer {
+            ffi::lua_pop(l, 1);
+            vm::fetch(l, ffi::LUA_REGISTRYINDEX, state.fixtures.empty_table);
+        }
+        if head.has(Flags::EXTRAS) {
+            vm::push_user_value(l, index);
+            ffi::lua_insert(l, -2);
+            ffi::lua_rawseti(l, -2, extra::PEER.into());
+            ffi::lua_pop(l, 1);
+        } else {
+            vm::set_user_value(l, index);
+        }
+        head.set(Flags::PEER, has_peer);
+    }
+}
+
+/// Lets go of the peer and the extras. Never raises.
+///
+/// # Safety
+/// The userdata is not a view. Needs room for one value.
+pub(super) unsafe fn clear(l: *mut lua_State, state: &State, index: c_int, head: &Head) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        vm::fetch(l, ffi::LUA_REGISTRYINDEX, state.fixtures.empty_table);
+        vm::set_user_value(l, index);
+    }
+    head.set(Flags::PEER, false);
+    head.set(Flags::EXTRAS, false);
+}
+
+/// Pushes the extras, making them if need be.
+///
+/// # Safety
+/// May raise, and may run finalizers. Needs room for three values.
+pub(super) unsafe fn push_extras(l: *mut lua_State, index: c_int, head: &Head) {
+    // SAFETY: as in `push_peer`. The flags are read again after allocating, since a finalizer may have got here first.
+    unsafe {
+        if !head.has(Flags::EXTRAS) {
+            ffi::lua_createtable(l, extra::ELEMENTS, 0);
+            if head.has(Flags::EXTRAS) {
+                ffi::lua_pop(l, 1);
+            } else {
+                for place in extra::PEER..=extra::ELEMENTS {
+                    if place == extra::PEER && head.has(Flags::PEER) {
+                        vm::push_user_value(l, index);
+                    } else {
+                        ffi::lua_pushboolean(l, 0);
+                    }
+                    ffi::lua_rawseti(l, -2, place.into());
+                }
+                vm::set_user_value(l, index);
+                head.set(Flags::EXTRAS, true);
+            }
+        }
+        vm::push_user_value(l, index);
+    }
+}

@@ -1,0 +1,172 @@
+//! Views of computed properties, so that `node.position.x = 1` reaches the setter.
+//!
+//! Each access runs the getter, and a write then gives the changed value to the setter. A collection would make that
+//! slow in a loop, so its view keeps the getter's result in a memo and reads from that.
+
+use std::cell::Cell;
+use std::ffi::c_int;
+
+use super::access::{Duty, Guard, Temporary};
+use super::call::Call;
+use super::fault::{Fault, Outcome};
+use super::objects::Terms;
+use super::slot::Slot;
+use super::stack::Stack;
+use super::userdata::{Flags, Instance};
+use super::view::{Held, Name, Plan, Step};
+use crate::descriptor::{Element, Entry, Role, Storage, Type};
+use crate::object::{AnyObj, Mode, Ownership, TypeInfo};
+
+/// The hidden class of memos. One is emptied by a write, and filled again by the next read.
+pub(crate) static MEMO: TypeInfo = TypeInfo::new::<Option<Temporary>>("collection", Ownership::Shared);
+
+#[derive(Clone, Copy)]
+pub(super) struct Property {
+    getter: &'static Entry,
+    setter: Option<&'static Entry>,
+    /// The type of the getter's result.
+    storage: &'static Storage,
+    /// Where the declaring class's part of the owner lies.
+    offset: usize,
+    /// The index, for an indexer.
+    index: Option<f64>,
+    memo: Option<Held>,
+}
+
+pub(super) struct WriteBack {
+    property: Property,
+    owner: Option<Held>,
+}
+
+impl Call<'_> {
+    /// Gives a getter's result, of the type that `storage` describes, as a view.
+    pub(crate) fn give_viewed(&self, storage: &'static Storage, value: Temporary) -> Outcome<c_int> {
+        if let Some(capture) = self.capture {
+            capture.set(Some(value));
+            return Ok(0);
+        }
+        // SAFETY: nothing else points to the value.
+        let Some(opened) = (unsafe { Element { data: value.0.cast(), storage }.opened(Mode::Read) }) else {
+            self.stack.push_nil();
+            return Ok(1);
+        };
+        let (receiver, setter) = (self.receiver.get(), self.entry.setter());
+        let owner = receiver.map(|(this, _)| (self.this_slot(), this));
+        if let Some((slot, this)) = owner.filter(|(_, this)| this.head.cell().is_some()) {
+            // The accessors may take a handle later, when the owner's userdata is not at hand to give it a slot.
+            this.handle(Some(slot))?;
+        }
+        let index = self.arguments().next().filter(|_| self.entry.role == Role::Slot);
+        let (mut name, mut memo) = (index.map_or(Name::Member(self.entry), Name::Keeping), None);
+        if matches!(opened.storage.ty, Type::Sequence(_) | Type::Map(..)) {
+            // SAFETY: `MEMO` describes this type.
+            self.stack.push_object(&unsafe { AnyObj::new(Some(value), &MEMO) }, Terms::Given)?;
+            (name, memo) = (Name::Keeping(self.stack.last()), self.stack.last().instance().map(Held::new));
+        }
+        let property = Property {
+            getter: self.entry,
+            setter,
+            storage,
+            offset: receiver.map_or(0, |(_, offset)| offset),
+            index: index.and_then(Slot::number),
+            memo,
+        };
+        let plan = Plan { step: Step::Property(property), storage: opened.storage, index_base: None };
+        let constant = setter.is_none() || receiver.is_some_and(|(this, _)| this.head.has(Flags::CONST));
+        self.stack.push_view(owner, name, plan, constant)?;
+        Ok(1)
+    }
+}
+
+impl Property {
+    pub(super) fn lock(
+        self,
+        stack: &Stack<'_>,
+        owner: Option<Instance<'_>>,
+        mode: Mode,
+    ) -> Outcome<(Guard, Option<Element>)> {
+        // SAFETY: whoever uses the view has it on the stack. A memo's value is an `Option<Temporary>`, and is
+        // reached only under a guard of the matching mode.
+        let guard = unsafe {
+            match (self.memo.map(|memo| memo.get()), mode) {
+                (Some(memo), Mode::Read) => loop {
+                    let guard = memo.lock(stack, 0, Mode::Read)?;
+                    if let Some(value) = guard.data.cast::<Option<Temporary>>().as_ref() {
+                        break Guard { data: value.0.cast(), borrow: guard.borrow };
+                    }
+                    drop(guard);
+                    let value = self.get(stack, owner)?;
+                    *memo.lock(stack, 0, Mode::Write)?.data.cast().as_mut() = Some(value);
+                },
+                (memo, _) => {
+                    if let Some(memo) = memo {
+                        *memo.lock(stack, 0, Mode::Write)?.data.cast().as_mut() = None::<Temporary>;
+                    }
+                    let value = self.get(stack, owner)?;
+                    let write_back =
+                        (mode == Mode::Write).then(|| WriteBack { property: self, owner: owner.map(Held::new) });
+                    stack.guard_until_end(value.0.cast(), Duty::Temporary { value, write_back })
+                }
+            }
+        };
+        let element = Element { data: guard.data, storage: self.storage };
+        Ok((guard, Some(element)))
+    }
+
+    fn get(self, stack: &Stack<'_>, owner: Option<Instance<'_>>) -> Outcome<Temporary> {
+        let captured = Cell::new(None);
+        self.run(stack, self.getter, owner, self.push_index(stack)?, Some(&captured))?;
+        // SAFETY: nothing else points to the value.
+        let is_same_type = |value: &Temporary| unsafe { value.0.as_ref() }.type_id() == (self.storage.id)();
+        captured
+            .take()
+            .filter(is_same_type)
+            .ok_or_else(|| Fault::failed("another overload of the indexer has taken the index"))
+    }
+
+    /// Starts an accessor's arguments, and gives the top below them.
+    fn push_index(self, stack: &Stack<'_>) -> Outcome<c_int> {
+        let base = stack.top();
+        stack.reserve(2)?;
+        self.index.into_iter().for_each(|index| stack.push_number(index));
+        Ok(base)
+    }
+
+    /// Runs an accessor on the values above `base`, and drops them.
+    fn run(
+        self,
+        stack: &Stack<'_>,
+        entry: &'static Entry,
+        owner: Option<Instance<'_>>,
+        base: c_int,
+        capture: Option<&Cell<Option<Temporary>>>,
+    ) -> Outcome<()> {
+        let call = Call {
+            // SAFETY: the thread is the running one, and `push_index` has made room.
+            stack: unsafe { Stack::new(stack.l, stack.state) },
+            entry,
+            receiver: Cell::new(owner.map(|owner| (owner, self.offset))),
+            receiver_index: 0,
+            object_index: Cell::new(0),
+            first_argument: base + 1,
+            last_argument: stack.top(),
+            capture,
+        };
+        let outcome = call.stack.contain(|| (entry.body)(&call));
+        stack.truncate(base);
+        outcome.map(drop).map_err(Fault::indirect)
+    }
+}
+
+impl WriteBack {
+    pub(super) fn run(&self, stack: &Stack<'_>, value: &Temporary) -> Outcome<()> {
+        let (property, base) = (self.property, self.property.push_index(stack)?);
+        let setter = property.setter.expect("a property with no setter has const views");
+        // SAFETY: the value is the getter's result, no longer borrowed. The view that was written to is still on
+        // the stack, and keeps the owner.
+        unsafe {
+            (property.storage.copy)(value.0.cast(), stack)?;
+            property.run(stack, setter, self.owner.map(|owner| owner.get()), base, None)
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! One value on the stack, and the ways to read it. None of them raises.
+
+use std::borrow::Cow;
+use std::ffi::{CStr, c_int};
+use std::fmt::Display;
+
+use mlua::ffi;
+
+use super::fault::{Fault, Outcome};
+use super::stack::Stack;
+use super::userdata::{self, Flags, Instance};
+use super::vm;
+use crate::object::TypeInfo;
+
+/// A value that stays at a positive index for as long as this is used.
+#[derive(Clone, Copy)]
+pub struct Slot<'a> {
+    pub(crate) stack: &'a Stack<'a>,
+    pub(crate) index: c_int,
+}
+
+/// Lua's types, one bit each.
+pub(crate) mod kinds {
+    use mlua::ffi;
+
+    pub(crate) const NIL: u16 = 1 << ffi::LUA_TNIL;
+    pub(crate) const BOOLEAN: u16 = 1 << ffi::LUA_TBOOLEAN;
+    pub(crate) const NUMBER: u16 = 1 << ffi::LUA_TNUMBER;
+    pub(crate) const STRING: u16 = 1 << ffi::LUA_TSTRING;
+    pub(crate) const TABLE: u16 = 1 << ffi::LUA_TTABLE;
+    pub(crate) const FUNCTION: u16 = 1 << ffi::LUA_TFUNCTION;
+    pub(crate) const USERDATA: u16 = 1 << ffi::LUA_TUSERDATA;
+    pub(crate) const THREAD: u16 = 1 << ffi::LUA_TTHREAD;
+}
+
+impl<'a> Slot<'a> {
+    #[inline]
+    pub(super) fn lua_type(self) -> c_int {
+        // SAFETY: the index is valid.
+        unsafe { ffi::lua_type(self.stack.l, self.index) }
+    }
+
+    /// Whether its type is among [`kinds`].
+    #[inline]
+    pub(crate) fn is(self, kinds: u16) -> bool {
+        1_u16.wrapping_shl(self.lua_type().cast_unsigned()) & kinds != 0
+    }
+
+    #[inline]
+    pub(crate) fn is_nil(self) -> bool {
+        self.lua_type() == ffi::LUA_TNIL
+    }
+
+    /// A boolean, with nil as false.
+    #[inline]
+    pub(crate) fn boolean(self) -> Option<bool> {
+        // SAFETY: the index is valid.
+        self.is(kinds::BOOLEAN | kinds::NIL).then(|| unsafe { ffi::lua_toboolean(self.stack.l, self.index) } != 0)
+    }
+
+    /// A number or a numeric string.
+    #[inline]
+    pub(crate) fn number(self) -> Option<f64> {
+        let mut converts = 0;
+        // SAFETY: the index is valid.
+        let number = unsafe { ffi::lua_tonumberx(self.stack.l, self.index, &raw mut converts) };
+        (converts != 0).then_some(number)
+    }
+
+    /// The integer that most numbers convert to. Where this gives none, [`Slot::number`] still may.
+    #[inline]
+    pub(crate) fn quick_integer(self) -> Option<i64> {
+        // SAFETY: the index is valid.
+        unsafe { vm::quick_integer(self.stack.l, self.index) }
+    }
+
+    /// A string, with no coercion.
+    #[inline]
+    pub(crate) fn string(self) -> Option<&'a [u8]> {
+        (self.lua_type() == ffi::LUA_TSTRING).then(|| {
+            let mut length = 0;
+            // SAFETY: the slot holds a string, and so keeps its bytes.
+            unsafe {
+                let bytes = ffi::lua_tolstring(self.stack.l, self.index, &raw mut length);
+                std::slice::from_raw_parts(bytes.cast(), length)
+            }
+        })
+    }
+
+    /// A string, or a number as Lua would print it, which then stays on the stack.
+    #[inline]
+    pub(crate) fn text(self) -> Outcome<&'a [u8]> {
+        self.string().map_or_else(|| self.number_as_text(), Ok)
+    }
+
+    #[cold]
+    fn number_as_text(self) -> Outcome<&'a [u8]> {
+        if !self.is(kinds::NUMBER) {
+            return Err(self.mismatch("string"));
+        }
+        self.stack.reserve(1)?;
+        self.push_copy();
+        // SAFETY: the closure converts the copy in place.
+        unsafe { self.stack.protect(1, 1, || _ = ffi::lua_tolstring(self.stack.l, -1, std::ptr::null_mut())) }?;
+        Ok(self.stack.last().string().unwrap_or_default())
+    }
+
+    #[inline]
+    pub(crate) fn push_copy(self) {
+        // SAFETY: the index is valid and there is room.
+        unsafe { ffi::lua_pushvalue(self.stack.l, self.index) };
+    }
+
+    /// Our userdata, of any class, dead or alive.
+    #[inline]
+    pub(crate) fn instance(self) -> Option<Instance<'a>> {
+        // SAFETY: the index is valid and there is room; the slot keeps the userdata.
+        unsafe {
+            let instance = userdata::identify(self.stack.l, self.stack.state, self.index)?;
+            ffi::lua_pop(self.stack.l, 1);
+            Some(instance)
+        }
+    }
+
+    /// The object that this is or stands in for, and the slot that holds that object.
+    #[inline]
+    pub(crate) fn object(self) -> Outcome<Option<(Instance<'a>, Self)>> {
+        self.instance().map_or_else(|| self.stood_in_for(), |instance| Ok(Some((instance, self))))
+    }
+
+    /// The object under a table's `.c_instance` key, which then stays on the stack.
+    #[cold]
+    fn stood_in_for(self) -> Outcome<Option<(Instance<'a>, Self)>> {
+        if !self.is(kinds::TABLE) {
+            return Ok(None);
+        }
+        let object = self.fields(&[userdata::STAND_IN_KEY])?;
+        let instance = object.instance();
+        if instance.is_none() {
+            self.stack.truncate(object.index - 1);
+        }
+        Ok(instance.map(|instance| (instance, object)))
+    }
+
+    /// Pushes what ordinary reads of `keys` give, and returns the first.
+    pub(crate) fn fields(self, keys: &[&CStr]) -> Outcome<Self> {
+        let (stack, l) = (self.stack, self.stack.l);
+        stack.reserve(keys.len())?;
+        let first = stack.top() + 1;
+        self.push_copy();
+        // SAFETY: the closure makes its own room and owns nothing. The table stays below the values.
+        unsafe {
+            stack.protect(1, ffi::LUA_MULTRET, || {
+                let table = ffi::lua_gettop(l);
+                for key in keys {
+                    if keys.len() > 8 {
+                        ffi::luaL_checkstack(l, 1, std::ptr::null());
+                    }
+                    ffi::lua_getfield(l, table, key.as_ptr());
+                }
+            })?;
+        }
+        Ok(Self { stack, index: first + 1 })
+    }
+
+    /// The class of a class table.
+    #[inline]
+    pub(super) fn class_table(self) -> Option<&'static TypeInfo> {
+        // SAFETY: the index is valid.
+        self.stack.state.metatables.get(unsafe { ffi::lua_topointer(self.stack.l, self.index) })
+    }
+
+    /// What `tolua.type` gives.
+    #[cold]
+    pub(crate) fn type_name(self) -> Cow<'static, str> {
+        if let Some(instance) = self.instance() {
+            return if instance.head.has(Flags::CONST) && !instance.is_container() {
+                format!("const {}", instance.info.name).into()
+            } else {
+                instance.info.name.into()
+            };
+        }
+        let l = self.stack.l;
+        // SAFETY: the index is valid, there is room, and a raw read does not raise.
+        unsafe {
+            if self.is(kinds::TABLE) {
+                self.push_copy();
+                ffi::lua_rawget(l, ffi::LUA_REGISTRYINDEX);
+                let registered = self.stack.last().string().map(String::from_utf8_lossy);
+                let name = registered.map(|name| format!("class {name}"));
+                ffi::lua_pop(l, 1);
+                if let Some(name) = name {
+                    return name.into();
+                }
+            }
+            CStr::from_ptr(ffi::lua_typename(l, self.lua_type())).to_string_lossy()
+        }
+    }
+
+    /// How a message names this as a key. A script's text is quoted and escaped, and cut short.
+    #[cold]
+    pub(crate) fn describe_key(self) -> String {
+        match (self.string(), self.number()) {
+            (Some(text), _) => format!("'{}'", String::from_utf8_lossy(&text[..text.len().min(80)]).escape_debug()),
+            (None, Some(number)) => number.to_string(),
+            (None, None) => format!("of type '{}'", self.type_name()),
+        }
+    }
+
+    #[cold]
+    pub(crate) fn mismatch(self, want: impl Display) -> Fault {
+        Fault::mismatch(self.type_name(), want)
+    }
+}

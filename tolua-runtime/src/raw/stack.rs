@@ -1,0 +1,317 @@
+//! The Lua stack as conversions see it: nothing here raises a Lua error over a frame that owns something.
+//!
+//! Whoever makes a [`Stack`] gives it [`ROOM`] free slots. A conversion may use a few and leaves one; anything that
+//! nests or repeats calls [`Stack::reserve`].
+
+use std::cell::{Cell, UnsafeCell};
+use std::ffi::c_int;
+use std::mem::MaybeUninit;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::NonNull;
+
+use mlua::ffi::{self, lua_State};
+
+use super::access::Sequel;
+use super::fault::{Fault, Outcome};
+use super::slot::Slot;
+use super::state::State;
+use super::userdata::{self, Flags};
+use super::vm;
+use crate::object::{BorrowFlag, TypeInfo};
+
+/// What Lua gives every C function.
+pub(super) const ROOM: c_int = ffi::LUA_MINSTACK;
+const TAIL_BYTES: usize = 256;
+
+/// The last result, copied out so that it can be pushed with no protected call once nothing is left to drop.
+#[derive(Clone, Copy, Default)]
+pub(super) enum Tail {
+    #[default]
+    Closed,
+    /// The next push is the call's last.
+    Open,
+    Text(usize),
+    Value {
+        info: &'static TypeInfo,
+        table: c_int,
+        flags: Flags,
+    },
+}
+
+/// The stack of the running thread, for the length of one call or conversion.
+pub struct Stack<'a> {
+    pub(super) l: *mut lua_State,
+    pub(super) state: &'a State,
+    /// True inside a protected call in which no frame owns anything, where raising does no harm.
+    guarded: Cell<bool>,
+    pub(super) nesting: Cell<u8>,
+    pub(super) converted: Cell<u32>,
+    /// Stands in for the flag of a borrow that the sequel holds.
+    pub(super) spare_flag: BorrowFlag,
+    pub(super) sequel: Cell<Option<NonNull<Sequel>>>,
+    /// Where `self` was borrowed, for a method that may return a reference to it.
+    pub(crate) this_address: Cell<usize>,
+    pub(super) tail: Cell<Tail>,
+    tail_bytes: UnsafeCell<MaybeUninit<[u8; TAIL_BYTES]>>,
+}
+
+impl<'a> Stack<'a> {
+    /// # Safety
+    /// `l` is a thread of `state` that can be called on, with [`ROOM`] free slots.
+    #[inline]
+    pub(super) unsafe fn new(l: *mut lua_State, state: &'a State) -> Self {
+        Self {
+            l,
+            state,
+            guarded: Cell::new(false),
+            nesting: Cell::new(0),
+            converted: Cell::new(0),
+            spare_flag: BorrowFlag::default(),
+            sequel: Cell::new(None),
+            this_address: Cell::new(0),
+            tail: Cell::new(Tail::Closed),
+            tail_bytes: UnsafeCell::new(MaybeUninit::uninit()),
+        }
+    }
+
+    pub(crate) fn state(&self) -> &'a State {
+        self.state
+    }
+
+    #[inline]
+    pub(crate) fn top(&self) -> c_int {
+        // SAFETY: the thread is valid.
+        unsafe { ffi::lua_gettop(self.l) }
+    }
+
+    /// The value on top.
+    #[inline]
+    pub(crate) fn last(&self) -> Slot<'_> {
+        Slot { stack: self, index: self.top() }
+    }
+
+    /// Drops everything above `top`.
+    #[inline]
+    pub(crate) fn truncate(&self, top: c_int) {
+        // SAFETY: callers pass an earlier top, and no to-be-closed slot is ever made.
+        unsafe { ffi::lua_settop(self.l, top) };
+    }
+
+    /// Makes room for `count` values, with [`ROOM`] to spare.
+    #[inline]
+    pub(crate) fn reserve(&self, count: usize) -> Outcome<()> {
+        let slots = c_int::try_from(count).ok().and_then(|count| count.checked_add(ROOM));
+        // SAFETY: `lua_checkstack` reports failure and does not raise.
+        if slots.is_some_and(|slots| unsafe { ffi::lua_checkstack(self.l, slots) } != 0) {
+            Ok(())
+        } else {
+            Err(Fault::failed("the Lua stack has no room for this many values"))
+        }
+    }
+
+    /// Runs `work`, which may raise, on the `arguments` on top of the stack, and keeps the `results` on top.
+    ///
+    /// # Safety
+    /// `work` owns nothing, does not panic, and uses only indices relative to the top.
+    #[inline]
+    pub(super) unsafe fn protect(&self, arguments: c_int, results: c_int, mut work: impl FnMut()) -> Outcome<()> {
+        if self.guarded.get() {
+            work();
+            return Ok(());
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.protected_call(arguments, results, &mut work) }
+    }
+
+    unsafe fn protected_call(&self, arguments: c_int, results: c_int, work: &mut dyn FnMut()) -> Outcome<()> {
+        self.guarded.set(true);
+        // SAFETY: the caller's promise.
+        let succeeded = unsafe { self.run_as_job(self.state.fixtures.run_job, arguments, results, work) };
+        self.guarded.set(false);
+        if succeeded { Ok(()) } else { Err(self.pop_error()) }
+    }
+
+    /// Calls the function in registry slot `runner`, which calls `work`. On failure the error is on top.
+    #[inline]
+    pub(super) unsafe fn run_as_job(
+        &self,
+        runner: c_int,
+        arguments: c_int,
+        results: c_int,
+        work: &mut dyn FnMut(),
+    ) -> bool {
+        // SAFETY: the job is withdrawn before `work` goes out of scope. A hook that gets in first puts it back.
+        unsafe {
+            let job = std::mem::transmute::<NonNull<dyn FnMut() + '_>, NonNull<dyn FnMut()>>(NonNull::from(work));
+            let outer = self.state.job.replace(Some(job));
+            vm::fetch(self.l, ffi::LUA_REGISTRYINDEX, runner);
+            if arguments > 0 {
+                ffi::lua_insert(self.l, -arguments - 1);
+            }
+            let status = ffi::lua_pcall(self.l, arguments, results, 0);
+            self.state.job.set(outer);
+            status == ffi::LUA_OK
+        }
+    }
+
+    /// Turns the error value on top into a fault.
+    #[cold]
+    pub(super) fn pop_error(&self) -> Fault {
+        let error = self.last();
+        let fault = match error.string() {
+            Some(text) => Fault::failed(String::from_utf8_lossy(text)),
+            None => match error.to_mlua::<mlua::Value>() {
+                Ok(mlua::Value::Error(error)) => Fault::from(*error),
+                _ => Fault::failed(format_args!("a script raised a {} value", error.type_name())),
+            },
+        };
+        self.truncate(error.index - 1);
+        fault
+    }
+
+    /// Runs code that owns things or may panic, even in the middle of a protected call.
+    #[inline]
+    pub(crate) fn carefully<R>(&self, work: impl FnOnce() -> Outcome<R>) -> Outcome<R> {
+        if !self.guarded.replace(false) {
+            return work();
+        }
+        let outcome = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| Err(Fault::panicked(payload)));
+        self.guarded.set(true);
+        outcome
+    }
+
+    /// Pushes nil.
+    #[inline]
+    pub(crate) fn push_nil(&self) {
+        // SAFETY: there is room.
+        unsafe { ffi::lua_pushnil(self.l) };
+    }
+
+    #[inline]
+    pub(crate) fn push_bool(&self, value: bool) {
+        // SAFETY: there is room.
+        unsafe { ffi::lua_pushboolean(self.l, value.into()) };
+    }
+
+    #[inline]
+    pub(crate) fn push_number(&self, value: f64) {
+        // SAFETY: there is room.
+        unsafe { ffi::lua_pushnumber(self.l, value) };
+    }
+
+    /// Pushes an integer, unless the VM would round it.
+    #[inline]
+    #[expect(clippy::cast_possible_truncation, clippy::cast_precision_loss, reason = "the round trip is the check")]
+    pub(crate) fn push_integer(&self, value: i64) -> Outcome<()> {
+        if vm::HAS_INTEGERS {
+            // SAFETY: there is room.
+            unsafe { ffi::lua_pushinteger(self.l, value) };
+        } else if value.unsigned_abs() <= 1 << 53 || value as f64 as i128 == i128::from(value) {
+            self.push_number(value as f64);
+        } else {
+            return Err(inexact(value));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn push_bytes(&self, bytes: &[u8]) -> Outcome<()> {
+        // SAFETY: the slice is readable, and the protected closure only pushes.
+        unsafe {
+            if self.defer(bytes.as_ptr(), bytes.len(), Tail::Text(bytes.len())) {
+                return Ok(());
+            }
+            self.protect(0, 1, || vm::push_bytes(self.l, bytes))
+        }
+    }
+
+    /// Pushes a copy of a value class's instance.
+    ///
+    /// # Safety
+    /// `value` points to the `Copy` type that `info` describes, which is `size` bytes long.
+    #[inline]
+    pub(crate) unsafe fn push_value(
+        &self,
+        info: &'static TypeInfo,
+        value: *const u8,
+        size: usize,
+        constant: bool,
+    ) -> Outcome<()> {
+        let class = self.state.installed(info)?;
+        let (table, flags) = if constant { (class.const_table, Flags::CONST) } else { (class.table, Flags::OWNED) };
+        let flags = flags.with(Flags::SEALED, class.sealed);
+        // SAFETY: the caller's promise; the protected closure only allocates and copies.
+        unsafe {
+            if self.defer(value, size, Tail::Value { info, table, flags }) {
+                return Ok(());
+            }
+            self.protect(0, 1, || userdata::push_value(self.l, info, table, flags, value))
+        }
+    }
+
+    #[inline]
+    unsafe fn defer(&self, bytes: *const u8, length: usize, tail: Tail) -> bool {
+        let fits = matches!(self.tail.get(), Tail::Open) && length <= TAIL_BYTES;
+        if fits {
+            // SAFETY: the caller's bytes are readable, and they fit.
+            unsafe { bytes.copy_to_nonoverlapping(self.tail_bytes.get().cast(), length) };
+            self.tail.set(tail);
+        }
+        fits
+    }
+
+    /// Pushes the deferred result, if there is one.
+    ///
+    /// # Safety
+    /// May raise.
+    #[inline]
+    pub(super) unsafe fn push_tail(&self) {
+        let bytes = self.tail_bytes.get().cast::<u8>();
+        // SAFETY: `defer` wrote the bytes that the tail describes.
+        unsafe {
+            match self.tail.get() {
+                Tail::Closed | Tail::Open => {}
+                Tail::Text(length) => vm::push_bytes(self.l, std::slice::from_raw_parts(bytes, length)),
+                Tail::Value { info, table, flags } => userdata::push_value(self.l, info, table, flags, bytes),
+            }
+        }
+    }
+
+    /// Pushes the deferred result, for a caller that cannot raise.
+    pub(super) fn push_tail_now(&self) -> Outcome<()> {
+        // SAFETY: the closure owns nothing.
+        unsafe { self.protect(0, ffi::LUA_MULTRET, || self.push_tail()) }
+    }
+
+    /// Runs `push`, which pushes the call's only or last result and nothing after it.
+    #[inline]
+    pub(crate) fn as_last_result<R>(&self, push: impl FnOnce() -> Outcome<R>) -> Outcome<R> {
+        self.tail.set(Tail::Open);
+        let outcome = push();
+        if matches!(self.tail.get(), Tail::Open) {
+            self.tail.set(Tail::Closed);
+        }
+        outcome
+    }
+
+    /// Makes the pushes that follow take effect at once.
+    #[inline]
+    pub(crate) fn close_tail(&self) {
+        if matches!(self.tail.get(), Tail::Open) {
+            self.tail.set(Tail::Closed);
+        }
+    }
+}
+
+#[cold]
+pub(crate) fn inexact(integer: impl std::fmt::Display) -> Fault {
+    Fault::failed(format_args!("the integer {integer} has no exact representation in this Lua"))
+}
+
+pub(super) unsafe extern "C-unwind" fn run_job(l: *mut lua_State) -> c_int {
+    // SAFETY: only `protected_call` can reach this closure, and it has just set the job.
+    unsafe {
+        State::of_closure(l).run_job();
+        ffi::lua_gettop(l)
+    }
+}

@@ -1,0 +1,216 @@
+//! What the runtime keeps for one Lua state.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::c_int;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::NonNull;
+
+use mlua::ffi::{self, lua_State};
+use mlua::{Lua, WeakLua};
+
+use super::address_map::AddressMap;
+use super::fault::{Fault, Outcome};
+use super::{anchor, bridge, stack, vm};
+use crate::descriptor::{Definition, Entry};
+use crate::object::{Header, Link, TypeInfo};
+
+/// A class as installed in one state. The numbers are registry slots.
+#[derive(Clone, Copy)]
+pub(crate) struct BoundClass {
+    /// None for the runtime's hidden classes.
+    pub(crate) definition: Option<&'static Definition>,
+    pub(crate) table: c_int,
+    pub(crate) const_table: c_int,
+    pub(crate) ubox: c_int,
+    pub(crate) sealed: bool,
+}
+
+/// Lives in a userdata that the registry holds, so its memory outlasts every finalizer. Its own finalizer empties it;
+/// after that nothing is recognised as ours, and every call is refused.
+#[repr(C)]
+pub(crate) struct State {
+    link: Link,
+    /// By the address of a class table or its const twin.
+    pub(super) metatables: AddressMap<&'static TypeInfo>,
+    /// By the address of the class's `TypeInfo`.
+    pub(super) classes: AddressMap<BoundClass>,
+    /// By the address of the closure, which is never collected.
+    pub(super) natives: AddressMap<&'static Entry>,
+    /// Every object that has a userdata.
+    pub(super) objects: RefCell<Vec<NonNull<Header>>>,
+    pub(super) free_slots: RefCell<Vec<c_int>>,
+    /// A thread that never runs, whose stack can be used at any moment. It holds the weak table of slots.
+    pub(super) scratch: *mut lua_State,
+    pub(super) fixtures: Fixtures,
+    /// What the next protected call will run.
+    pub(super) job: Cell<Option<NonNull<dyn FnMut()>>>,
+    /// How many native calls are running.
+    pub(super) depth: Cell<u32>,
+    /// The C stack's address at each call from a dispatcher into a script.
+    pub(super) script_calls: RefCell<Vec<usize>>,
+    lua: RefCell<Option<WeakLua>>,
+}
+
+/// Registry slots of values that are made once.
+pub(super) struct Fixtures {
+    pub(super) run_job: c_int,
+    pub(super) slots: c_int,
+    pub(super) empty_table: c_int,
+    pub(super) weak_values: c_int,
+    /// Each entry's closure under its address, and each static property's view under its getter's, negated.
+    pub(super) by_entry: c_int,
+    /// An mlua function that runs the job.
+    pub(super) run_job_in_mlua: c_int,
+}
+
+/// How a `Lua` finds its state.
+struct Installed(NonNull<State>);
+
+impl State {
+    pub(crate) fn of(lua: &Lua) -> Option<&Self> {
+        // SAFETY: the userdata lasts until the state is closed, which `lua` prevents.
+        lua.app_data_ref::<Installed>().map(|installed| unsafe { installed.0.as_ref() })
+    }
+
+    pub(crate) fn get_or_create(lua: &Lua) -> mlua::Result<&Self> {
+        if let Some(state) = Self::of(lua) {
+            return Ok(state);
+        }
+        let (mut created, runner) = (None, bridge::job_runner(lua)?);
+        // SAFETY: `create` owns nothing and cannot panic.
+        unsafe { lua.exec_raw::<()>(runner, |l| created = Some(Self::create(l))) }?;
+        let state = created.expect("the protected call succeeded");
+        lua.try_set_app_data(Installed(state))
+            .map_err(|_| mlua::Error::runtime("bindings cannot be installed while the state's app data is borrowed"))?;
+        // SAFETY: as in `of`.
+        let state = unsafe { state.as_ref() };
+        state.lua.replace(Some(lua.weak()));
+        Ok(state)
+    }
+
+    /// Pops the function for `run_job_in_mlua`.
+    unsafe fn create(l: *mut lua_State) -> NonNull<Self> {
+        const { assert!(align_of::<Self>() <= vm::USERDATA_ALIGN) };
+        // SAFETY: runs protected, with room on the stack. The state owns no memory yet, so a failure leaks nothing.
+        unsafe {
+            let keep = || ffi::luaL_ref(l, ffi::LUA_REGISTRYINDEX);
+            let run_job_in_mlua = keep();
+            ffi::lua_newtable(l);
+            let by_entry = keep();
+            ffi::lua_pushboolean(l, 0);
+            let run_job = keep();
+            ffi::lua_newtable(l);
+            let empty_table = keep();
+            let scratch = ffi::lua_newthread(l);
+            keep();
+            ffi::lua_newtable(l);
+            ffi::lua_newtable(l);
+            vm::push_bytes(l, b"v");
+            ffi::lua_setfield(l, -2, c"__mode".as_ptr());
+            ffi::lua_pushvalue(l, -1);
+            let weak_values = keep();
+            ffi::lua_setmetatable(l, -2);
+            ffi::lua_xpush(l, scratch, -1);
+            let slots = keep();
+
+            let state = NonNull::new_unchecked(vm::new_userdata(l, size_of::<Self>())).cast::<Self>();
+            state.write(Self {
+                link: Link { notify: anchor::notify },
+                metatables: AddressMap::default(),
+                classes: AddressMap::default(),
+                natives: AddressMap::default(),
+                objects: RefCell::default(),
+                free_slots: RefCell::default(),
+                scratch,
+                fixtures: Fixtures { run_job, slots, empty_table, weak_values, by_entry, run_job_in_mlua },
+                job: Cell::new(None),
+                depth: Cell::new(0),
+                script_calls: RefCell::default(),
+                lua: RefCell::new(None),
+            });
+            ffi::lua_newtable(l);
+            ffi::lua_pushcfunction(l, close);
+            ffi::lua_setfield(l, -2, c"__gc".as_ptr());
+            ffi::lua_setmetatable(l, -2);
+            ffi::lua_pushvalue(l, -1);
+            keep();
+            // The job runner finds the state in its upvalue.
+            ffi::lua_pushcclosure(l, stack::run_job, 1);
+            ffi::lua_rawseti(l, ffi::LUA_REGISTRYINDEX, run_job.into());
+            state
+        }
+    }
+
+    /// The state in the running closure's first upvalue.
+    ///
+    /// # Safety
+    /// The closure was made with it there.
+    #[inline]
+    pub(super) unsafe fn of_closure<'a>(l: *mut lua_State) -> &'a Self {
+        // SAFETY: the caller's promise; scripts cannot replace a C closure's upvalues.
+        unsafe { &*ffi::lua_touserdata(l, ffi::lua_upvalueindex(1)).cast() }
+    }
+
+    /// # Safety
+    /// Called by the runner that `Stack::run_as_job` has just called.
+    pub(super) unsafe fn run_job(&self) {
+        if let Some(mut job) = self.job.get() {
+            // SAFETY: the caller's promise; the job is still borrowed by `run_as_job`.
+            unsafe { job.as_mut()() };
+        }
+    }
+
+    pub(super) fn as_link(&self) -> NonNull<Link> {
+        NonNull::from(self).cast()
+    }
+
+    pub(crate) fn lua(&self) -> Outcome<Lua> {
+        let lua = self.lua.borrow().as_ref().and_then(WeakLua::try_upgrade);
+        lua.ok_or_else(|| Fault::failed("the Lua state is closing"))
+    }
+
+    pub(super) fn is_closing(&self) -> bool {
+        self.lua.borrow().as_ref().and_then(WeakLua::try_upgrade).is_none()
+    }
+
+    #[inline]
+    pub(crate) fn class(&self, info: &TypeInfo) -> Option<BoundClass> {
+        self.classes.get(info)
+    }
+
+    #[inline]
+    pub(super) fn installed(&self, info: &TypeInfo) -> Outcome<BoundClass> {
+        self.class(info).ok_or_else(|| not_installed(info))
+    }
+
+    fn close(&self) {
+        self.metatables.clear();
+        self.classes.clear();
+        self.natives.clear();
+        while let Some(cell) = self.last_object() {
+            // SAFETY: listed objects are linked to this state, and their userdata is no longer recognised.
+            let release = AssertUnwindSafe(|| unsafe { self.unlink(cell) });
+            // Nobody is left to tell, and the panic hook has printed it.
+            drop(catch_unwind(release).map_err(Fault::panicked));
+        }
+        self.objects.take();
+        self.free_slots.take();
+        self.script_calls.take();
+        self.lua.take();
+    }
+
+    fn last_object(&self) -> Option<NonNull<Header>> {
+        self.objects.borrow().last().copied()
+    }
+}
+
+#[cold]
+pub(super) fn not_installed(info: &TypeInfo) -> Fault {
+    Fault::failed(format_args!("class '{}' is not installed in this Lua state; add it to the `Bindings`", info.name))
+}
+
+unsafe extern "C-unwind" fn close(l: *mut lua_State) -> c_int {
+    // SAFETY: only the collector can reach this function, and only with the state's userdata.
+    unsafe { &*ffi::lua_touserdata(l, 1).cast::<State>() }.close();
+    0
+}

@@ -1,0 +1,209 @@
+//! The layout of our userdata, and how it is told from anybody else's.
+
+use std::cell::Cell;
+use std::ffi::{CStr, c_int};
+use std::ptr::{self, NonNull};
+
+use mlua::ffi::{self, lua_State};
+
+use super::state::State;
+use super::vm;
+use crate::object::{BorrowFlag, Header, TypeInfo};
+
+/// The key under which a table holds the object that it stands in for.
+pub(super) const STAND_IN_KEY: &CStr = c".c_instance";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Flags(u8);
+
+impl Flags {
+    pub(crate) const NONE: Self = Self(0);
+    pub(crate) const CONST: Self = Self(1);
+    /// Lua owns it, in tolua++'s sense.
+    pub(crate) const OWNED: Self = Self(2);
+    pub(crate) const PEER: Self = Self(4);
+    /// The user value is a table of extras, not the peer itself.
+    pub(crate) const EXTRAS: Self = Self(8);
+    /// Refuses keys that its class does not declare.
+    pub(crate) const SEALED: Self = Self(16);
+    /// A script's collector has been called for it.
+    pub(crate) const COLLECTED: Self = Self(32);
+
+    #[inline]
+    pub(crate) fn with(self, flag: Self, on: bool) -> Self {
+        Self(if on { self.0 | flag.0 } else { self.0 & !flag.0 })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Residence {
+    /// In a cell, to which the flag pointer leads.
+    Cell,
+    /// After the head.
+    Inline,
+    /// Inside something else; the head begins a `View`.
+    View,
+    /// Nowhere any more.
+    Released,
+}
+
+/// The start of every userdata of ours.
+#[repr(C)]
+pub(crate) struct Head {
+    tag: u32,
+    pub(super) residence: Cell<Residence>,
+    flags: Cell<Flags>,
+    /// The distance from the borrow flag to the value.
+    pub(super) reach: u16,
+    /// A view's or a released object's refuses every borrow, which sends it down the slow path.
+    pub(super) flag: Cell<NonNull<BorrowFlag>>,
+}
+
+/// A userdata that is known to be ours, and its class.
+#[derive(Clone, Copy)]
+pub(crate) struct Instance<'a> {
+    pub(crate) head: HeadRef<'a>,
+    pub(crate) info: &'static TypeInfo,
+}
+
+/// A reference to a head that may also reach the memory after it.
+#[derive(Clone, Copy)]
+pub(crate) struct HeadRef<'a>(pub(super) NonNull<Head>, std::marker::PhantomData<&'a Head>);
+
+impl HeadRef<'_> {
+    /// # Safety
+    /// The userdata is ours, and stays reachable for the lifetime.
+    #[inline]
+    pub(super) unsafe fn new(head: NonNull<Head>) -> Self {
+        Self(head, std::marker::PhantomData)
+    }
+}
+
+impl std::ops::Deref for HeadRef<'_> {
+    type Target = Head;
+
+    #[inline]
+    fn deref(&self) -> &Head {
+        // SAFETY: what `new` was promised.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+#[inline]
+#[expect(clippy::cast_possible_truncation, reason = "the low bits differ most")]
+fn tag(head: NonNull<Head>, info: &TypeInfo) -> u32 {
+    (head.addr().get() ^ ptr::from_ref(info).addr()) as u32
+}
+
+impl Head {
+    #[inline]
+    pub(crate) fn has(&self, flag: Flags) -> bool {
+        self.flags.get().0 & flag.0 != 0
+    }
+
+    #[inline]
+    pub(super) fn set(&self, flag: Flags, on: bool) {
+        self.flags.set(self.flags.get().with(flag, on));
+    }
+
+    /// The object's cell, which the userdata's link keeps allocated until a script or a finalizer next runs.
+    #[inline]
+    pub(super) fn cell(&self) -> Option<NonNull<Header>> {
+        (self.residence.get() == Residence::Cell).then(|| self.flag.get().cast())
+    }
+
+    pub(super) fn release(&self) {
+        self.residence.set(Residence::Released);
+        self.flag.set(BorrowFlag::refusing());
+    }
+}
+
+/// Recognises our userdata, and if it does, leaves the metatable on the stack.
+///
+/// The metatable must be one that we made, before any of the memory is read. The size and the tag then exclude a
+/// userdata that C code has given that metatable.
+///
+/// # Safety
+/// The index is acceptable, there is room for one value, and the userdata stays reachable for the lifetime.
+#[inline]
+pub(super) unsafe fn identify<'a>(l: *mut lua_State, state: &State, index: c_int) -> Option<Instance<'a>> {
+    // SAFETY: the caller's promise. A light userdata's length is 0, so it is never read through.
+    unsafe {
+        let head = NonNull::new(ffi::lua_touserdata(l, index))?.cast::<Head>();
+        if ffi::lua_getmetatable(l, index) == 0 {
+            return None;
+        }
+        match state.metatables.get(ffi::lua_topointer(l, -1)) {
+            Some(info) if ffi::lua_rawlen(l, index) >= size_of::<Head>() && (*head.as_ptr()).tag == tag(head, info) => {
+                Some(Instance { head: HeadRef::new(head), info })
+            }
+            _ => {
+                ffi::lua_pop(l, 1);
+                None
+            }
+        }
+    }
+}
+
+/// Pushes a userdata of `size` bytes that holds nothing yet, with the metatable in registry slot `table`.
+///
+/// # Safety
+/// May raise, and may run finalizers. Needs room for two values.
+#[inline]
+pub(super) unsafe fn push_released(
+    l: *mut lua_State,
+    info: &TypeInfo,
+    table: c_int,
+    flags: Flags,
+    size: usize,
+) -> NonNull<Head> {
+    // SAFETY: the caller's promise; the head is written before the metatable makes the userdata recognisable.
+    unsafe {
+        let head = NonNull::new_unchecked(vm::new_userdata(l, size)).cast::<Head>();
+        head.write(Head {
+            tag: tag(head, info),
+            residence: Cell::new(Residence::Released),
+            flags: Cell::new(flags),
+            reach: 0,
+            flag: Cell::new(BorrowFlag::refusing()),
+        });
+        vm::fetch(l, ffi::LUA_REGISTRYINDEX, table);
+        ffi::lua_setmetatable(l, -2);
+        head
+    }
+}
+
+/// Gives a new userdata its value, which lies `reach` bytes after its flag.
+///
+/// # Safety
+/// No reference to the head exists.
+#[inline]
+#[expect(clippy::cast_possible_truncation, reason = "`TypeInfo` limits the alignment")]
+pub(super) unsafe fn settle_in(head: NonNull<Head>, residence: Residence, flag: NonNull<BorrowFlag>, reach: usize) {
+    // SAFETY: the caller's promise.
+    let head = unsafe { &mut *head.as_ptr() };
+    head.residence.set(residence);
+    head.flag.set(flag);
+    head.reach = reach as u16;
+}
+
+/// Pushes a userdata that holds a copy of `value`.
+///
+/// # Safety
+/// As for [`push_released`]; `value` is the bytes of the `Copy` type that `info` describes.
+#[inline]
+pub(super) unsafe fn push_value(l: *mut lua_State, info: &TypeInfo, table: c_int, flags: Flags, value: *const u8) {
+    let (size, align) = (info.layout.size(), info.layout.align());
+    // The flag ends 4 bytes past a multiple of 8, and the value follows at its own alignment.
+    let padding = align.saturating_sub(size_of::<BorrowFlag>());
+    // SAFETY: the userdata has room for the head, the flag, the worst padding and the value.
+    unsafe {
+        let head = push_released(l, info, table, flags, size_of::<Head>() + size_of::<BorrowFlag>() + padding + size);
+        let flag = head.add(1).cast::<BorrowFlag>();
+        flag.write(BorrowFlag::default());
+        let after_flag = flag.add(1).cast::<u8>();
+        let skip = after_flag.addr().get().wrapping_neg() & (align - 1);
+        value.copy_to_nonoverlapping(after_flag.add(skip).as_ptr(), size);
+        settle_in(head, Residence::Inline, flag, size_of::<BorrowFlag>() + skip);
+    }
+}

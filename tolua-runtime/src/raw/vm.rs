@@ -1,0 +1,121 @@
+//! Everything that differs between the VMs. Each function has the contract of the C API call that it wraps.
+
+pub(crate) use version::*;
+
+#[cfg(any(feature = "lua51", feature = "luajit"))]
+mod version {
+    use std::ffi::{c_int, c_void};
+
+    use mlua::ffi::{self, lua_State};
+
+    /// Whether numbers have an integer subtype.
+    pub(crate) const HAS_INTEGERS: bool = false;
+    /// Whether the VM stops a recursion through C functions before the thread's stack runs out.
+    pub(crate) const LIMITS_C_CALLS: bool = cfg!(feature = "lua51");
+    /// Whether an error in a finalizer becomes a warning. Otherwise it is raised by whichever call was allocating,
+    /// and mlua makes many such calls unprotected.
+    pub(crate) const CONTAINS_FINALIZER_ERRORS: bool = false;
+
+    /// `lua_rawgeti` for a caller that knows the type, which here would cost a second call.
+    #[inline]
+    pub(crate) unsafe fn fetch(l: *mut lua_State, table: c_int, key: c_int) {
+        // SAFETY: the caller's promise.
+        unsafe { ffi::lua_rawgeti_(l, table, key) };
+    }
+
+    #[inline]
+    pub(crate) unsafe fn push_bytes(l: *mut lua_State, bytes: &[u8]) {
+        // An empty slice's pointer dangles, and `memcmp` must not be given one.
+        let start = if bytes.is_empty() { c"".as_ptr() } else { bytes.as_ptr().cast() };
+        // SAFETY: the caller's promise.
+        unsafe { ffi::lua_pushlstring_(l, start, bytes.len()) };
+    }
+
+    #[inline]
+    pub(crate) unsafe fn push_user_value(l: *mut lua_State, index: c_int) {
+        // SAFETY: the caller's promise.
+        unsafe { ffi::lua_getfenv(l, index) };
+    }
+
+    /// Pops a table into the user value. Never raises.
+    pub(crate) unsafe fn set_user_value(l: *mut lua_State, index: c_int) {
+        // SAFETY: the caller's promise.
+        unsafe { ffi::lua_setfenv(l, index) };
+    }
+
+    #[inline]
+    pub(crate) unsafe fn new_userdata(l: *mut lua_State, size: usize) -> *mut c_void {
+        // SAFETY: the caller's promise.
+        unsafe { ffi::lua_newuserdata(l, size) }
+    }
+
+    /// The value as an integer, if it converts to one that no rounding can have touched.
+    #[inline]
+    #[expect(clippy::cast_possible_truncation, reason = "truncation toward zero is the contract")]
+    pub(crate) unsafe fn quick_integer(l: *mut lua_State, index: c_int) -> Option<i64> {
+        let mut converts = 0;
+        // SAFETY: the caller's promise.
+        let number = unsafe { ffi::lua_tonumberx(l, index, &raw mut converts) };
+        (converts != 0 && number.abs() < super::EXACT_BELOW).then_some(number as i64)
+    }
+}
+
+#[cfg(not(any(feature = "lua51", feature = "luajit")))]
+mod version {
+    use std::ffi::{c_int, c_void};
+
+    use mlua::ffi::{self, lua_State};
+
+    pub(crate) const HAS_INTEGERS: bool = true;
+    pub(crate) const LIMITS_C_CALLS: bool = true;
+    pub(crate) const CONTAINS_FINALIZER_ERRORS: bool = true;
+
+    #[inline]
+    pub(crate) unsafe fn fetch(l: *mut lua_State, table: c_int, key: c_int) {
+        // SAFETY: the caller's promise.
+        unsafe { ffi::lua_rawgeti(l, table, key.into()) };
+    }
+
+    #[inline]
+    pub(crate) unsafe fn push_bytes(l: *mut lua_State, bytes: &[u8]) {
+        // SAFETY: the caller's promise.
+        unsafe { ffi::lua_pushlstring(l, bytes.as_ptr().cast(), bytes.len()) };
+    }
+
+    #[inline]
+    pub(crate) unsafe fn push_user_value(l: *mut lua_State, index: c_int) {
+        // SAFETY: the caller's promise.
+        unsafe { ffi::lua_getuservalue(l, index) };
+    }
+
+    pub(crate) unsafe fn set_user_value(l: *mut lua_State, index: c_int) {
+        // SAFETY: the caller's promise.
+        unsafe { ffi::lua_setuservalue(l, index) };
+    }
+
+    #[inline]
+    pub(crate) unsafe fn new_userdata(l: *mut lua_State, size: usize) -> *mut c_void {
+        // SAFETY: the caller's promise.
+        unsafe { ffi::lua_newuserdata(l, size) }
+    }
+
+    #[inline]
+    pub(crate) unsafe fn quick_integer(l: *mut lua_State, index: c_int) -> Option<i64> {
+        let mut converts = 0;
+        // SAFETY: the caller's promise.
+        let integer = unsafe { ffi::lua_tointegerx(l, index, &raw mut converts) };
+        (converts != 0).then_some(integer)
+    }
+}
+
+/// A float holds every integer of smaller magnitude.
+pub(crate) const EXACT_BELOW: f64 = 9_007_199_254_740_992.0;
+
+/// What every VM aligns a userdata's memory to.
+pub(crate) const USERDATA_ALIGN: usize = 8;
+
+// With mlua's `send` feature a state could move to another thread and leave its objects' handles behind.
+const _: fn() = || {
+    fn tolua_runtime_does_not_support_the_send_feature_of_mlua<T: mlua::MaybeSend>() {}
+    tolua_runtime_does_not_support_the_send_feature_of_mlua::<std::rc::Rc<()>>();
+};
