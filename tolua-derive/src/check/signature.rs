@@ -1,0 +1,111 @@
+//! What each role asks of a function's signature, and the borrows that cannot cross.
+
+use syn::Type;
+
+use super::{member_name, usable};
+use crate::errors::Errors;
+use crate::model::{Delivery, Function, OPERATORS, Parameter, Role};
+use crate::options::Options;
+use crate::types;
+
+/// Whether `ty` is written as the `impl` block's own type.
+pub fn is_class(ty: &Type, class: &Type) -> bool {
+    types::is_named(ty, &["Self"]) || types::text(&types::bare(ty)) == types::text(&types::bare(class))
+}
+
+pub fn signature(function: &Function, options: &Options<'_>, class: Option<&Type>, errors: &Errors) {
+    match function.role {
+        Role::Slot => {}
+        Role::Constructor if function.name.text == "new" => {}
+        _ if class.is_some() => _ = member_name(&function.name, errors),
+        _ => _ = usable(&function.name, errors),
+    }
+    if let Some(fault) = role_fault(function) {
+        errors.at_span(function.span, fault);
+    }
+    if let Some(span) = options.span("chain").filter(|_| function.receiver.is_none() || !returns_nothing(function)) {
+        errors.at_span(span, "`chain` returns `self` in place of nothing, so it needs a method with no result");
+    }
+    let visible: Vec<_> = function.visible_parameters().collect();
+    for (place, parameter) in visible.iter().enumerate() {
+        self::parameter(parameter, place + 1 == visible.len(), errors);
+    }
+    result(function, class, errors);
+}
+
+fn returns_nothing(function: &Function) -> bool {
+    types::is_unit(types::inside(&function.result, &["Result", "LuaResult"]).unwrap_or(&function.result))
+}
+
+fn role_fault(function: &Function) -> Option<String> {
+    let (count, has_self, gives) =
+        (function.visible_parameters().count(), function.receiver.is_some(), !returns_nothing(function));
+    let takes_number = function
+        .visible_parameters()
+        .next()
+        .is_some_and(|index| !types::is_named(types::referent(&index.ty), &["str", "String", "bool"]));
+    let (holds, expected) = match (function.role, function.name.text.trim_start_matches('.')) {
+        (Role::Get, _) => {
+            (count == 0 && gives, "a getter takes no arguments and returns the value: `fn(&self) -> T`".to_owned())
+        }
+        (Role::Set, _) => (count == 1, "a setter takes one value: `fn(&mut self, value: T)`".to_owned()),
+        (Role::Constructor, _) => {
+            let made = types::payload(&function.result);
+            let plausible = gives && !types::is_scalar(made) && matches!(made, Type::Path(_));
+            (
+                !has_self && plausible,
+                "a constructor takes no `self`, and returns `Self` or `Obj<Self>`, perhaps in a `Result`".to_owned(),
+            )
+        }
+        (Role::Slot, "geti") => (
+            has_self && count == 1 && gives && takes_number,
+            "an indexer's getter is `fn(&self, index: N) -> T`, where `N` is a number".to_owned(),
+        ),
+        (Role::Slot, "seti") => (
+            has_self && count == 2 && takes_number,
+            "an indexer's setter is `fn(&mut self, index: N, value: T)`, where `N` is a number".to_owned(),
+        ),
+        (Role::Slot, operator) => {
+            let operands = OPERATORS.iter().find(|(name, _)| *name == operator)?.1;
+            let compares = ["eq", "lt", "le"].contains(&operator);
+            let answer = types::payload(&function.result);
+            let fits = gives && !(compares && types::is_scalar(answer) && !types::is_named(answer, &["bool"]));
+            let (other, result) = (if operands == 1 { ", other: T" } else { "" }, if compares { "bool" } else { "R" });
+            (
+                has_self && count == operands && fits,
+                format!("the operator `{operator}` is `fn(&self{other}) -> {result}`"),
+            )
+        }
+        _ => return None,
+    };
+    (!holds).then_some(expected)
+}
+
+fn parameter(parameter: &Parameter, is_last: bool, errors: &Errors) {
+    let ty = &parameter.ty;
+    let is_static = |ty: &Type| matches!(ty, Type::Reference(reference) if reference.lifetime.as_ref().is_some_and(|it| it.ident == "static"));
+    if let Some(escaping) = types::find(ty, is_static) {
+        errors.at(escaping, "a script's value is borrowed only for the call, so it cannot be `'static`; take an owned value such as `String` or `Obj<T>`");
+    } else if let Some(opaque) = types::find(ty, |ty| matches!(ty, Type::ImplTrait(_))) {
+        errors.at(opaque, "Lua cannot choose a type for this `impl`; name a concrete one (for a function, `Callback<Args, R>`), or hide the function with `#[lua(skip)]`");
+    } else if let Some(pointer) = types::find(ty, |ty| matches!(ty, Type::Ptr(_))) {
+        errors.at(pointer, "a script cannot pass a raw pointer safely; take a reference or an `Obj<T>`");
+    } else if types::is_named(ty, &["Variadic", "MultiValue"]) && (!is_last || parameter.default.is_some()) {
+        errors.at(ty, "this takes all the remaining arguments, so it must be last and can have no default");
+    }
+}
+
+fn result(function: &Function, class: Option<&Type>, errors: &Errors) {
+    let ty = if let Delivery::Iterator { item, .. } = &function.delivery { item } else { &function.result };
+    let is_chaining = matches!(types::payload(ty), Type::Reference(it) if function.receiver.as_ref().is_some_and(|(_, this)| {
+        types::text(&it.elem) == types::text(this) || class.is_some_and(|class| is_class(&it.elem, class))
+    }));
+    let success = types::inside(ty, &["Result", "LuaResult"]).unwrap_or(ty);
+    if let Some(escaping) =
+        types::find(success, |ty| matches!(ty, Type::Reference(it) if it.mutability.is_some())).filter(|_| !is_chaining)
+    {
+        errors.at(escaping, "this borrow would escape to a script, which may keep it; make the field `pub` so that scripts get a live view, return an `Obj<T>`, or hide the function with `#[lua(skip)]`");
+    } else if let Some(opaque) = types::find(ty, |ty| matches!(ty, Type::ImplTrait(_))) {
+        errors.at(opaque, "the only `impl` that can be returned is `impl Iterator<Item = T>`, alone or in a `Result`; name a concrete type, or hide the function with `#[lua(skip)]`");
+    }
+}

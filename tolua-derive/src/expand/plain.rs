@@ -1,0 +1,141 @@
+//! Types that cross as plain Lua values: tables and numbers.
+
+use std::ffi::CString;
+
+use proc_macro2::{Literal, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::{Ident, Type};
+
+use super::{Parts, at, optional};
+use crate::model::{Field, Shape};
+use crate::names::Name;
+use crate::types::{self, outside};
+
+pub fn field_route(ty: &Type) -> TokenStream {
+    let written = outside(ty);
+    quote_spanned!(at(ty)=> (__private::Route::<#written, _>::FIELD, __private::Route::<#written, _>::RESULT))
+}
+
+/// A name with a NUL has been reported already.
+fn key(name: &Name) -> Literal {
+    Literal::c_string(&CString::new(name.text.as_str()).unwrap_or_default())
+}
+
+fn keys(shape: &Shape) -> TokenStream {
+    let keys = shape.fields.iter().map(|field| key(&field.name));
+    quote!(&[#(#keys),*])
+}
+
+fn path(shape: &Shape) -> TokenStream {
+    let variant = shape.variant.iter().map(|(ident, _)| ident);
+    quote!(__Class #(::#variant)*)
+}
+
+/// An expression that makes the value from `__fields`.
+fn build(shape: &Shape) -> TokenStream {
+    let fields = shape.fields.iter().enumerate().map(|(place, Field { member, ty, default, .. })| {
+        let (written, route) = (outside(ty), field_route(ty));
+        let read = quote_spanned!(at(ty)=> __fields.read::<#written, _>(#place, #route)?);
+        let default = default.iter().map(outside);
+        quote!(#member: #(if __fields.lacks(#place) { #default } else)* { #read })
+    });
+    let hidden = shape.hidden.iter().map(|(member, ty)| {
+        let written = outside(ty);
+        quote_spanned!(at(ty)=> #member: __private::left_out::<#written>())
+    });
+    let path = path(shape);
+    quote!(::core::result::Result::Ok(#path { #(#fields,)* #(#hidden,)* }))
+}
+
+pub fn from_table(shape: &Shape) -> TokenStream {
+    let (keys, build) = (keys(shape), build(shape));
+    quote!(|__slot| __private::read_shape(__slot, #keys, |__fields| #build))
+}
+
+pub fn record(tag: Option<&Name>, shapes: &[Shape]) -> Parts {
+    let descriptors = shapes.iter().map(|shape| {
+        let tag = optional(tag.zip(shape.variant.as_ref()).map(|(tag, (_, name))| {
+            let (tag, name) = (key(tag), &name.text);
+            quote!((#tag, #name))
+        }));
+        let values = shape.fields.iter().map(|Field { name, ty, default, .. }| {
+            let (name, written, route, default) =
+                (&name.text, outside(ty), field_route(ty), optional(default.as_ref().map(types::text)));
+            let ty = quote_spanned!(at(ty)=> __private::field_type::<#written, _>(#route));
+            quote!(__private::Parameter { name: #name, ty: #ty, default: #default })
+        });
+        let keys = keys(shape);
+        quote!(__private::Shape { tag: #tag, keys: #keys, values: const { &[#(#values),*] } })
+    });
+    let parts = shapes.iter().flat_map(|shape| {
+        shape.fields.iter().enumerate().map(|(place, Field { member, ty, .. })| {
+            let (path, written, route) = (path(shape), outside(ty), field_route(ty));
+            let element =
+                quote_spanned!(at(ty)=> __private::element::<#written, _>(::core::convert::From::from(__part), #route));
+            quote!((#path { #member: __part, .. }, #place) => #element,)
+        })
+    });
+    let part = quote!(match (__this, __place) { #(#parts)* _ => ::core::unreachable!() });
+    let (places, paths, builds) =
+        ((0..shapes.len()).collect::<Vec<_>>(), shapes.iter().map(path), shapes.iter().map(build));
+    Parts {
+        kind: quote!(__private::Kind::Record(<__Class as __private::Record<__Self>>::RECORD.shapes)),
+        members: quote!(),
+        // One constant holds every mention of the fields' types, so that an unsupported one is reported once.
+        impls: quote! {
+            #[automatically_derived]
+            unsafe impl __private::Record<__Self> for __Class {
+                const RECORD: __private::RecordForm<Self> = __private::RecordForm {
+                    shapes: const { &[#(#descriptors),*] },
+                    build: |__variant, __fields| match __variant { #(#places => #builds,)* _ => ::core::unreachable!() },
+                    variant: |__this| match __this { #(#paths { .. } => #places,)* },
+                    part: |__this, __place| #part,
+                    part_mut: |__this, __place| #part,
+                };
+            }
+        },
+    }
+}
+
+pub fn enumeration(variants: &[(Ident, Name)], scoped: bool) -> Parts {
+    let (idents, names): (Vec<_>, Vec<_>) = variants.iter().map(|(ident, name)| (ident, &name.text)).unzip();
+    let values: Vec<_> = idents.iter().map(|ident| quote!(__Class::#ident as ::core::primitive::i128)).collect();
+    let list = quote!(|| ::std::vec![#((::std::string::String::from(#names), #values)),*]);
+    let from = quote!(#(if __value == #values { ::core::option::Option::Some(__Class::#idents) } else)* { ::core::option::Option::None });
+    numbered(&list, scoped, &from, &quote!(match *self { #(__Class::#idents => #values,)* }))
+}
+
+pub fn flags(prefix: &str, scoped: bool) -> Parts {
+    let parts = numbered(
+        &quote!(|| (__FLAGS.values)(#prefix)),
+        scoped,
+        &quote!((__FLAGS.from_value)(__value)),
+        &quote!((__FLAGS.to_value)(self)),
+    );
+    let impls = &parts.impls;
+    Parts {
+        impls: quote!(const __FLAGS: __private::FlagsForm<__Class> = __private::flags_form::<__Class>(); #impls),
+        ..parts
+    }
+}
+
+fn numbered(values: &TokenStream, scoped: bool, from_value: &TokenStream, to_value: &TokenStream) -> Parts {
+    Parts {
+        kind: quote!(__private::Kind::Enum { values: #values, scoped: #scoped }),
+        members: quote!(),
+        impls: quote! {
+            #[automatically_derived]
+            impl __private::Enumeration<__Self> for __Class {
+                #[inline]
+                fn from_value(__value: ::core::primitive::i128) -> ::core::option::Option<Self> {
+                    #from_value
+                }
+
+                #[inline]
+                fn to_value(&self) -> ::core::primitive::i128 {
+                    #to_value
+                }
+            }
+        },
+    }
+}

@@ -1,0 +1,197 @@
+//! What the macros understood of an item.
+
+use proc_macro2::{Span, TokenStream};
+use syn::{Expr, Ident, Member, Type};
+
+use crate::names::{Case, Name};
+
+/// The operator slots, and how many operands each has beside `self`. With `r` in front, `self` is on the right.
+pub const OPERATORS: &[(&str, usize)] = &[
+    ("add", 1),
+    ("sub", 1),
+    ("mul", 1),
+    ("div", 1),
+    ("mod", 1),
+    ("pow", 1),
+    ("concat", 1),
+    ("radd", 1),
+    ("rsub", 1),
+    ("rmul", 1),
+    ("rdiv", 1),
+    ("rmod", 1),
+    ("rpow", 1),
+    ("rconcat", 1),
+    ("eq", 1),
+    ("lt", 1),
+    ("le", 1),
+    ("unm", 0),
+    ("len", 0),
+    ("tostring", 0),
+];
+
+/// One concrete type that an item is expanded for. A type with no generics has one.
+pub struct Instance {
+    pub ty: Type,
+    /// Items that give the generic parameters their values.
+    pub aliases: TokenStream,
+    pub name: Option<Name>,
+}
+
+/// A type with `#[derive(LuaClass)]`.
+pub struct Declaration {
+    pub runtime: TokenStream,
+    pub instances: Vec<Instance>,
+    pub name: Name,
+    pub type_name: Option<Name>,
+    pub scope: Scope,
+    pub remote: Option<Type>,
+    pub mlua_traits: bool,
+    pub doc: TokenStream,
+    pub body: Body,
+}
+
+pub enum Scope {
+    Module(Name),
+    Class(Box<Type>),
+}
+
+pub enum Body {
+    Class(Box<Class>),
+    /// A table struct has one shape and no tag.
+    Record {
+        tag: Option<Name>,
+        shapes: Vec<Shape>,
+    },
+    Enum {
+        variants: Vec<(Ident, Name)>,
+        scoped: bool,
+    },
+    Flags {
+        prefix: String,
+        scoped: bool,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ownership {
+    Shared,
+    Counted,
+    Value,
+}
+
+pub struct Class {
+    pub ownership: Ownership,
+    pub sealed: bool,
+    pub case: Case,
+    pub base: Option<(Member, Type)>,
+    pub fields: Vec<Field>,
+    pub operators: Vec<Function>,
+    /// How a value class is made from a table, if it can be.
+    pub from_table: Option<Shape>,
+}
+
+pub struct Field {
+    pub member: Member,
+    pub ty: Type,
+    pub name: Name,
+    pub read_only: bool,
+    pub index_base: Option<u8>,
+    pub on_change: Option<Expr>,
+    pub default: Option<Expr>,
+    pub doc: TokenStream,
+}
+
+/// The keys of a table.
+pub struct Shape {
+    pub variant: Option<(Ident, Name)>,
+    pub fields: Vec<Field>,
+    /// The fields that are not keys, and take their type's default.
+    pub hidden: Vec<(Member, Type)>,
+}
+
+/// A `#[lua_methods]` block.
+pub struct Block {
+    pub runtime: TokenStream,
+    pub instances: Vec<Instance>,
+    pub functions: Vec<Function>,
+}
+
+/// A `#[lua_module]`, or a module inside one.
+pub struct Module {
+    pub runtime: TokenStream,
+    pub ident: Ident,
+    /// Empty for the globals.
+    pub name: Name,
+    pub parent: String,
+    pub doc: TokenStream,
+    pub functions: Vec<Function>,
+    /// The types that come along, each with its `cfg`s.
+    pub types: Vec<(TokenStream, TokenStream)>,
+    pub modules: Vec<Module>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Call,
+    Constructor,
+    Get,
+    Set,
+    Slot,
+    Constant,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Receiver {
+    Shared,
+    Exclusive,
+    Copied,
+    Handle,
+    HandleRef,
+}
+
+pub struct Function {
+    pub name: Name,
+    pub role: Role,
+    /// With the class as it was written.
+    pub receiver: Option<(Receiver, Type)>,
+    pub parameters: Vec<Parameter>,
+    pub result: Type,
+    pub delivery: Delivery,
+    /// An expression that can be called with `self` and the parameters.
+    pub callee: TokenStream,
+    /// `#[cfg]` attributes.
+    pub conditions: TokenStream,
+    pub doc: TokenStream,
+    pub span: Span,
+}
+
+/// How the result reaches the script.
+pub enum Delivery {
+    Plain,
+    /// `self`, if there is no result.
+    Chain,
+    /// One value, and read-only if it is an object.
+    Constant,
+    /// A getter's or an indexer's.
+    Property,
+    Iterator {
+        item: Box<Type>,
+        borrows: bool,
+        fallible: bool,
+    },
+}
+
+pub struct Parameter {
+    pub name: String,
+    pub ty: Type,
+    pub default: Option<Expr>,
+}
+
+impl Function {
+    /// The parameters that a script gives arguments for.
+    pub fn visible_parameters(&self) -> impl Iterator<Item = &Parameter> {
+        self.parameters
+            .iter()
+            .filter(|parameter| !crate::types::is_named(crate::types::referent(&parameter.ty), &["Lua"]))
+    }
+}

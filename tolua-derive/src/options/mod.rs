@@ -1,0 +1,217 @@
+//! Reads `#[lua(...)]`, and reports every option that is unknown, malformed, misplaced or contradictory.
+
+mod table;
+
+use proc_macro2::{Span, TokenStream, TokenTree};
+use syn::ext::IdentExt;
+use syn::parse::{ParseStream, Parser};
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Expr, Ident, LitInt, LitStr, Meta, Token, Type};
+
+pub use self::table::Place;
+use self::table::{ALIASES, EXCLUDES, EXCLUSIVE, Form, OPTIONS, STRUCT_NEEDS, Spec};
+use crate::errors::Errors;
+
+enum Value {
+    None,
+    Text(LitStr),
+    Integer(LitInt),
+    Type(Box<Type>),
+    Expression(Box<Expr>),
+    List(TokenStream),
+}
+
+pub struct Options<'a> {
+    given: Vec<(Ident, Value)>,
+    place: Place,
+    errors: &'a Errors,
+}
+
+pub fn is_ours(attribute: &Attribute) -> bool {
+    attribute.path().is_ident("lua")
+}
+
+/// The candidate that `written` is most likely a slip for.
+pub fn nearest<'a>(written: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let distances = candidates.map(|it| (strsim::damerau_levenshtein(&written.to_lowercase(), &it.to_lowercase()), it));
+    distances
+        .min_by_key(|&(distance, _)| distance)
+        .filter(|&(distance, _)| distance <= (written.len() / 3).max(1))
+        .map(|(_, it)| it)
+}
+
+/// "did you mean", or else the whole list.
+pub fn advice<'a>(written: &str, candidates: impl Iterator<Item = &'a str> + Clone) -> String {
+    match nearest(written, candidates.clone()) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None => format!("expected one of `{}`", candidates.collect::<Vec<_>>().join("`, `")),
+    }
+}
+
+impl<'a> Options<'a> {
+    pub fn of_attributes(attributes: &[Attribute], place: Place, errors: &'a Errors) -> Self {
+        let lists = attributes.iter().filter(|it| is_ours(it)).filter_map(|attribute| {
+            let Meta::List(list) = &attribute.meta else {
+                errors.at(attribute, "options go in parentheses: `#[lua(...)]`");
+                return None;
+            };
+            Some(list.tokens.clone())
+        });
+        Self::of_lists(lists, place, errors)
+    }
+
+    pub fn of_lists(lists: impl IntoIterator<Item = TokenStream>, place: Place, errors: &'a Errors) -> Self {
+        let mut options = Self { given: Vec::new(), place, errors };
+        for list in lists {
+            if let Err(error) = (|input: ParseStream<'_>| options.parse_list(input)).parse2(list) {
+                errors.push(error);
+            }
+        }
+        options.check_combinations();
+        options
+    }
+
+    fn parse_list(&mut self, input: ParseStream<'_>) -> syn::Result<()> {
+        while !input.is_empty() {
+            if let Err(error) = self.parse_one(input) {
+                self.errors.push(error);
+                while !input.is_empty() && !input.peek(Token![,]) {
+                    input.parse::<TokenTree>()?;
+                }
+            }
+            input.parse::<Option<Token![,]>>()?;
+        }
+        Ok(())
+    }
+
+    fn parse_one(&mut self, input: ParseStream<'_>) -> syn::Result<()> {
+        let key =
+            Ident::parse_any(input).map_err(|error| syn::Error::new(error.span(), "expected the name of an option"))?;
+        let fail = |message: String| syn::Error::new(key.span(), message);
+        let spec = self.spec(&key.unraw().to_string()).map_err(fail)?;
+        let value = parse_value(spec.form, input).ok().filter(|_| input.is_empty() || input.peek(Token![,]));
+        let value = value.ok_or_else(|| fail(format!("write this option as `{}`", spec.example)))?;
+        if spec.form != Form::List && self.has(spec.name) {
+            return Err(fail(format!("`{key}` is given twice")));
+        }
+        self.given.push((key.unraw(), value));
+        Ok(())
+    }
+
+    fn spec(&self, name: &str) -> Result<&'static Spec, String> {
+        let here = OPTIONS.iter().filter(|spec| spec.places.contains(&self.place)).map(|spec| spec.name);
+        match OPTIONS.iter().find(|spec| spec.name == name) {
+            Some(spec) if spec.places.contains(&self.place) => Ok(spec),
+            Some(spec) => {
+                let places: Vec<_> = spec.places.iter().map(|place| place.noun()).collect();
+                Err(format!("`{name}` does not go on {}; it goes on {}", self.place.noun(), places.join(" or ")))
+            }
+            None => {
+                let alias = ALIASES.iter().find(|(alias, ours)| *alias == name && here.clone().any(|it| it == *ours));
+                Err(format!(
+                    "unknown option `{name}` on {}; {}",
+                    self.place.noun(),
+                    advice(alias.map_or(name, |it| it.1), here)
+                ))
+            }
+        }
+    }
+
+    /// Of two options that contradict each other the later one is dropped, so that the rest makes sense.
+    fn check_combinations(&mut self) {
+        for (key, value) in std::mem::take(&mut self.given) {
+            let clash = self
+                .given
+                .iter()
+                .find_map(|(earlier, _)| Some((earlier, contradiction(&earlier.to_string(), &key.to_string())?)));
+            match clash {
+                Some((earlier, why)) => self.errors.at(&key, format!("`{key}` contradicts `{earlier}`: {why}")),
+                None => self.given.push((key, value)),
+            }
+        }
+        for (option, needed) in STRUCT_NEEDS {
+            if self.place == Place::Struct && !self.has(needed) {
+                self.forbid(option, &format!("`{option}` on a struct needs `{needed}` beside it"));
+            }
+        }
+    }
+
+    /// Reports the option if it is given, and then acts as if it were not.
+    pub fn forbid(&mut self, name: &str, message: &str) {
+        if let Some(span) = self.span(name) {
+            self.errors.at_span(span, message);
+            self.given.retain(|(key, _)| key != name);
+        }
+    }
+
+    fn value(&self, name: &str) -> Option<&Value> {
+        self.given.iter().find(|(key, _)| key == name).map(|(_, value)| value)
+    }
+
+    pub fn span(&self, name: &str) -> Option<Span> {
+        self.given.iter().find(|(key, _)| key == name).map(|(key, _)| key.span())
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.span(name).is_some()
+    }
+
+    /// Whether scripts see the member: it is public, or has been given an option.
+    pub fn exposes(&self, is_public: bool) -> bool {
+        !self.has("skip") && (is_public || !self.given.is_empty())
+    }
+
+    pub fn text(&self, name: &str) -> Option<&LitStr> {
+        if let Value::Text(text) = self.value(name)? { Some(text) } else { None }
+    }
+
+    pub fn integer(&self, name: &str) -> Option<&LitInt> {
+        if let Value::Integer(integer) = self.value(name)? { Some(integer) } else { None }
+    }
+
+    pub fn ty(&self, name: &str) -> Option<&Type> {
+        if let Value::Type(ty) = self.value(name)? { Some(ty) } else { None }
+    }
+
+    pub fn expression(&self, name: &str) -> Option<&Expr> {
+        if let Value::Expression(expression) = self.value(name)? { Some(expression) } else { None }
+    }
+
+    /// The items of every list with that name.
+    pub fn list<T>(&self, name: &str, item: fn(ParseStream<'_>) -> syn::Result<T>) -> Vec<T> {
+        let lists = self.given.iter().filter(|(key, _)| key == name).filter_map(|(_, value)| {
+            let Value::List(tokens) = value else { return None };
+            let parser = |input: ParseStream<'_>| Punctuated::<T, Token![,]>::parse_terminated_with(input, item);
+            parser.parse2(tokens.clone()).map_err(|error| self.errors.push(error)).ok()
+        });
+        lists.flatten().collect()
+    }
+}
+
+fn contradiction(one: &str, other: &str) -> Option<&'static str> {
+    if one == other {
+        return None;
+    }
+    let exclusive = EXCLUSIVE.iter().find(|(group, _)| group.contains(&one) && group.contains(&other));
+    let excludes = EXCLUDES
+        .iter()
+        .find(|(first, rest, _)| (*first == one && rest.contains(&other)) || (*first == other && rest.contains(&one)));
+    let skips = (one == "skip" || other == "skip").then_some("a skipped item is not bound at all");
+    exclusive.map(|it| it.1).or(excludes.map(|it| it.2)).or(skips)
+}
+
+fn parse_value(form: Form, input: ParseStream<'_>) -> syn::Result<Value> {
+    if form == Form::List {
+        let TokenTree::Group(group) = input.parse()? else { return Err(input.error("no list")) };
+        return Ok(Value::List(group.stream()));
+    } else if form == Form::Flag || (form == Form::MaybeExpression && !input.peek(Token![=])) {
+        return Ok(Value::None);
+    }
+    input.parse::<Token![=]>()?;
+    Ok(match form {
+        Form::Text => Value::Text(input.parse()?),
+        Form::Integer => Value::Integer(input.parse()?),
+        Form::Type => Value::Type(input.parse()?),
+        _ => Value::Expression(input.parse()?),
+    })
+}

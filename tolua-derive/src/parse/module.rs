@@ -1,0 +1,151 @@
+//! A `mod` with `#[lua_module]`.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{
+    Attribute, Generics, Ident, Item, ItemEnum, ItemMod, ItemStatic, ItemStruct, StaticMutability, Type, parse_quote,
+};
+
+use super::conditional::take_variants;
+use super::function::Context;
+use super::{conditions, doc, is_public, runtime};
+use crate::errors::Errors;
+use crate::model::{Delivery, Function, Module, Parameter, Role};
+use crate::names::{Case, Name};
+use crate::options::{self, Options, Place};
+
+/// Takes our attributes off the module's items.
+pub fn module(options: TokenStream, item: &mut ItemMod, errors: &Errors) -> Module {
+    let mut options = Options::of_lists([options], Place::Module, errors);
+    options.forbid("skip", "`skip` is for a module inside a `#[lua_module]`");
+    let parent = options.text("module").map(syn::LitStr::value).unwrap_or_default();
+    nested(&options, item, &Surroundings { runtime: &runtime(&options), path: &parent, case: Case::AsWritten }, errors)
+}
+
+struct Surroundings<'a> {
+    runtime: &'a TokenStream,
+    path: &'a str,
+    case: Case,
+}
+
+fn nested(options: &Options<'_>, item: &mut ItemMod, outer: &Surroundings<'_>, errors: &Errors) -> Module {
+    let name = if options.has("global") {
+        Name::fixed("", item.ident.span())
+    } else {
+        Name::of(options, &item.ident, Case::AsWritten)
+    };
+    let path = [outer.path, &name.text].join(".").trim_matches('.').to_owned();
+    let here = Surroundings { path: &path, case: Case::of(options, errors).unwrap_or(outer.case), ..*outer };
+    let context =
+        Context { path: quote!(self::), class: None, case: here.case, associated: Vec::new(), chain: false, errors };
+    let mut module = Module {
+        runtime: outer.runtime.clone(),
+        ident: item.ident.clone(),
+        name,
+        parent: outer.path.to_owned(),
+        doc: doc(&item.attrs),
+        functions: Vec::new(),
+        types: Vec::new(),
+        modules: Vec::new(),
+    };
+    let Some((_, items)) = &mut item.content else {
+        errors.at(&item.ident, "a macro cannot see into a module's file; give this module a body in braces");
+        return module;
+    };
+    for item in items {
+        match item {
+            Item::Fn(function) => module.functions.extend(
+                take_variants(function)
+                    .iter()
+                    .filter_map(|(it, cfg)| context.function(&it.attrs, is_public(&it.vis), &it.sig, cfg)),
+            ),
+            Item::Const(constant) => module.functions.extend(
+                take_variants(constant)
+                    .iter()
+                    .filter_map(|(it, cfg)| context.constant(&it.attrs, is_public(&it.vis), &it.ident, &it.ty, cfg)),
+            ),
+            Item::Static(variable) => module
+                .functions
+                .extend(take_variants(variable).iter().flat_map(|(it, cfg)| accessors(it, cfg, &here, errors))),
+            Item::Struct(ItemStruct { attrs, ident, generics, .. })
+            | Item::Enum(ItemEnum { attrs, ident, generics, .. }) => {
+                module.types.extend(adopt_type(attrs, ident, generics, &path));
+            }
+            Item::Mod(inner) => {
+                let mut options = Options::of_attributes(&inner.attrs, Place::Module, errors);
+                inner.attrs.retain(|attribute| !options::is_ours(attribute));
+                for option in ["module", "global"] {
+                    options.forbid(option, &format!("`{option}` is for the outermost module; this one goes inside it"));
+                }
+                if options.exposes(is_public(&inner.vis) && inner.content.is_some()) {
+                    let ident = &inner.ident;
+                    module.types.push((conditions(&inner.attrs), quote!(#ident::LuaModule)));
+                    module.modules.push(nested(&options, inner, &here, errors));
+                }
+            }
+            _ => {}
+        }
+    }
+    module
+}
+
+/// A type that derives `LuaClass` comes along, and goes in this module unless it names a scope.
+fn adopt_type(
+    attributes: &mut Vec<Attribute>,
+    ident: &Ident,
+    generics: &Generics,
+    path: &str,
+) -> Option<(TokenStream, TokenStream)> {
+    let derives = |attribute: &Attribute| {
+        attribute.path().is_ident("derive") && attribute.to_token_stream().to_string().contains("LuaClass")
+    };
+    attributes.iter().find(|attribute| derives(attribute))?;
+    // The derive reports any mistakes in these.
+    let unheard = Errors::default();
+    let options = Options::of_attributes(attributes, Place::Struct, &unheard);
+    if !options.has("module") && !options.has("in_class") {
+        attributes.push(parse_quote!(#[lua(module = #path)]));
+    }
+    generics.params.is_empty().then(|| (conditions(attributes), ident.to_token_stream()))
+}
+
+/// A static's getter and setter. Its name is lowered, as a Lua variable's would be.
+fn accessors(item: &ItemStatic, extra: &TokenStream, module: &Surroundings<'_>, errors: &Errors) -> Vec<Function> {
+    let options = Options::of_attributes(&item.attrs, Place::Static, errors);
+    if !options.exposes(is_public(&item.vis)) {
+        return Vec::new();
+    } else if let StaticMutability::Mut(token) = item.mutability {
+        errors.at(
+            token,
+            "a `static mut` cannot be bound safely; use an atomic or a `Mutex`, or hide it with `#[lua(skip)]`",
+        );
+        return Vec::new();
+    }
+    let (ident, ty, runtime, conditions) = (&item.ident, &item.ty, module.runtime, conditions(&item.attrs));
+    let variable = quote_spanned!(ty.span()=> <#ty as #runtime::Variable>);
+    let value = Type::Verbatim(quote_spanned!(ty.span()=> #variable::Value));
+    let accessor = |role, parameters, result, delivery, callee| Function {
+        name: Name::of(&options, ident, if module.case == Case::AsWritten { Case::Snake } else { module.case }),
+        role,
+        receiver: None,
+        parameters,
+        result,
+        delivery,
+        callee,
+        conditions: quote!(#conditions #extra),
+        doc: doc(&item.attrs),
+        span: ident.span(),
+    };
+    let getter =
+        accessor(Role::Get, Vec::new(), value.clone(), Delivery::Property, quote!((|| #variable::get(&self::#ident))));
+    let parameters = vec![Parameter { name: "value".to_owned(), ty: value, default: None }];
+    let setter = accessor(
+        Role::Set,
+        parameters,
+        parse_quote!(()),
+        Delivery::Plain,
+        quote!((|value| #variable::set(&self::#ident, value))),
+    );
+    if options.has("readonly") { vec![getter] } else { vec![getter, setter] }
+}

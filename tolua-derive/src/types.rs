@@ -1,0 +1,174 @@
+//! What can be told about a type from how it is written.
+
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::visit_mut::{self, VisitMut};
+use syn::{AssocType, GenericArgument, Lifetime, PathArguments, PathSegment, Type, TypeParamBound};
+
+/// What `Self` is called outside its `impl`.
+pub const SELF_ALIAS: &str = "__Self";
+
+/// The type without the invisible groups and parentheses that a macro may have put round it.
+pub fn bare(mut ty: &Type) -> &Type {
+    loop {
+        ty = match ty {
+            Type::Group(group) => &group.elem,
+            Type::Paren(paren) => &paren.elem,
+            _ => return ty,
+        };
+    }
+}
+
+pub fn last_segment(ty: &Type) -> Option<&PathSegment> {
+    if let Type::Path(path) = bare(ty) { path.path.segments.last() } else { None }
+}
+
+pub fn is_named(ty: &Type, names: &[&str]) -> bool {
+    last_segment(ty).is_some_and(|segment| names.iter().any(|name| segment.ident == name))
+}
+
+pub fn arguments(segment: &PathSegment) -> impl Iterator<Item = &GenericArgument> {
+    let arguments =
+        if let PathArguments::AngleBracketed(angled) = &segment.arguments { Some(&angled.args) } else { None };
+    arguments.into_iter().flatten()
+}
+
+pub fn first_argument(segment: &PathSegment) -> Option<&Type> {
+    arguments(segment).find_map(|argument| if let GenericArgument::Type(ty) = argument { Some(ty) } else { None })
+}
+
+/// The `T` of `Wrapper<T, ...>`, for a wrapper with one of these names.
+pub fn inside<'a>(ty: &'a Type, names: &[&str]) -> Option<&'a Type> {
+    first_argument(last_segment(ty).filter(|_| is_named(ty, names))?)
+}
+
+/// The type without any `Result`, `Option` and `Box` round it.
+pub fn payload(ty: &Type) -> &Type {
+    inside(ty, &["Result", "LuaResult", "Option", "Box"]).map_or(bare(ty), payload)
+}
+
+/// The type without one `&` or `&mut`.
+pub fn referent(ty: &Type) -> &Type {
+    if let Type::Reference(reference) = bare(ty) { bare(&reference.elem) } else { bare(ty) }
+}
+
+pub fn is_unit(ty: &Type) -> bool {
+    matches!(bare(ty), Type::Tuple(tuple) if tuple.elems.is_empty())
+}
+
+pub const INTEGERS: &[&str] = &["i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128", "usize"];
+pub const FLOATS: &[&str] = &["f32", "f64"];
+pub const STRINGS: &[&str] = &["str", "String"];
+
+pub fn is_scalar(ty: &Type) -> bool {
+    [INTEGERS, FLOATS, STRINGS, &["bool", "char"]].iter().any(|names| is_named(ty, names))
+}
+
+pub fn text(tokens: &impl ToTokens) -> String {
+    let spaced = tokens.to_token_stream().to_string().replace(SELF_ALIAS, "Self");
+    [(" :: ", "::"), (" < ", "<"), (" >", ">"), ("& ", "&"), (" ,", ","), ("- ", "-")]
+        .iter()
+        .fold(spaced, |text, (from, to)| text.replace(from, to))
+}
+
+/// The bounds of `impl A + B` or `dyn A + B`.
+pub fn bounds(ty: &Type) -> impl Iterator<Item = &TypeParamBound> {
+    let bounds = match bare(ty) {
+        Type::ImplTrait(opaque) => Some(&opaque.bounds),
+        Type::TraitObject(object) => Some(&object.bounds),
+        _ => None,
+    };
+    bounds.into_iter().flatten()
+}
+
+pub fn bound_segments(ty: &Type) -> impl Iterator<Item = &PathSegment> {
+    bounds(ty)
+        .filter_map(|bound| if let TypeParamBound::Trait(bound) = bound { bound.path.segments.last() } else { None })
+}
+
+/// The `T` of `impl Iterator<Item = T>` and its relatives, boxed or not.
+pub fn iterator_item(ty: &Type) -> Option<&Type> {
+    let iterators = bound_segments(inside(ty, &["Box"]).unwrap_or(ty))
+        .filter(|bound| bound.ident.to_string().ends_with("Iterator"));
+    iterators.flat_map(arguments).find_map(|argument| match argument {
+        GenericArgument::AssocType(AssocType { ident, ty, .. }) if ident == "Item" => Some(ty),
+        _ => None,
+    })
+}
+
+/// The first type, going inwards from `ty` itself, that passes `test`.
+pub fn find(ty: &Type, test: impl Fn(&Type) -> bool) -> Option<Type> {
+    struct Finder<F>(F, Option<Type>);
+    impl<F: Fn(&Type) -> bool> VisitMut for Finder<F> {
+        fn visit_type_mut(&mut self, ty: &mut Type) {
+            match self.1 {
+                None if (self.0)(ty) => self.1 = Some(ty.clone()),
+                None => visit_mut::visit_type_mut(self, ty),
+                Some(_) => {}
+            }
+        }
+    }
+    let mut finder = Finder(test, None);
+    finder.visit_type_mut(&mut ty.clone());
+    finder.1
+}
+
+/// Whether a value of the type may borrow from the function's arguments.
+pub fn may_borrow(ty: &Type) -> bool {
+    let has_lifetime = |ty: &Type| {
+        last_segment(ty).is_some_and(|it| arguments(it).any(|it| matches!(it, GenericArgument::Lifetime(_))))
+    };
+    find(ty, |ty| {
+        matches!(ty, Type::Reference(_) | Type::ImplTrait(_) | Type::TraitObject(_))
+            || has_lifetime(ty)
+            || is_named(ty, &["Cow"])
+    })
+    .is_some()
+}
+
+/// Makes the type nameable outside its function: its named lifetimes are left to inference.
+pub fn erase_lifetimes(ty: &mut Type) {
+    struct Eraser;
+    impl VisitMut for Eraser {
+        fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+            if lifetime.ident != "static" {
+                *lifetime = Lifetime::new("'_", lifetime.apostrophe);
+            }
+        }
+    }
+    Eraser.visit_type_mut(ty);
+}
+
+/// Puts a trait impl's associated types in place of `Self::Name`.
+pub fn resolve_associated(ty: &mut Type, associated: &[(Ident, Type)]) {
+    struct Resolver<'a>(&'a [(Ident, Type)]);
+    impl VisitMut for Resolver<'_> {
+        fn visit_type_mut(&mut self, ty: &mut Type) {
+            match self.0.iter().find(|(name, _)| text(ty) == format!("Self::{name}")) {
+                Some((_, meaning)) => *ty = meaning.clone(),
+                None => visit_mut::visit_type_mut(self, ty),
+            }
+        }
+    }
+    Resolver(associated).visit_type_mut(ty);
+}
+
+pub fn self_alias() -> Ident {
+    Ident::new(SELF_ALIAS, Span::call_site())
+}
+
+/// The tokens, for use outside their `impl`.
+pub fn outside(tokens: &impl ToTokens) -> TokenStream {
+    let replace = |token| match token {
+        TokenTree::Ident(ident) if ident == "Self" => {
+            Ident::new(SELF_ALIAS, Span::call_site().located_at(ident.span())).into()
+        }
+        TokenTree::Group(group) => {
+            let mut replaced = Group::new(group.delimiter(), outside(&group.stream()));
+            replaced.set_span(group.span());
+            TokenTree::Group(replaced)
+        }
+        other => other,
+    };
+    tokens.to_token_stream().into_iter().map(replace).collect()
+}
