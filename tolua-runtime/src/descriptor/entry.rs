@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::{Definition, Field, Form, Function, Member, Methods, Role, Type};
+use super::{Definition, Field, Form, Function, Member, Methods, Role};
 use crate::object::{Ownership, TypeInfo};
-use crate::raw::{self, Body, Candidate};
+use crate::raw::{self, Body, Candidate, Scalar};
 
 /// Which of a class's or module's tables holds an entry.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -26,8 +26,8 @@ pub(crate) struct Entry {
     /// The class whose table may come first, as a colon passes it, if it is static.
     pub(crate) static_of: Option<&'static TypeInfo>,
     pub(crate) body: Body,
-    /// False if the body uses so few stack slots that an event need not clear its own away first.
-    pub(crate) needs_room: bool,
+    /// For the accessor of a scalar field that needs no hook run: its type and its offset.
+    pub(crate) scalar: Option<(Scalar, usize)>,
     /// The overloads, in declaration order. None for a field or a built-in.
     pub(crate) candidates: Vec<Candidate>,
     pub(crate) field: Option<&'static Field>,
@@ -50,7 +50,7 @@ impl Entry {
             receiver,
             static_of: None,
             body,
-            needs_room: true,
+            scalar: None,
             candidates: Vec::new(),
             field: None,
             setter: None,
@@ -127,9 +127,12 @@ struct Entries {
 
 impl Entries {
     fn add_field(&mut self, field: &'static Field) -> Result<(), String> {
-        let needs_room = !matches!(field.storage.ty, Type::Boolean | Type::Integer | Type::Number);
-        let accessor =
-            |role, body| Entry { field: Some(field), needs_room, ..Entry::builtin(field.name, role, None, body) };
+        let scalar = |role| Scalar::of(field).filter(|_| role == Role::Get || field.options.on_change.is_none());
+        let accessor = |role, body| Entry {
+            field: Some(field),
+            scalar: scalar(role).map(|scalar| (scalar, field.offset)),
+            ..Entry::builtin(field.name, role, None, body)
+        };
         let get = if matches!(field.storage.form, Form::Copied) { field.storage.get_field } else { raw::view_field };
         self.add(Entry { receiver: self.definition.info(), ..accessor(Role::Get, get) })?;
         if !field.options.read_only {

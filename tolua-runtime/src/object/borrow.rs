@@ -69,17 +69,22 @@ impl BorrowFlag {
         self.0.get() == DEAD
     }
 
+    /// Whether a borrow would succeed.
+    #[inline]
+    pub(crate) fn allows(&self, mode: Mode) -> bool {
+        match mode {
+            Mode::Read => self.0.get() < WRITER - READER,
+            Mode::Write => self.0.get() == 0,
+        }
+    }
+
     #[inline]
     fn acquire(&self, mode: Mode) -> Result<u32, Refusal> {
-        let state = self.0.get();
-        let (free, share) = match mode {
-            Mode::Read => (state < WRITER - READER, READER),
-            Mode::Write => (state == 0, WRITER),
-        };
-        if !free {
-            return Err(if state & DEAD == 0 { Refusal::Busy } else { Refusal::Dead });
+        if !self.allows(mode) {
+            return Err(if self.is_dead() { Refusal::Dead } else { Refusal::Busy });
         }
-        self.0.set(state + share);
+        let share = if mode == Mode::Read { READER } else { WRITER };
+        self.0.set(self.0.get() + share);
         Ok(share)
     }
 }

@@ -7,9 +7,12 @@ use std::cell::UnsafeCell;
 
 pub(crate) struct AddressMap<V>(UnsafeCell<Table<V>>);
 
+/// No table or function lives there, so it marks a free bucket; and looking it up finds nothing.
+const FREE: usize = 0;
+
 struct Table<V> {
     /// A power of two long, or empty; at most a quarter full.
-    buckets: Vec<Option<(usize, V)>>,
+    buckets: Vec<(usize, Option<V>)>,
     used: usize,
 }
 
@@ -20,24 +23,24 @@ impl<V> Default for AddressMap<V> {
 }
 
 impl<V: Copy> Table<V> {
-    /// The bucket that holds `address`, or the free one where it belongs. Out of range if there are no buckets.
-    #[inline]
-    fn probe(&self, address: usize) -> usize {
-        let mask = self.buckets.len().wrapping_sub(1);
-        let mut place = ((address as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as usize & mask;
-        while matches!(self.buckets.get(place), Some(Some((other, _))) if *other != address) {
+    /// The bucket that holds `address`, or the free one where it belongs.
+    #[inline(always)]
+    fn probe(&self, address: usize) -> Option<usize> {
+        let mask = self.buckets.len().checked_sub(1)?;
+        let mut place = address.wrapping_mul(0x7F4A_7C15) >> 24 & mask;
+        while self.buckets[place].0 != address && self.buckets[place].0 != FREE {
             place = (place + 1) & mask;
         }
-        place
+        Some(place)
     }
 }
 
 impl<V: Copy> AddressMap<V> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get<T>(&self, address: *const T) -> Option<V> {
         // SAFETY: the map is not `Sync`, and no method calls out or lets a reference escape.
         let table = unsafe { &*self.0.get() };
-        table.buckets.get(table.probe(address.addr())).copied().flatten().map(|(_, value)| value)
+        table.buckets[table.probe(address.addr())?].1
     }
 
     pub(crate) fn insert<T>(&self, address: *const T, value: V) {
@@ -45,13 +48,14 @@ impl<V: Copy> AddressMap<V> {
         let table = unsafe { &mut *self.0.get() };
         let mut arrivals = Vec::new();
         if table.used * 4 >= table.buckets.len() {
-            let larger = vec![None; (table.buckets.len() * 2).max(64)];
+            let larger = vec![(FREE, None); (table.buckets.len() * 2).max(64)];
             arrivals = std::mem::replace(&mut table.buckets, larger);
         }
         table.used += 1;
-        for (address, value) in arrivals.into_iter().flatten().chain([(address.addr(), value)]) {
-            let place = table.probe(address);
-            table.buckets[place] = Some((address, value));
+        for bucket in arrivals.into_iter().chain([(address.addr(), Some(value))]).filter(|bucket| bucket.0 != FREE) {
+            if let Some(place) = table.probe(bucket.0) {
+                table.buckets[place] = bucket;
+            }
         }
     }
 

@@ -111,10 +111,9 @@ impl Call<'_> {
                 scratch.hand_over(count, &call.stack)?;
                 body(&call)
             });
-            outcome = moved.map_err(|fault| fault.shifted(-shift)).and_then(|results| {
-                call.stack.push_tail_now()?;
-                call.stack.hand_over(results, &scratch).map(|()| results)
-            });
+            outcome = moved
+                .map_err(|fault| fault.shifted(-shift))
+                .and_then(|results| call.stack.hand_over(results, &scratch).map(|()| results));
         };
         // SAFETY: the runner is an mlua function, and the job does not raise.
         let called = unsafe { stack.run_as_job(state.fixtures.run_job_in_mlua, 0, 0, &mut job) };

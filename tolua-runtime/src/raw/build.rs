@@ -57,7 +57,7 @@ impl State {
         // SAFETY: the closure owns nothing, and `event` gives each function the upvalues that it expects.
         unsafe {
             lua.exec_raw(upvalues, |l| {
-                ffi::lua_pushlightuserdata(l, self.as_link().as_ptr().cast());
+                vm::fetch(l, ffi::LUA_REGISTRYINDEX, self.fixtures.state);
                 ffi::lua_insert(l, 1);
                 ffi::lua_pushcclosure(l, function, ffi::lua_gettop(l));
             })

@@ -13,7 +13,7 @@ use super::access::{Guard, Temporary};
 use super::fault::{Cause, Fault, Outcome};
 use super::message::{self, NO_OBJECT};
 use super::slot::Slot;
-use super::stack::Stack;
+use super::stack::{Stack, TailBytes};
 use super::state::State;
 use super::userdata::{self, Instance};
 use super::vm;
@@ -53,8 +53,8 @@ pub(super) struct Native {
 pub(super) unsafe extern "C-unwind" fn trampoline(l: *mut lua_State) -> c_int {
     // SAFETY: the closure was made with a `Native`, and the state's memory outlasts every call.
     unsafe {
-        let Native { state, entry } = *ffi::lua_touserdata(l, ffi::lua_upvalueindex(1)).cast::<Native>();
-        let (state, top) = (state.as_ref(), ffi::lua_gettop(l));
+        let Native { state, entry } = *vm::upvalue(l).cast::<Native>();
+        let (state, top) = (state.as_ref(), vm::top(l));
         let (this, first) = match entry.receiver {
             Some(_) => (userdata::identify(l, state, 1), 2),
             None => (None, first_static_argument(l, state, entry)),
@@ -71,7 +71,7 @@ pub(super) unsafe fn first_static_argument(l: *mut lua_State, state: &State, ent
     }
     let Some(class) = entry.static_of else { return 1 };
     // SAFETY: index 1 is acceptable in any C function.
-    let passed = state.metatables.get(unsafe { ffi::lua_topointer(l, 1) });
+    let passed = state.metatables.get(unsafe { vm::address(l, 1) });
     let is_class = passed.is_some_and(|passed| match entry.role {
         Role::Constructor => std::ptr::eq(passed, class),
         _ => passed.offset_of(class).is_some(),
@@ -84,7 +84,7 @@ pub(super) unsafe fn first_static_argument(l: *mut lua_State, state: &State, ent
 /// # Safety
 /// May raise. `this` is what index 1 holds, if the entry has a receiver and that is ours. At most eight of the
 /// frame's free slots have been used.
-#[inline]
+#[inline(always)]
 pub(super) unsafe fn invoke(
     l: *mut lua_State,
     state: &State,
@@ -94,9 +94,11 @@ pub(super) unsafe fn invoke(
     last: c_int,
 ) -> c_int {
     let receiver = this.zip(entry.receiver).and_then(|(this, class)| Some((this, this.info.offset_of(class)?)));
+    let mut tail_bytes = TailBytes::uninit();
+    let tail_bytes = NonNull::from(&mut tail_bytes);
     let call = Call {
         // SAFETY: the caller's promise.
-        stack: unsafe { Stack::new(l, state) },
+        stack: unsafe { Stack::new(l, state) }.deferring_to(tail_bytes),
         entry,
         receiver: Cell::new(receiver),
         receiver_index: 1,
@@ -118,7 +120,7 @@ pub(super) unsafe fn invoke(
     unsafe {
         match outcome {
             Ok(results) => {
-                call.stack.push_tail();
+                call.stack.push_tail(tail_bytes.as_ptr().cast());
                 results
             }
             Err(fault) => fail(&call, fault),

@@ -6,7 +6,7 @@ use mlua::ffi::{self, lua_State};
 
 use super::call;
 use super::state::State;
-use super::vm;
+use super::vm::{self, Found, Key, Reader};
 use crate::descriptor::Entry;
 
 /// A chain is at most this long; a longer one is taken to be circular.
@@ -14,71 +14,44 @@ const MAX_LINKS: u32 = 256;
 /// Dispatchers call into scripts at most this deep.
 const MAX_SCRIPT_CALLS: usize = 180;
 
-#[derive(PartialEq, Eq)]
 pub(super) struct Circular;
 
-/// Calls `visit` on the table on top of the stack and on each metatable above it, until it finds something.
-///
-/// `visit` may leave up to three values above the table. It gives what it found, or else how many it left. Popping
-/// costs as much as looking, so they are cleared away only every other link.
+/// Calls `visit` on a table and on each metatable above it, until it finds something.
 ///
 /// # Safety
-/// A table is on top, with room for eight values.
-#[inline]
+/// As for [`Reader`].
+#[inline(always)]
 pub(super) unsafe fn walk<T>(
-    l: *mut lua_State,
-    mut visit: impl FnMut() -> Result<T, c_int>,
+    mut link: Option<Reader>,
+    visit: impl Fn(&Reader) -> Option<T>,
 ) -> Result<Option<T>, Circular> {
-    let mut litter = 0;
     for _ in 0..MAX_LINKS {
-        let left = match visit() {
-            Ok(found) => return Ok(Some(found)),
-            Err(left) => left,
-        };
-        // SAFETY: the table is under what `visit` left.
-        unsafe {
-            if ffi::lua_getmetatable(l, -left - 1) == 0 {
-                return Ok(None);
-            }
-            litter += left + 1;
-            if litter > 8 {
-                ffi::lua_replace(l, -litter - 1);
-                ffi::lua_pop(l, litter - 1);
-                litter = 0;
-            }
+        let Some(table) = link else { return Ok(None) };
+        if let Some(found) = visit(&table) {
+            return Ok(Some(found));
         }
+        // SAFETY: the caller's promise.
+        link = unsafe { table.metatable() };
     }
     Err(Circular)
 }
 
-/// Pushes `table[key]`, read raw, and gives its type. `table` is relative to the top before the push.
-#[inline]
-pub(super) unsafe fn raw_get(l: *mut lua_State, table: c_int, key: c_int) -> c_int {
-    // SAFETY: the caller has a table there, a value at `key`, and room.
-    unsafe {
-        ffi::lua_pushvalue(l, key);
-        ffi::lua_rawget(l, table - 1)
-    }
-}
-
-/// Leaves on top the first raw entry for the key at index `key`, from the table on top upwards.
-#[inline]
-pub(super) unsafe fn find_slot(l: *mut lua_State, key: c_int) -> Result<bool, Circular> {
+/// The first raw entry for the key, from `class` upwards.
+#[inline(always)]
+pub(super) unsafe fn find_slot(class: Option<Reader>, key: Key) -> Result<Option<Found>, Circular> {
     // SAFETY: the caller's promise, as for `walk`.
-    unsafe {
-        walk(l, || if raw_get(l, -1, key) == ffi::LUA_TNIL { Err(1) } else { Ok(()) }).map(|found| found.is_some())
-    }
+    unsafe { walk(class, |class| class.get(key)) }
 }
 
-/// The entry behind the value on top, if that is one of our closures.
-#[inline]
-pub(super) unsafe fn native(l: *mut lua_State, state: &State) -> Option<&'static Entry> {
-    // SAFETY: the caller has a value on top.
-    state.natives.get(unsafe { ffi::lua_topointer(l, -1) })
+/// The entry behind the value, if it is one of our closures that a dispatcher can run in place.
+#[inline(always)]
+pub(super) unsafe fn native(state: &State, found: Found) -> Option<&'static Entry> {
+    // SAFETY: the caller's value still lasts.
+    state.natives.get(unsafe { found.address() })
 }
 
 /// The walk's result, or the error for a circular chain.
-#[inline]
+#[inline(always)]
 pub(super) unsafe fn or_raise<T>(l: *mut lua_State, state: &State, walked: Result<T, Circular>) -> T {
     // SAFETY: the caller owns nothing.
     walked.unwrap_or_else(|Circular| unsafe { refuse(l, state, "the chain of metatables is circular") })
@@ -93,11 +66,21 @@ pub(super) unsafe fn refuse(l: *mut lua_State, state: &State, message: &str) -> 
     }
 }
 
-/// Calls the script's function on top with the values at `arguments`, and returns its one result.
+/// Calls a script's function with the values at `arguments`, and returns its one result.
 ///
 /// # Safety
-/// May raise. Needs room for the arguments.
-pub(super) unsafe fn call_script(l: *mut lua_State, state: &State, arguments: &[c_int]) -> c_int {
+/// May raise. Needs room for the function and the arguments.
+#[inline(never)]
+pub(super) unsafe fn call_script(l: *mut lua_State, state: &State, function: Found, arguments: &[c_int]) -> c_int {
+    // SAFETY: the caller's promise.
+    unsafe {
+        function.push(l);
+        call_top(l, state, arguments)
+    }
+}
+
+/// The same for the function on top.
+pub(super) unsafe fn call_top(l: *mut lua_State, state: &State, arguments: &[c_int]) -> c_int {
     // SAFETY: the caller's promise.
     unsafe {
         for &index in arguments {

@@ -3,6 +3,8 @@
 //! Two rules hold throughout. A call that may raise is made only where no Rust frame up to the nearest protected call
 //! owns anything. And nothing that a script can write is trusted: not a class table, not `tolua_ubox`, not an argument.
 
+#![expect(clippy::inline_always, reason = "each use is on every call's path, and the benchmark shows its gain")]
+
 mod access;
 mod address_map;
 mod anchor;
@@ -20,6 +22,7 @@ mod overload;
 mod ownership;
 mod peer;
 mod property;
+mod scalar;
 mod slot;
 mod stack;
 mod state;
@@ -42,6 +45,7 @@ pub(crate) use objects::Terms;
 pub(crate) use overload::{Candidate, body_for};
 pub(crate) use ownership::{COLLECTOR, construct_local, construct_pinned, delete};
 pub(crate) use property::MEMO;
+pub(crate) use scalar::Scalar;
 pub use slot::Slot;
 pub(crate) use slot::kinds;
 pub use stack::Stack;

@@ -10,7 +10,8 @@ use super::slot::Slot;
 use super::stack::Tail;
 use super::state::State;
 use super::userdata::{Flags, Instance, Residence};
-use super::{chain, overload, peer, vm};
+use super::vm::{self, Key, Reader};
+use super::{chain, overload, peer};
 use crate::descriptor::{Entry, Role};
 use crate::object::{AnyObj, Header, Ownership};
 
@@ -109,7 +110,7 @@ pub(super) unsafe extern "C-unwind" fn class_gc_event(l: *mut lua_State) -> c_in
     static FINALIZE: Entry = Entry::builtin("__gc", Role::Slot, None, finalize);
     // SAFETY: the closure was made with these upvalues.
     unsafe {
-        ffi::lua_settop(l, 1);
+        vm::truncate(l, 1);
         call::invoke(l, State::of_closure(l), &FINALIZE, None, 1, 1)
     }
 }
@@ -143,11 +144,13 @@ fn run_collector(slot: Slot<'_>, instance: Instance<'_>) -> Outcome<()> {
     }
     // SAFETY: this runs in `class_gc_event`'s frame, with room. The script is called protected.
     unsafe {
-        ffi::lua_getmetatable(l, slot.index);
-        let found = chain::find_slot(l, ffi::lua_upvalueindex(2)) == Ok(true);
-        if !found || chain::native(l, stack.state).is_some_and(|entry| std::ptr::eq(entry, &raw const COLLECTOR)) {
+        let Ok(Some(collector)) = chain::find_slot(Reader::of_metatable(l, slot.index), Key::upvalue(l, 2)) else {
+            return Ok(());
+        };
+        if chain::native(stack.state, collector).is_some_and(|entry| std::ptr::eq(entry, &raw const COLLECTOR)) {
             return Ok(());
         }
+        collector.push(l);
         head.set(Flags::COLLECTED, true);
         slot.push_copy();
         stack.protect(2, 0, || ffi::lua_call(l, 1, 0))
@@ -171,7 +174,7 @@ fn reprieve(slot: Slot<'_>, instance: Instance<'_>) -> Outcome<()> {
             peer::push_extras(l, object, &instance.head);
             vm::new_userdata(l, 0);
             ffi::lua_createtable(l, 0, 1);
-            ffi::lua_pushlightuserdata(l, stack.state.as_link().as_ptr().cast());
+            vm::fetch(l, ffi::LUA_REGISTRYINDEX, stack.state.fixtures.state);
             vm::push_bytes(l, COLLECTOR.key.as_bytes());
             ffi::lua_pushvalue(l, object);
             ffi::lua_pushcclosure(l, finalize_again, 3);

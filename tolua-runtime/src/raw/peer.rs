@@ -9,7 +9,7 @@ use mlua::ffi::{self, lua_State};
 
 use super::state::State;
 use super::userdata::{Flags, Head};
-use super::vm;
+use super::vm::{self, Reader};
 
 /// The fixed places in the extras. They hold `false` when unused, so that writing them never allocates.
 pub(super) mod extra {
@@ -35,6 +35,22 @@ pub(super) unsafe fn push_peer(l: *mut lua_State, index: c_int, head: &Head) {
             vm::fetch(l, -1, extra::PEER);
             ffi::lua_replace(l, -2);
         }
+    }
+}
+
+/// The peer, for raw reads.
+///
+/// # Safety
+/// As for [`push_peer`].
+#[inline(always)]
+pub(super) unsafe fn reader(l: *mut lua_State, index: c_int, head: &Head) -> Reader {
+    // SAFETY: as in `push_peer`.
+    unsafe {
+        if !head.has(Flags::EXTRAS) {
+            return Reader::of_user_value(l, index);
+        }
+        push_peer(l, index, head);
+        Reader::of_table(l, vm::top(l))
     }
 }
 

@@ -37,7 +37,7 @@ impl<'a> Slot<'a> {
     #[inline]
     pub(super) fn lua_type(self) -> c_int {
         // SAFETY: the index is valid.
-        unsafe { ffi::lua_type(self.stack.l, self.index) }
+        unsafe { vm::kind(self.stack.l, self.index) }
     }
 
     /// Whether its type is among [`kinds`].
@@ -55,36 +55,28 @@ impl<'a> Slot<'a> {
     #[inline]
     pub(crate) fn boolean(self) -> Option<bool> {
         // SAFETY: the index is valid.
-        self.is(kinds::BOOLEAN | kinds::NIL).then(|| unsafe { ffi::lua_toboolean(self.stack.l, self.index) } != 0)
+        self.is(kinds::BOOLEAN | kinds::NIL).then(|| unsafe { vm::truth(self.stack.l, self.index) })
     }
 
     /// A number or a numeric string.
     #[inline]
     pub(crate) fn number(self) -> Option<f64> {
-        let mut converts = 0;
         // SAFETY: the index is valid.
-        let number = unsafe { ffi::lua_tonumberx(self.stack.l, self.index, &raw mut converts) };
-        (converts != 0).then_some(number)
+        unsafe { vm::number(self.stack.l, self.index) }
     }
 
     /// The integer that most numbers convert to. Where this gives none, [`Slot::number`] still may.
     #[inline]
     pub(crate) fn quick_integer(self) -> Option<i64> {
         // SAFETY: the index is valid.
-        unsafe { vm::quick_integer(self.stack.l, self.index) }
+        unsafe { vm::integer(self.stack.l, self.index) }
     }
 
     /// A string, with no coercion.
     #[inline]
     pub(crate) fn string(self) -> Option<&'a [u8]> {
-        (self.lua_type() == ffi::LUA_TSTRING).then(|| {
-            let mut length = 0;
-            // SAFETY: the slot holds a string, and so keeps its bytes.
-            unsafe {
-                let bytes = ffi::lua_tolstring(self.stack.l, self.index, &raw mut length);
-                std::slice::from_raw_parts(bytes.cast(), length)
-            }
-        })
+        // SAFETY: the index is valid, and the slot keeps the string.
+        unsafe { vm::string(self.stack.l, self.index) }
     }
 
     /// A string, or a number as Lua would print it, which then stays on the stack.
@@ -108,18 +100,14 @@ impl<'a> Slot<'a> {
     #[inline]
     pub(crate) fn push_copy(self) {
         // SAFETY: the index is valid and there is room.
-        unsafe { ffi::lua_pushvalue(self.stack.l, self.index) };
+        unsafe { vm::push_copy(self.stack.l, self.index) };
     }
 
     /// Our userdata, of any class, dead or alive.
     #[inline]
     pub(crate) fn instance(self) -> Option<Instance<'a>> {
         // SAFETY: the index is valid and there is room; the slot keeps the userdata.
-        unsafe {
-            let instance = userdata::identify(self.stack.l, self.stack.state, self.index)?;
-            ffi::lua_pop(self.stack.l, 1);
-            Some(instance)
-        }
+        unsafe { userdata::identify(self.stack.l, self.stack.state, self.index) }
     }
 
     /// The object that this is or stands in for, and the slot that holds that object.
@@ -167,7 +155,7 @@ impl<'a> Slot<'a> {
     #[inline]
     pub(super) fn class_table(self) -> Option<&'static TypeInfo> {
         // SAFETY: the index is valid.
-        self.stack.state.metatables.get(unsafe { ffi::lua_topointer(self.stack.l, self.index) })
+        self.stack.state.metatables.get(unsafe { vm::address(self.stack.l, self.index) })
     }
 
     /// What `tolua.type` gives.

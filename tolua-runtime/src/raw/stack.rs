@@ -3,7 +3,7 @@
 //! Whoever makes a [`Stack`] gives it [`ROOM`] free slots. A conversion may use a few and leaves one; anything that
 //! nests or repeats calls [`Stack::reserve`].
 
-use std::cell::{Cell, UnsafeCell};
+use std::cell::Cell;
 use std::ffi::c_int;
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -21,7 +21,8 @@ use crate::object::{BorrowFlag, TypeInfo};
 
 /// What Lua gives every C function.
 pub(super) const ROOM: c_int = ffi::LUA_MINSTACK;
-const TAIL_BYTES: usize = 256;
+
+pub(super) type TailBytes = MaybeUninit<[u8; 256]>;
 
 /// The last result, copied out so that it can be pushed with no protected call once nothing is left to drop.
 #[derive(Clone, Copy, Default)]
@@ -52,7 +53,8 @@ pub struct Stack<'a> {
     /// Where `self` was borrowed, for a method that may return a reference to it.
     pub(crate) this_address: Cell<usize>,
     pub(super) tail: Cell<Tail>,
-    tail_bytes: UnsafeCell<MaybeUninit<[u8; TAIL_BYTES]>>,
+    /// Only the trampoline, which may raise afterwards, has somewhere to defer a result to.
+    tail_bytes: Option<NonNull<TailBytes>>,
 }
 
 impl<'a> Stack<'a> {
@@ -70,8 +72,13 @@ impl<'a> Stack<'a> {
             sequel: Cell::new(None),
             this_address: Cell::new(0),
             tail: Cell::new(Tail::Closed),
-            tail_bytes: UnsafeCell::new(MaybeUninit::uninit()),
+            tail_bytes: None,
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn deferring_to(self, buffer: NonNull<TailBytes>) -> Self {
+        Self { tail_bytes: Some(buffer), ..self }
     }
 
     pub(crate) fn state(&self) -> &'a State {
@@ -81,7 +88,7 @@ impl<'a> Stack<'a> {
     #[inline]
     pub(crate) fn top(&self) -> c_int {
         // SAFETY: the thread is valid.
-        unsafe { ffi::lua_gettop(self.l) }
+        unsafe { vm::top(self.l) }
     }
 
     /// The value on top.
@@ -94,7 +101,7 @@ impl<'a> Stack<'a> {
     #[inline]
     pub(crate) fn truncate(&self, top: c_int) {
         // SAFETY: callers pass an earlier top, and no to-be-closed slot is ever made.
-        unsafe { ffi::lua_settop(self.l, top) };
+        unsafe { vm::truncate(self.l, top) };
     }
 
     /// Makes room for `count` values, with [`ROOM`] to spare.
@@ -184,19 +191,19 @@ impl<'a> Stack<'a> {
     #[inline]
     pub(crate) fn push_nil(&self) {
         // SAFETY: there is room.
-        unsafe { ffi::lua_pushnil(self.l) };
+        unsafe { vm::push_nil(self.l) };
     }
 
     #[inline]
     pub(crate) fn push_bool(&self, value: bool) {
         // SAFETY: there is room.
-        unsafe { ffi::lua_pushboolean(self.l, value.into()) };
+        unsafe { vm::push_bool(self.l, value) };
     }
 
     #[inline]
     pub(crate) fn push_number(&self, value: f64) {
         // SAFETY: there is room.
-        unsafe { ffi::lua_pushnumber(self.l, value) };
+        unsafe { vm::push_number(self.l, value) };
     }
 
     /// Pushes an integer, unless the VM would round it.
@@ -205,7 +212,7 @@ impl<'a> Stack<'a> {
     pub(crate) fn push_integer(&self, value: i64) -> Outcome<()> {
         if vm::HAS_INTEGERS {
             // SAFETY: there is room.
-            unsafe { ffi::lua_pushinteger(self.l, value) };
+            unsafe { vm::push_integer(self.l, value) };
         } else if value.unsigned_abs() <= 1 << 53 || value as f64 as i128 == i128::from(value) {
             self.push_number(value as f64);
         } else {
@@ -251,22 +258,20 @@ impl<'a> Stack<'a> {
 
     #[inline]
     unsafe fn defer(&self, bytes: *const u8, length: usize, tail: Tail) -> bool {
-        let fits = matches!(self.tail.get(), Tail::Open) && length <= TAIL_BYTES;
-        if fits {
-            // SAFETY: the caller's bytes are readable, and they fit.
-            unsafe { bytes.copy_to_nonoverlapping(self.tail_bytes.get().cast(), length) };
-            self.tail.set(tail);
-        }
-        fits
+        let fits = matches!(self.tail.get(), Tail::Open) && length <= size_of::<TailBytes>();
+        let Some(buffer) = self.tail_bytes.filter(|_| fits) else { return false };
+        // SAFETY: the caller's bytes are readable, and they fit.
+        unsafe { bytes.copy_to_nonoverlapping(buffer.as_ptr().cast(), length) };
+        self.tail.set(tail);
+        true
     }
 
     /// Pushes the deferred result, if there is one.
     ///
     /// # Safety
-    /// May raise.
-    #[inline]
-    pub(super) unsafe fn push_tail(&self) {
-        let bytes = self.tail_bytes.get().cast::<u8>();
+    /// May raise. `bytes` is the stack's buffer.
+    #[inline(always)]
+    pub(super) unsafe fn push_tail(&self, bytes: *const u8) {
         // SAFETY: `defer` wrote the bytes that the tail describes.
         unsafe {
             match self.tail.get() {
@@ -275,12 +280,6 @@ impl<'a> Stack<'a> {
                 Tail::Value { info, table, flags } => userdata::push_value(self.l, info, table, flags, bytes),
             }
         }
-    }
-
-    /// Pushes the deferred result, for a caller that cannot raise.
-    pub(super) fn push_tail_now(&self) -> Outcome<()> {
-        // SAFETY: the closure owns nothing.
-        unsafe { self.protect(0, ffi::LUA_MULTRET, || self.push_tail()) }
     }
 
     /// Runs `push`, which pushes the call's only or last result and nothing after it.

@@ -53,6 +53,8 @@ pub(crate) struct State {
 
 /// Registry slots of values that are made once.
 pub(super) struct Fixtures {
+    /// The state's own userdata, which is every dispatcher's first upvalue.
+    pub(super) state: c_int,
     pub(super) run_job: c_int,
     pub(super) slots: c_int,
     pub(super) empty_table: c_int,
@@ -78,8 +80,12 @@ impl State {
         }
         let (mut created, runner) = (None, bridge::job_runner(lua)?);
         // SAFETY: `create` owns nothing and cannot panic.
-        unsafe { lua.exec_raw::<()>(runner, |l| created = Some(Self::create(l))) }?;
-        let state = created.expect("the protected call succeeded");
+        unsafe { lua.exec_raw::<()>(runner, |l| created = vm::works(l).then(|| Self::create(l))) }?;
+        let state = created.ok_or_else(|| {
+            mlua::Error::runtime(
+                "this Lua is laid out in an unknown way; turn on the `c-api-only` feature of tolua-runtime",
+            )
+        })?;
         lua.try_set_app_data(Installed(state))
             .map_err(|_| mlua::Error::runtime("bindings cannot be installed while the state's app data is borrowed"))?;
         // SAFETY: as in `of`.
@@ -99,6 +105,8 @@ impl State {
             let by_entry = keep();
             ffi::lua_pushboolean(l, 0);
             let run_job = keep();
+            ffi::lua_pushboolean(l, 0);
+            let own = keep();
             ffi::lua_newtable(l);
             let empty_table = keep();
             let scratch = ffi::lua_newthread(l);
@@ -122,7 +130,7 @@ impl State {
                 objects: RefCell::default(),
                 free_slots: RefCell::default(),
                 scratch,
-                fixtures: Fixtures { run_job, slots, empty_table, weak_values, by_entry, run_job_in_mlua },
+                fixtures: Fixtures { state: own, run_job, slots, empty_table, weak_values, by_entry, run_job_in_mlua },
                 job: Cell::new(None),
                 depth: Cell::new(0),
                 script_calls: RefCell::default(),
@@ -133,7 +141,7 @@ impl State {
             ffi::lua_setfield(l, -2, c"__gc".as_ptr());
             ffi::lua_setmetatable(l, -2);
             ffi::lua_pushvalue(l, -1);
-            keep();
+            ffi::lua_rawseti(l, ffi::LUA_REGISTRYINDEX, own.into());
             // The job runner finds the state in its upvalue.
             ffi::lua_pushcclosure(l, stack::run_job, 1);
             ffi::lua_rawseti(l, ffi::LUA_REGISTRYINDEX, run_job.into());
@@ -148,7 +156,7 @@ impl State {
     #[inline]
     pub(super) unsafe fn of_closure<'a>(l: *mut lua_State) -> &'a Self {
         // SAFETY: the caller's promise; scripts cannot replace a C closure's upvalues.
-        unsafe { &*ffi::lua_touserdata(l, ffi::lua_upvalueindex(1)).cast() }
+        unsafe { &*vm::upvalue(l).cast() }
     }
 
     /// # Safety

@@ -118,30 +118,22 @@ impl Head {
     }
 }
 
-/// Recognises our userdata, and if it does, leaves the metatable on the stack.
+/// Recognises our userdata.
 ///
 /// The metatable must be one that we made, before any of the memory is read. The size and the tag then exclude a
 /// userdata that C code has given that metatable.
 ///
 /// # Safety
-/// The index is acceptable, there is room for one value, and the userdata stays reachable for the lifetime.
-#[inline]
+/// The index is positive and acceptable, there is room for one value, and the userdata stays reachable for the
+/// lifetime.
+#[inline(always)]
 pub(super) unsafe fn identify<'a>(l: *mut lua_State, state: &State, index: c_int) -> Option<Instance<'a>> {
-    // SAFETY: the caller's promise. A light userdata's length is 0, so it is never read through.
+    // SAFETY: the caller's promise. The tag is read only from a userdata that is large enough.
     unsafe {
-        let head = NonNull::new(ffi::lua_touserdata(l, index))?.cast::<Head>();
-        if ffi::lua_getmetatable(l, index) == 0 {
-            return None;
-        }
-        match state.metatables.get(ffi::lua_topointer(l, -1)) {
-            Some(info) if ffi::lua_rawlen(l, index) >= size_of::<Head>() && (*head.as_ptr()).tag == tag(head, info) => {
-                Some(Instance { head: HeadRef::new(head), info })
-            }
-            _ => {
-                ffi::lua_pop(l, 1);
-                None
-            }
-        }
+        let (memory, size, metatable) = vm::userdata(l, index)?;
+        let (head, info) = (memory.cast::<Head>(), state.metatables.get(metatable)?);
+        (size >= size_of::<Head>() && (*head.as_ptr()).tag == tag(head, info))
+            .then(|| Instance { head: HeadRef::new(head), info })
     }
 }
 

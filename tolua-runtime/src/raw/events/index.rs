@@ -5,57 +5,78 @@ use std::ffi::c_int;
 use mlua::ffi::{self, lua_State};
 
 use super::{
-    INDEXER, KEY, SUBJECT, find_accessor, key_is_numeric, needs_object, run_getter, run_slot, subject_stands_in,
+    ACCESSORS, INDEXER, KEY, SUBJECT, expect_arguments, key_is_numeric, needs_object, run_getter, run_slot,
+    subject_stands_in,
 };
 use crate::descriptor::{Role, Shelf};
-use crate::raw::chain::{self, or_raise, raw_get};
+use crate::raw::chain::{self, or_raise};
+use crate::raw::peer;
 use crate::raw::state::State;
 use crate::raw::userdata::{self, Flags, Instance};
-use crate::raw::{Slot, Stack, peer};
+use crate::raw::vm::{self, Found, Key, Reader};
 
-enum Found {
-    Member,
-    Getter,
+#[derive(Clone, Copy)]
+enum Member {
+    Raw(Found),
+    Getter(Found),
 }
 
 /// Its upvalues are the state, `.get` and `.geti`.
 pub(in crate::raw) unsafe extern "C-unwind" fn class_index_event(l: *mut lua_State) -> c_int {
-    // SAFETY: the closure was made with these upvalues. The frame owns nothing, and uses under 20 slots.
+    // SAFETY: the closure was made with these upvalues, and the frame uses under 20 slots.
     unsafe {
         let state = State::of_closure(l);
-        let key_type = ffi::lua_type(l, KEY);
-        if key_type == ffi::LUA_TNONE {
-            return nil(l);
+        expect_arguments(l, KEY);
+        let Some(this) = userdata::identify(l, state, SUBJECT) else { return index_table(l, state) };
+        if this.head.has(Flags::PEER) && read_peer(l, state, this) {
+            return 1;
         }
-        let Some(this) = userdata::identify(l, state, SUBJECT) else { return index_table(l, state, key_type) };
-        if this.head.has(Flags::PEER) {
-            peer::push_peer(l, SUBJECT, &this.head);
-            ffi::lua_pushvalue(l, KEY);
-            if chain::bounded(l, state, || ffi::lua_gettable(l, -2)) != ffi::LUA_TNIL {
-                return 1;
-            }
-            ffi::lua_pushvalue(l, -3);
-        }
-        index_classes(l, state, Some(this), key_type)
+        index_classes(l, state, Reader::of_metatable(l, SUBJECT), Some(this))
     }
 }
 
-/// Looks in the class on top and its bases.
+/// Pushes what an ordinary read of the peer gives, unless that is nil.
 #[inline(always)]
-#[expect(clippy::inline_always, reason = "a call here costs every member access")]
-unsafe fn index_classes(l: *mut lua_State, state: &State, this: Option<Instance<'_>>, key_type: c_int) -> c_int {
+unsafe fn read_peer(l: *mut lua_State, state: &State, this: Instance<'_>) -> bool {
+    // SAFETY: as in `class_index_event`; the object has a peer.
+    unsafe {
+        let table = peer::reader(l, SUBJECT, &this.head);
+        if let Some(found) = table.get(Key::at(l, KEY)) {
+            found.push(l);
+            return true;
+        }
+        table.metatable().is_some() && {
+            peer::push_peer(l, SUBJECT, &this.head);
+            vm::push_copy(l, KEY);
+            chain::bounded(l, state, || ffi::lua_gettable(l, -2)) != ffi::LUA_TNIL
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn find_member(l: *mut lua_State, state: &State, class: Option<Reader>) -> Option<Member> {
     // SAFETY: as in `class_index_event`.
     unsafe {
-        if key_is_numeric(l, key_type) {
-            return if or_raise(l, state, chain::find_slot(l, INDEXER)) { run_slot(l, state, this, 2) } else { nil(l) };
+        let (key, getters) = (Key::at(l, KEY), Key::upvalue(l, ACCESSORS));
+        let visit = |class: &Reader| {
+            class.get(key).map(Member::Raw).or_else(|| class.get_within(getters, key).map(Member::Getter))
+        };
+        or_raise(l, state, chain::walk(class, visit))
+    }
+}
+
+/// Looks in an object's class and its bases.
+#[inline(always)]
+unsafe fn index_classes(l: *mut lua_State, state: &State, class: Option<Reader>, this: Option<Instance<'_>>) -> c_int {
+    // SAFETY: as in `class_index_event`.
+    unsafe {
+        if key_is_numeric(l) {
+            let indexer = or_raise(l, state, chain::find_slot(class, Key::upvalue(l, INDEXER)));
+            return indexer.map_or_else(|| nil(l), |indexer| run_slot(l, state, indexer, this, 2));
         }
-        let found = chain::walk(l, || match raw_get(l, -1, KEY) {
-            ffi::LUA_TNIL => find_accessor(l, 1).map(|()| Found::Getter),
-            _ => Ok(Found::Member),
-        });
-        match or_raise(l, state, found) {
-            Some(Found::Member) => 1,
-            Some(Found::Getter) => run_getter(l, state, this),
+        match find_member(l, state, class) {
+            Some(Member::Raw(found)) => give(l, found),
+            Some(Member::Getter(getter)) => run_getter(l, state, getter, this),
             None => nil(l),
         }
     }
@@ -63,39 +84,36 @@ unsafe fn index_classes(l: *mut lua_State, state: &State, this: Option<Instance<
 
 /// A read on a class table, or on any table that has one as its metatable.
 #[inline(never)]
-unsafe fn index_table(l: *mut lua_State, state: &State, key_type: c_int) -> c_int {
+unsafe fn index_table(l: *mut lua_State, state: &State) -> c_int {
     // SAFETY: as in `class_index_event`.
     unsafe {
-        if ffi::lua_type(l, SUBJECT) != ffi::LUA_TTABLE {
+        if vm::kind(l, SUBJECT) != ffi::LUA_TTABLE {
             return nil(l);
         }
-        let stack = Stack::new(l, state);
-        let is_class = Slot { stack: &stack, index: SUBJECT }.class_table().is_some();
-        let stands_in = !is_class && subject_stands_in(l);
-        ffi::lua_pushvalue(l, SUBJECT);
-        if stands_in {
-            return index_classes(l, state, None, key_type);
+        let class = state.metatables.get(vm::address(l, SUBJECT));
+        if class.is_none() && subject_stands_in(l) {
+            return index_classes(l, state, Some(Reader::of_table(l, SUBJECT)), None);
         }
-        let found = chain::walk(l, || {
-            if raw_get(l, -1, KEY) == ffi::LUA_TNIL {
-                return find_accessor(l, 1).map(|()| Found::Getter);
+        match find_member(l, state, Some(Reader::of_table(l, SUBJECT))) {
+            Some(Member::Raw(found)) => {
+                let constructs = chain::native(state, found).is_some_and(|entry| entry.role == Role::Constructor)
+                    || vm::string(l, KEY) == Some(b".call");
+                give(l, found);
+                if constructs && class.is_some() {
+                    // Constructors are not inherited.
+                    vm::push_copy(l, KEY);
+                    ffi::lua_rawget(l, SUBJECT);
+                }
+                1
             }
-            Ok(Found::Member)
-        });
-        match or_raise(l, state, found) {
-            Some(Found::Member) => {
-                let is_constructor = chain::native(l, state).is_some_and(|entry| entry.role == Role::Constructor)
-                    || Slot { stack: &stack, index: KEY }.string() == Some(b".call");
-                let inherited = ffi::lua_rawequal(l, -2, SUBJECT) == 0;
-                if is_constructor && inherited && is_class { nil(l) } else { 1 }
-            }
-            Some(Found::Getter) => match needs_object(l, state, Shelf::Getters) {
+            Some(Member::Getter(getter)) => match needs_object(l, state, getter, Shelf::Getters) {
                 Some(true) => nil(l),
-                Some(false) => run_getter(l, state, None),
+                Some(false) => run_getter(l, state, getter, None),
                 // Lua classes look every key up on their native base, so one that wants an object must not raise.
                 None => {
-                    ffi::lua_pushvalue(l, SUBJECT);
-                    ffi::lua_pushvalue(l, KEY);
+                    getter.push(l);
+                    vm::push_copy(l, SUBJECT);
+                    vm::push_copy(l, KEY);
                     if chain::bounded(l, state, || ffi::lua_pcall(l, 2, 1, 0)) == ffi::LUA_OK { 1 } else { nil(l) }
                 }
             },
@@ -104,9 +122,16 @@ unsafe fn index_table(l: *mut lua_State, state: &State, key_type: c_int) -> c_in
     }
 }
 
-#[inline]
+#[inline(always)]
+unsafe fn give(l: *mut lua_State, found: Found) -> c_int {
+    // SAFETY: the caller has room.
+    unsafe { found.push(l) };
+    1
+}
+
+#[inline(always)]
 unsafe fn nil(l: *mut lua_State) -> c_int {
     // SAFETY: the caller has room.
-    unsafe { ffi::lua_pushnil(l) };
+    unsafe { vm::push_nil(l) };
     1
 }

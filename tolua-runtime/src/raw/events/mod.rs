@@ -1,4 +1,6 @@
 //! The shared metamethods. Each is a closure whose first upvalue is the state; the others are the keys it looks up.
+//!
+//! None of these frames owns anything, so they may raise at any point.
 
 pub(super) mod index;
 pub(super) mod module;
@@ -9,86 +11,84 @@ use std::ffi::c_int;
 
 use mlua::ffi::{self, lua_State};
 
-use super::chain::{self, call_script, raw_get};
+use super::chain::{self, call_script};
 use super::state::State;
 use super::userdata::{self, Instance};
-use super::{call, vm};
+use super::vm::{self, Found};
+use super::{Slot, Stack, call, scalar};
 use crate::descriptor::{Entry, Role, Shelf};
 
 const SUBJECT: c_int = 1;
 const KEY: c_int = 2;
 const VALUE: c_int = 3;
 
-/// `.get` or `.set`.
-const ACCESSORS: c_int = ffi::lua_upvalueindex(2);
-/// `.geti` or `.seti`.
-const INDEXER: c_int = ffi::lua_upvalueindex(3);
+/// The upvalue that is `.get` or `.set`.
+const ACCESSORS: u8 = 2;
+/// The upvalue that is `.geti` or `.seti`.
+const INDEXER: u8 = 3;
+
+/// A script that calls a metamethod itself may pass any number of values.
+#[inline(always)]
+unsafe fn expect_arguments(l: *mut lua_State, count: c_int) {
+    // SAFETY: a C function has room for three values.
+    unsafe {
+        if vm::top(l) != count {
+            ffi::lua_settop(l, count);
+        }
+    }
+}
 
 /// Whether the key is a number, or a string that converts to one. `inf` and `nan` are names on every VM.
-#[inline]
-unsafe fn key_is_numeric(l: *mut lua_State, key_type: c_int) -> bool {
-    // SAFETY: a string is read only once the type is known, and it ends in a NUL even when empty.
-    key_type == ffi::LUA_TNUMBER
-        || (key_type == ffi::LUA_TSTRING
-            && unsafe {
-                *ffi::lua_tolstring(l, KEY, std::ptr::null_mut()).cast::<u8>() <= b'9' && ffi::lua_isnumber(l, KEY) != 0
-            })
-}
-
-/// Looks the key up in the accessors of the table that has `left` values above it, leaving the accessor on top.
-#[inline]
-unsafe fn find_accessor(l: *mut lua_State, left: c_int) -> Result<(), c_int> {
-    // SAFETY: the caller has a table there, and room for two values.
+#[inline(always)]
+unsafe fn key_is_numeric(l: *mut lua_State) -> bool {
+    // SAFETY: the frame has a key, and a string ends in a NUL even when it is empty.
     unsafe {
-        if raw_get(l, -left - 1, ACCESSORS) != ffi::LUA_TTABLE {
-            Err(left + 1)
-        } else if raw_get(l, -1, KEY) == ffi::LUA_TNIL {
-            Err(left + 2)
-        } else {
-            Ok(())
+        match vm::string(l, KEY) {
+            Some(text) => *text.as_ptr() <= b'9' && ffi::lua_isnumber(l, KEY) != 0,
+            None => vm::kind(l, KEY) == ffi::LUA_TNUMBER,
         }
     }
 }
 
-/// Runs the getter on top, in this frame if it is native.
-#[inline]
-unsafe fn run_getter(l: *mut lua_State, state: &State, this: Option<Instance<'_>>) -> c_int {
+/// Runs a getter, in this frame if it is native.
+#[inline(always)]
+unsafe fn run_getter(l: *mut lua_State, state: &State, getter: Found, this: Option<Instance<'_>>) -> c_int {
     // SAFETY: the frame is an index event's.
     unsafe {
-        match chain::native(l, state) {
-            Some(entry) if entry.role == Role::Get => run_in_place(l, state, entry, this, VALUE, KEY),
-            _ => call_script(l, state, &[SUBJECT, KEY]),
+        match chain::native(state, getter).filter(|entry| entry.role == Role::Get) {
+            Some(entry) if this.and_then(|this| scalar::get(l, entry, this)).is_some() => 1,
+            Some(entry) => run_in_place(l, state, entry, this, VALUE, KEY),
+            None => call_script(l, state, getter, &[SUBJECT, KEY]),
         }
     }
 }
 
-/// Runs the setter on top, in this frame if it is native.
-#[inline]
-unsafe fn run_setter(l: *mut lua_State, state: &State, this: Option<Instance<'_>>) -> c_int {
+/// Runs a setter, in this frame if it is native.
+#[inline(always)]
+unsafe fn run_setter(l: *mut lua_State, state: &State, setter: Found, this: Option<Instance<'_>>) -> c_int {
     // SAFETY: the frame is a newindex event's.
     unsafe {
-        match chain::native(l, state) {
-            Some(entry) if entry.role == Role::Set => run_in_place(l, state, entry, this, VALUE, VALUE),
-            _ => call_script(l, state, &[SUBJECT, VALUE]),
+        match chain::native(state, setter).filter(|entry| entry.role == Role::Set) {
+            Some(entry) if this.and_then(|this| scalar::set(l, entry, this, VALUE)).is_some() => 0,
+            Some(entry) => run_in_place(l, state, entry, this, VALUE, VALUE),
+            None => call_script(l, state, setter, &[SUBJECT, VALUE]),
         }
     }
 }
 
-/// Runs the slot on top with the frame's first `count` values, in this frame if it is native.
-#[inline]
-unsafe fn run_slot(l: *mut lua_State, state: &State, this: Option<Instance<'_>>, count: c_int) -> c_int {
+/// Runs a slot with the frame's first `count` values, in this frame if it is native.
+#[inline(always)]
+unsafe fn run_slot(l: *mut lua_State, state: &State, slot: Found, this: Option<Instance<'_>>, count: c_int) -> c_int {
     // SAFETY: the caller has that many values, at most three.
     unsafe {
-        match chain::native(l, state) {
-            Some(entry) if entry.role == Role::Slot && entry.receiver.is_some() => {
-                run_in_place(l, state, entry, this, 2, count)
-            }
-            _ => call_script(l, state, &[SUBJECT, KEY, VALUE][..count.unsigned_abs() as usize]),
+        match chain::native(state, slot).filter(|entry| entry.role == Role::Slot && entry.receiver.is_some()) {
+            Some(entry) => run_in_place(l, state, entry, this, 2, count),
+            None => call_script(l, state, slot, &[SUBJECT, KEY, VALUE][..count.unsigned_abs() as usize]),
         }
     }
 }
 
-/// One copy of the trampoline for all the events. Clears away what the walk left, so that the call has its room.
+/// One copy of the trampoline for all the events.
 #[inline(never)]
 unsafe fn run_in_place(
     l: *mut lua_State,
@@ -98,13 +98,8 @@ unsafe fn run_in_place(
     first: c_int,
     last: c_int,
 ) -> c_int {
-    // SAFETY: the caller's frame holds the arguments, and owns nothing.
-    unsafe {
-        if entry.needs_room {
-            ffi::lua_settop(l, last);
-        }
-        call::invoke(l, state, entry, this, first, last)
-    }
+    // SAFETY: the caller's frame holds the arguments, and the lookup has left few values above them.
+    unsafe { call::invoke(l, state, entry, this, first, last) }
 }
 
 /// Whether the table at index 1 has been given to `tolua.inherit`.
@@ -118,16 +113,16 @@ unsafe fn subject_stands_in(l: *mut lua_State) -> bool {
     }
 }
 
-/// Whether the accessor on top, reached through a class table, needs an object. Unknown for a script's own.
-unsafe fn needs_object(l: *mut lua_State, state: &State, shelf: Shelf) -> Option<bool> {
-    // SAFETY: the frame is an event's, with room.
+/// Whether an accessor that was reached through a class table needs an object. Unknown for a script's own.
+unsafe fn needs_object(l: *mut lua_State, state: &State, accessor: Found, shelf: Shelf) -> Option<bool> {
+    // SAFETY: the frame is an event's, and nothing here pushes.
     unsafe {
-        if let Some(entry) = chain::native(l, state) {
+        if let Some(entry) = chain::native(state, accessor) {
             return Some(entry.receiver.is_some());
         }
         // A script's replacement is of the same sort as what it replaced.
-        let stack = super::Stack::new(l, state);
-        let slot = |index| super::Slot { stack: &stack, index };
+        let stack = Stack::new(l, state);
+        let slot = |index| Slot { stack: &stack, index };
         let (class, name) = (state.class(slot(SUBJECT).class_table()?)?, slot(KEY).string()?);
         let mut entries = class.definition?.lineage().flat_map(|class| class.entries().unwrap_or_default());
         entries

@@ -6,22 +6,22 @@ use std::ffi::c_int;
 
 use mlua::ffi::{self, lua_State};
 
-use super::{KEY, SUBJECT, VALUE, find_accessor, run_getter, run_setter};
+use super::{ACCESSORS, KEY, SUBJECT, VALUE, expect_arguments, run_getter, run_setter};
 use crate::raw::chain;
 use crate::raw::state::State;
+use crate::raw::vm::{Found, Key, Reader};
 
 const PREVIOUS: c_int = ffi::lua_upvalueindex(3);
 
-/// Leaves the module's accessor for the key on top, or else the previous metamethod, whose type it then gives.
-unsafe fn find(l: *mut lua_State, state: &State, arguments: c_int) -> Result<(), c_int> {
+/// The module's accessor for the key, or else the type of the previous metamethod, which is then on top.
+unsafe fn find(l: *mut lua_State, state: &State, arguments: c_int) -> Result<Found, c_int> {
     // SAFETY: the caller's frame owns nothing, and has room.
     unsafe {
-        ffi::lua_settop(l, arguments);
+        expect_arguments(l, arguments);
         if ffi::lua_type(l, SUBJECT) != ffi::LUA_TTABLE {
             chain::refuse(l, state, "a module's metamethod needs the module");
         }
-        ffi::lua_pushvalue(l, SUBJECT);
-        find_accessor(l, 0).map_err(|_| {
+        Reader::of_table(l, SUBJECT).get_within(Key::upvalue(l, ACCESSORS), Key::at(l, KEY)).ok_or_else(|| {
             ffi::lua_pushvalue(l, PREVIOUS);
             ffi::lua_type(l, -1)
         })
@@ -33,9 +33,9 @@ pub(in crate::raw) unsafe extern "C-unwind" fn module_index_event(l: *mut lua_St
     unsafe {
         let state = State::of_closure(l);
         match find(l, state, KEY) {
-            Ok(()) => run_getter(l, state, None),
+            Ok(getter) => run_getter(l, state, getter, None),
             Err(ffi::LUA_TNIL) => 1,
-            Err(ffi::LUA_TFUNCTION) => chain::call_script(l, state, &[SUBJECT, KEY]),
+            Err(ffi::LUA_TFUNCTION) => chain::call_top(l, state, &[SUBJECT, KEY]),
             Err(_) => {
                 ffi::lua_pushvalue(l, KEY);
                 chain::bounded(l, state, || ffi::lua_gettable(l, -2));
@@ -50,8 +50,8 @@ pub(in crate::raw) unsafe extern "C-unwind" fn module_newindex_event(l: *mut lua
     unsafe {
         let state = State::of_closure(l);
         match find(l, state, VALUE) {
-            Ok(()) => run_setter(l, state, None),
-            Err(ffi::LUA_TFUNCTION) => chain::call_script(l, state, &[SUBJECT, KEY, VALUE]),
+            Ok(setter) => run_setter(l, state, setter, None),
+            Err(ffi::LUA_TFUNCTION) => chain::call_top(l, state, &[SUBJECT, KEY, VALUE]),
             Err(previous) => {
                 ffi::lua_pushvalue(l, KEY);
                 ffi::lua_pushvalue(l, VALUE);

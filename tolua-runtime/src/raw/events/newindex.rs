@@ -5,38 +5,52 @@ use std::ffi::c_int;
 use mlua::ffi::{self, lua_State};
 
 use super::{
-    INDEXER, KEY, SUBJECT, VALUE, find_accessor, key_is_numeric, needs_object, run_setter, run_slot, subject_stands_in,
+    ACCESSORS, INDEXER, KEY, SUBJECT, VALUE, expect_arguments, key_is_numeric, needs_object, run_setter, run_slot,
+    subject_stands_in,
 };
 use crate::descriptor::Shelf;
 use crate::raw::chain::{self, or_raise};
 use crate::raw::state::State;
 use crate::raw::userdata::{self, Flags, Instance};
+use crate::raw::vm::{self, Found, Key, Reader};
 use crate::raw::{Slot, Stack, call, peer, view};
 
 /// Its upvalues are the state, `.set` and `.seti`.
 pub(in crate::raw) unsafe extern "C-unwind" fn class_newindex_event(l: *mut lua_State) -> c_int {
-    // SAFETY: the closure was made with these upvalues. The frame owns nothing, and uses under 20 slots.
+    // SAFETY: the closure was made with these upvalues, and the frame uses under 20 slots.
     unsafe {
         let state = State::of_closure(l);
-        if ffi::lua_gettop(l) != VALUE {
-            ffi::lua_settop(l, VALUE);
-        }
+        expect_arguments(l, VALUE);
         let Some(this) = userdata::identify(l, state, SUBJECT) else { return write_table(l, state) };
-        write_natively(l, state, Some(this)).unwrap_or_else(|| write_peer(l, state, this))
+        write_natively(l, state, Reader::of_metatable(l, SUBJECT), Some(this))
+            .unwrap_or_else(|| write_peer(l, state, this))
     }
 }
 
-/// Runs the indexer or the setter that the class on top or a base has for the key.
 #[inline(always)]
-#[expect(clippy::inline_always, reason = "a call here costs every field write")]
-unsafe fn write_natively(l: *mut lua_State, state: &State, this: Option<Instance<'_>>) -> Option<c_int> {
+unsafe fn find_setter(l: *mut lua_State, state: &State, class: Option<Reader>) -> Option<Found> {
     // SAFETY: as in `class_newindex_event`.
     unsafe {
-        if key_is_numeric(l, ffi::lua_type(l, KEY)) {
-            or_raise(l, state, chain::find_slot(l, INDEXER)).then(|| run_slot(l, state, this, VALUE))
+        let (key, setters) = (Key::at(l, KEY), Key::upvalue(l, ACCESSORS));
+        or_raise(l, state, chain::walk(class, |class| class.get_within(setters, key)))
+    }
+}
+
+/// Runs the indexer or the setter that the class or a base has for the key.
+#[inline(always)]
+unsafe fn write_natively(
+    l: *mut lua_State,
+    state: &State,
+    class: Option<Reader>,
+    this: Option<Instance<'_>>,
+) -> Option<c_int> {
+    // SAFETY: as in `class_newindex_event`.
+    unsafe {
+        Some(if key_is_numeric(l) {
+            run_slot(l, state, or_raise(l, state, chain::find_slot(class, Key::upvalue(l, INDEXER)))?, this, VALUE)
         } else {
-            or_raise(l, state, chain::walk(l, || find_accessor(l, 0))).map(|()| run_setter(l, state, this))
-        }
+            run_setter(l, state, find_setter(l, state, class)?, this)
+        })
     }
 }
 
@@ -56,8 +70,8 @@ unsafe fn write_peer(l: *mut lua_State, state: &State, this: Instance<'_>) -> c_
             }
         }
         peer::push_peer(l, SUBJECT, &this.head);
-        ffi::lua_pushvalue(l, KEY);
-        ffi::lua_pushvalue(l, VALUE);
+        vm::push_copy(l, KEY);
+        vm::push_copy(l, VALUE);
         chain::bounded(l, state, || ffi::lua_settable(l, -3));
     }
     0
@@ -84,16 +98,14 @@ unsafe fn write_table(l: *mut lua_State, state: &State) -> c_int {
         if ffi::lua_type(l, SUBJECT) != ffi::LUA_TTABLE {
             chain::refuse(l, state, "invalid 'self' in function '__newindex'");
         }
-        let stands_in = subject_stands_in(l);
-        ffi::lua_pushvalue(l, SUBJECT);
-        if stands_in {
-            if let Some(results) = write_natively(l, state, None) {
+        if subject_stands_in(l) {
+            if let Some(results) = write_natively(l, state, Some(Reader::of_table(l, SUBJECT)), None) {
                 return results;
             }
-        } else if or_raise(l, state, chain::walk(l, || find_accessor(l, 0))).is_some()
-            && needs_object(l, state, Shelf::Setters) != Some(true)
+        } else if let Some(setter) = find_setter(l, state, Some(Reader::of_table(l, SUBJECT)))
+            && needs_object(l, state, setter, Shelf::Setters) != Some(true)
         {
-            return run_setter(l, state, None);
+            return run_setter(l, state, setter, None);
         }
         ffi::lua_settop(l, VALUE);
         ffi::lua_rawset(l, SUBJECT);

@@ -4,58 +4,51 @@ use std::ffi::c_int;
 
 use mlua::ffi::{self, lua_State};
 
-use super::{SUBJECT, run_in_place, run_slot};
+use super::{SUBJECT, expect_arguments, run_in_place, run_slot};
 use crate::descriptor::Role;
+use crate::raw::call;
 use crate::raw::chain::{self, or_raise};
 use crate::raw::message::{INVALID_OPERAND, NOT_CALLABLE};
 use crate::raw::state::State;
 use crate::raw::userdata::{self, Instance};
-use crate::raw::{Slot, Stack, call};
+use crate::raw::vm::{self, Found, Key, Reader};
 
-/// The slot's name, such as `.add`.
-const SLOT: c_int = ffi::lua_upvalueindex(2);
-/// The slot that is tried on the right operand, such as `.radd`.
-const REFLECTED: c_int = ffi::lua_upvalueindex(3);
+/// The upvalue that names the slot, such as `.add`.
+const SLOT: u8 = 2;
+/// The upvalue that names the slot to try on the right operand, such as `.radd`.
+const REFLECTED: u8 = 3;
 
-/// Leaves on top the slot that the chain of the object at `operand` has under the key at `key`.
-#[inline]
-unsafe fn find<'a>(l: *mut lua_State, state: &State, operand: c_int, key: c_int) -> Option<Instance<'a>> {
-    // SAFETY: the caller's frame owns nothing, and has room.
-    unsafe { userdata::identify(l, state, operand).filter(|_| or_raise(l, state, chain::find_slot(l, key))) }
-}
-
-/// A script that calls a metamethod itself may pass any number of values.
-#[inline]
-unsafe fn keep_operands(l: *mut lua_State, count: c_int) {
-    // SAFETY: a C function has room for two values.
+/// The first operand, and what its chain has for the slot that the upvalue names.
+#[inline(always)]
+unsafe fn find<'a>(l: *mut lua_State, state: &State, slot: u8) -> Option<(Instance<'a>, Found)> {
+    // SAFETY: the caller's frame has that upvalue, an operand and room.
     unsafe {
-        if ffi::lua_gettop(l) != count {
-            ffi::lua_settop(l, count);
-        }
+        let this = userdata::identify(l, state, SUBJECT)?;
+        Some((this, or_raise(l, state, chain::find_slot(Reader::of_metatable(l, SUBJECT), Key::upvalue(l, slot)))?))
     }
 }
 
 pub(in crate::raw) unsafe extern "C-unwind" fn binary_event(l: *mut lua_State) -> c_int {
-    // SAFETY: the closure has the state and both slot names. The frame owns nothing.
+    // SAFETY: the closure has the state and both slot names.
     unsafe {
         let state = State::of_closure(l);
-        keep_operands(l, 2);
-        let this = find(l, state, SUBJECT, SLOT).unwrap_or_else(|| {
+        expect_arguments(l, 2);
+        let (this, slot) = find(l, state, SLOT).unwrap_or_else(|| {
             ffi::lua_settop(l, 2);
             ffi::lua_insert(l, SUBJECT);
-            find(l, state, SUBJECT, REFLECTED).unwrap_or_else(|| chain::refuse(l, state, INVALID_OPERAND))
+            find(l, state, REFLECTED).unwrap_or_else(|| chain::refuse(l, state, INVALID_OPERAND))
         });
-        run_slot(l, state, Some(this), 2)
+        run_slot(l, state, slot, Some(this), 2)
     }
 }
 
 pub(in crate::raw) unsafe extern "C-unwind" fn unary_event(l: *mut lua_State) -> c_int {
-    // SAFETY: the closure has the state and the slot's name. The frame owns nothing.
+    // SAFETY: the closure has the state and the slot's name.
     unsafe {
         let state = State::of_closure(l);
-        keep_operands(l, 1);
-        let this = find(l, state, SUBJECT, SLOT).unwrap_or_else(|| chain::refuse(l, state, INVALID_OPERAND));
-        run_slot(l, state, Some(this), 1)
+        expect_arguments(l, 1);
+        let (this, slot) = find(l, state, SLOT).unwrap_or_else(|| chain::refuse(l, state, INVALID_OPERAND));
+        run_slot(l, state, slot, Some(this), 1)
     }
 }
 
@@ -64,9 +57,9 @@ pub(in crate::raw) unsafe extern "C-unwind" fn tostring_event(l: *mut lua_State)
     // SAFETY: as in `unary_event`.
     unsafe {
         let state = State::of_closure(l);
-        keep_operands(l, 1);
-        if let Some(this) = find(l, state, SUBJECT, SLOT).filter(|this| !this.is_released()) {
-            return run_slot(l, state, Some(this), 1);
+        expect_arguments(l, 1);
+        if let Some((this, slot)) = find(l, state, SLOT).filter(|(this, _)| !this.is_released()) {
+            return run_slot(l, state, slot, Some(this), 1);
         }
         ffi::lua_settop(l, 1);
         let kind = ffi::lua_typename(l, ffi::lua_type(l, SUBJECT));
@@ -79,38 +72,32 @@ pub(in crate::raw) unsafe extern "C-unwind" fn equality_event(l: *mut lua_State)
     // SAFETY: as in `unary_event`.
     unsafe {
         let state = State::of_closure(l);
-        keep_operands(l, 2);
-        let stack = Stack::new(l, state);
-        let this = find(l, state, SUBJECT, SLOT).filter(|this| {
-            // A native slot makes these checks itself.
-            chain::native(l, state).is_some()
-                || !(this.is_released()
-                    || Slot { stack: &stack, index: 2 }.instance().is_some_and(Instance::is_released))
-        });
-        if this.is_some() {
-            return run_slot(l, state, this, 2);
+        expect_arguments(l, 2);
+        let is_dead = |operand| userdata::identify(l, state, operand).is_some_and(Instance::is_released);
+        match find(l, state, SLOT).filter(|_| !is_dead(1) && !is_dead(2)) {
+            Some((this, slot)) => run_slot(l, state, slot, Some(this), 2),
+            None => {
+                vm::push_bool(l, false);
+                1
+            }
         }
-        ffi::lua_pushboolean(l, 0);
-        1
     }
 }
 
 /// `__call`. Only a class table's own `.call` counts.
 pub(in crate::raw) unsafe extern "C-unwind" fn call_event(l: *mut lua_State) -> c_int {
-    // SAFETY: the closure has the state and `.call`. The frame owns nothing.
+    // SAFETY: the closure has the state and `.call`.
     unsafe {
-        let (state, top) = (State::of_closure(l), ffi::lua_gettop(l));
-        let callable = ffi::lua_type(l, SUBJECT) == ffi::LUA_TTABLE && {
-            ffi::lua_pushvalue(l, SLOT);
-            ffi::lua_rawget(l, SUBJECT) != ffi::LUA_TNIL
-        };
-        if !callable {
-            chain::refuse(l, state, NOT_CALLABLE);
-        }
-        if let Some(entry) = chain::native(l, state).filter(|entry| entry.role == Role::Constructor) {
+        let (state, top) = (State::of_closure(l), vm::top(l));
+        let found =
+            (vm::kind(l, SUBJECT) == ffi::LUA_TTABLE).then(|| Reader::of_table(l, SUBJECT).get(Key::upvalue(l, SLOT)));
+        let Some(constructor) = found.flatten() else { chain::refuse(l, state, NOT_CALLABLE) };
+        if let Some(entry) = chain::native(state, constructor).filter(|entry| entry.role == Role::Constructor) {
             return run_in_place(l, state, entry, None, call::first_static_argument(l, state, entry), top);
         }
+        constructor.push(l);
         ffi::lua_insert(l, SUBJECT);
+        ffi::lua_settop(l, top + 1);
         chain::bounded(l, state, || ffi::lua_call(l, top, ffi::LUA_MULTRET));
         ffi::lua_gettop(l)
     }

@@ -1,9 +1,9 @@
-//! Everything that differs between the VMs. Each function has the contract of the C API call that it wraps.
+//! The C API calls that differ between versions. Each function has the contract of the C API call that it wraps.
 
-pub(crate) use version::*;
+pub(crate) use current::*;
 
 #[cfg(any(feature = "lua51", feature = "luajit"))]
-mod version {
+mod current {
     use std::ffi::{c_int, c_void};
 
     use mlua::ffi::{self, lua_State};
@@ -51,17 +51,20 @@ mod version {
 
     /// The value as an integer, if it converts to one that no rounding can have touched.
     #[inline]
-    #[expect(clippy::cast_possible_truncation, reason = "truncation toward zero is the contract")]
-    pub(crate) unsafe fn quick_integer(l: *mut lua_State, index: c_int) -> Option<i64> {
-        let mut converts = 0;
+    pub(crate) unsafe fn convert_integer(l: *mut lua_State, index: c_int) -> Option<i64> {
         // SAFETY: the caller's promise.
-        let number = unsafe { ffi::lua_tonumberx(l, index, &raw mut converts) };
-        (converts != 0 && number.abs() < super::EXACT_BELOW).then_some(number as i64)
+        unsafe { super::convert_number(l, index) }.and_then(truncate_unrounded)
+    }
+
+    #[inline(always)]
+    #[expect(clippy::cast_possible_truncation, reason = "truncation toward zero is the contract")]
+    pub(crate) fn truncate_unrounded(number: f64) -> Option<i64> {
+        (number.abs() < crate::raw::vm::EXACT_BELOW).then_some(number as i64)
     }
 }
 
 #[cfg(not(any(feature = "lua51", feature = "luajit")))]
-mod version {
+mod current {
     use std::ffi::{c_int, c_void};
 
     use mlua::ffi::{self, lua_State};
@@ -100,7 +103,7 @@ mod version {
     }
 
     #[inline]
-    pub(crate) unsafe fn quick_integer(l: *mut lua_State, index: c_int) -> Option<i64> {
+    pub(crate) unsafe fn convert_integer(l: *mut lua_State, index: c_int) -> Option<i64> {
         let mut converts = 0;
         // SAFETY: the caller's promise.
         let integer = unsafe { ffi::lua_tointegerx(l, index, &raw mut converts) };
@@ -108,14 +111,11 @@ mod version {
     }
 }
 
-/// A float holds every integer of smaller magnitude.
-pub(crate) const EXACT_BELOW: f64 = 9_007_199_254_740_992.0;
-
-/// What every VM aligns a userdata's memory to.
-pub(crate) const USERDATA_ALIGN: usize = 8;
-
-// With mlua's `send` feature a state could move to another thread and leave its objects' handles behind.
-const _: fn() = || {
-    fn tolua_runtime_does_not_support_the_send_feature_of_mlua<T: mlua::MaybeSend>() {}
-    tolua_runtime_does_not_support_the_send_feature_of_mlua::<std::rc::Rc<()>>();
-};
+/// A number or a numeric string.
+#[inline]
+pub(crate) unsafe fn convert_number(l: *mut mlua::lua_State, index: std::ffi::c_int) -> Option<f64> {
+    let mut converts = 0;
+    // SAFETY: the caller's promise.
+    let number = unsafe { mlua::ffi::lua_tonumberx(l, index, &raw mut converts) };
+    (converts != 0).then_some(number)
+}

@@ -1,0 +1,247 @@
+//! The layout of Lua 5.4's objects, as far as it is read. Each function needs a pointer to a live one.
+
+use std::ffi::{c_int, c_void};
+use std::ptr::NonNull;
+
+use mlua::ffi::lua_State;
+
+/// A tag is the type in four bits, the variant in two, and a bit for a collectable value.
+const FALSE: u8 = 0x01;
+const TRUE: u8 = 0x11;
+const INTEGER: u8 = 0x03;
+const FLOAT: u8 = 0x13;
+const SHORT_STRING: u8 = 0x44;
+const LONG_STRING: u8 = 0x54;
+const TABLE: u8 = 0x45;
+const C_CLOSURE: u8 = 0x66;
+const USERDATA: u8 = 0x47;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+union Payload {
+    object: *mut c_void,
+    integer: i64,
+    float: f64,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct Value {
+    payload: Payload,
+    tag: u8,
+}
+
+#[repr(C)]
+struct Thread {
+    _header: [usize; 2],
+    top: *mut Value,
+    _global: usize,
+    /// The running call's record, which begins with its function's slot.
+    call: *const *mut Value,
+}
+
+#[repr(C)]
+pub(super) struct Str {
+    _header: [u8; 11],
+    /// 255 in a long string.
+    short_length: u8,
+    hash: u32,
+    long_length: usize,
+}
+
+#[repr(C)]
+pub(super) struct Table {
+    _header: [u8; 11],
+    log_nodes: u8,
+    _array_size: u32,
+    _array: usize,
+    nodes: *const Node,
+    _last_free: usize,
+    pub(super) metatable: *mut Table,
+}
+
+#[repr(C)]
+struct Node {
+    payload: Payload,
+    tag: u8,
+    key_tag: u8,
+    next: i32,
+    key: Payload,
+}
+
+/// With one user value, as all of ours have.
+#[repr(C)]
+pub(super) struct Userdata {
+    _header: [u8; 10],
+    user_values: u16,
+    size: usize,
+    metatable: *mut Table,
+    _gray_list: usize,
+    user_value: Value,
+}
+
+const CLOSURE_UPVALUES: usize = 32;
+
+#[inline(always)]
+pub(super) unsafe fn top(l: *mut lua_State) -> *mut *mut Value {
+    // SAFETY: the caller's promise, here and below.
+    unsafe { &raw mut (*l.cast::<Thread>()).top }
+}
+
+#[inline(always)]
+pub(super) unsafe fn base(l: *mut lua_State) -> *mut Value {
+    // SAFETY: the arguments follow the function.
+    unsafe { (*(*l.cast::<Thread>()).call).add(1) }
+}
+
+/// The running function must be a C closure.
+#[inline(always)]
+pub(super) unsafe fn upvalues(l: *mut lua_State) -> *const Value {
+    // SAFETY: the caller's promise.
+    unsafe { base(l).sub(1).read().object::<Value>().byte_add(CLOSURE_UPVALUES).as_ptr() }
+}
+
+/// The collector never takes back room that a frame was given.
+#[inline(always)]
+pub(super) unsafe fn restore_room(_: *mut lua_State) {}
+
+impl Value {
+    pub(super) const NIL: Self = Self { payload: Payload { integer: 0 }, tag: 0 };
+
+    #[inline(always)]
+    pub(super) fn of_bool(value: bool) -> Self {
+        Self { tag: if value { TRUE } else { FALSE }, ..Self::NIL }
+    }
+
+    #[inline(always)]
+    pub(super) fn of_number(float: f64) -> Self {
+        Self { payload: Payload { float }, tag: FLOAT }
+    }
+
+    #[inline(always)]
+    pub(super) fn of_integer(integer: i64) -> Self {
+        Self { payload: Payload { integer }, tag: INTEGER }
+    }
+
+    pub(super) fn of_table(table: NonNull<Table>) -> Self {
+        Self { payload: Payload { object: table.as_ptr().cast() }, tag: TABLE }
+    }
+
+    #[inline(always)]
+    pub(super) fn kind(self) -> c_int {
+        (self.tag & 0x0F).into()
+    }
+
+    #[inline(always)]
+    pub(super) fn is_nil(self) -> bool {
+        self.kind() == 0
+    }
+
+    #[inline(always)]
+    pub(super) fn is_true(self) -> bool {
+        !self.is_nil() && self.tag != FALSE
+    }
+
+    #[inline(always)]
+    #[expect(clippy::cast_precision_loss, reason = "Lua converts in the same way")]
+    pub(super) fn number(self) -> Option<f64> {
+        // SAFETY: the tag says what the payload is.
+        (self.tag == FLOAT).then(|| unsafe { self.payload.float }).or_else(|| self.integer().map(|it| it as f64))
+    }
+
+    #[inline(always)]
+    pub(super) fn integer(self) -> Option<i64> {
+        // SAFETY: the tag says what the payload is.
+        (self.tag == INTEGER).then(|| unsafe { self.payload.integer })
+    }
+
+    /// The value must be a collectable `T`.
+    #[inline(always)]
+    pub(super) unsafe fn object<T>(self) -> NonNull<T> {
+        // SAFETY: the caller's promise.
+        unsafe { NonNull::new_unchecked(self.payload.object).cast() }
+    }
+
+    #[inline(always)]
+    fn tagged<T>(self, tag: u8) -> Option<NonNull<T>> {
+        // SAFETY: only collectable tags are asked for.
+        (self.tag == tag).then(|| unsafe { self.object() })
+    }
+
+    #[inline(always)]
+    pub(super) fn interned(self) -> Option<NonNull<Str>> {
+        self.tagged(SHORT_STRING)
+    }
+
+    #[inline(always)]
+    pub(super) fn string(self) -> Option<NonNull<Str>> {
+        self.interned().or_else(|| self.tagged(LONG_STRING))
+    }
+
+    #[inline(always)]
+    pub(super) fn table(self) -> Option<NonNull<Table>> {
+        self.tagged(TABLE)
+    }
+
+    #[inline(always)]
+    pub(super) fn userdata(self) -> Option<NonNull<Userdata>> {
+        self.tagged(USERDATA)
+    }
+
+    #[inline(always)]
+    pub(super) fn c_closure(self) -> Option<NonNull<c_void>> {
+        self.tagged(C_CLOSURE)
+    }
+}
+
+impl Str {
+    #[inline(always)]
+    pub(super) unsafe fn bytes<'a>(this: NonNull<Self>) -> &'a [u8] {
+        // SAFETY: the bytes follow the header.
+        unsafe {
+            let short = (*this.as_ptr()).short_length;
+            let length = if short == u8::MAX { (*this.as_ptr()).long_length } else { short.into() };
+            std::slice::from_raw_parts(this.add(1).cast().as_ptr(), length)
+        }
+    }
+}
+
+impl Table {
+    #[inline(always)]
+    pub(super) unsafe fn get(this: NonNull<Self>, key: NonNull<Str>) -> Option<Value> {
+        // SAFETY: there is always at least one node, and `next` stays among them.
+        unsafe {
+            let mask = !(u32::MAX << (*this.as_ptr()).log_nodes);
+            let mut node = (*this.as_ptr()).nodes.add(((*key.as_ptr()).hash & mask) as usize);
+            while (*node).key_tag != SHORT_STRING || (*node).key.object != key.as_ptr().cast() {
+                if (*node).next == 0 {
+                    return None;
+                }
+                node = node.offset((*node).next as isize);
+            }
+            Some(Value { payload: (*node).payload, tag: (*node).tag })
+        }
+    }
+}
+
+impl Userdata {
+    /// None for one that has another number of user values, and so cannot be ours.
+    #[inline(always)]
+    pub(super) unsafe fn size_and_metatable(this: NonNull<Self>) -> Option<(usize, *mut Table)> {
+        let this = this.as_ptr();
+        // SAFETY: every userdata has these fields.
+        unsafe { ((*this).user_values == 1).then(|| ((*this).size, (*this).metatable)) }
+    }
+
+    #[inline(always)]
+    pub(super) unsafe fn memory(this: NonNull<Self>) -> NonNull<c_void> {
+        // SAFETY: it has one user value, and its memory follows that.
+        unsafe { this.add(1).cast() }
+    }
+
+    #[inline(always)]
+    pub(super) unsafe fn user_table(this: NonNull<Self>) -> NonNull<Table> {
+        // SAFETY: the caller knows that the user value is a table.
+        unsafe { (*this.as_ptr()).user_value.object() }
+    }
+}

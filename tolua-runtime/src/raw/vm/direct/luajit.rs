@@ -1,0 +1,254 @@
+//! The layout of `LuaJIT` 2.1's objects on x86-64, as far as it is read. Each function needs a pointer to a live one.
+
+use std::ffi::{c_int, c_void};
+use std::ptr::{self, NonNull};
+
+use mlua::ffi::{self, lua_State};
+
+use crate::raw::vm;
+
+/// A value is a float, or a NaN whose top 17 bits are the complement of one of these and whose rest is an address.
+const NIL: u64 = 0;
+const FALSE: u64 = 1;
+const TRUE: u64 = 2;
+const STRING: u64 = 4;
+const FUNCTION: u64 = 8;
+const TABLE: u64 = 11;
+const USERDATA: u64 = 12;
+/// Used only by a build with an integer subtype, whose integers are then left to the C API.
+const INTEGER: u64 = 13;
+const TAG_SHIFT: u32 = 47;
+
+/// The C API's type for each tag.
+const KINDS: [u8; 14] = [0, 1, 1, 2, 4, 0, 8, 9, 6, 0, 10, 5, 7, 3];
+
+#[derive(Clone, Copy, PartialEq)]
+#[repr(transparent)]
+pub(super) struct Value(u64);
+
+#[repr(C)]
+struct Thread {
+    _header: [usize; 4],
+    base: *mut Value,
+    top: *mut Value,
+    end: *mut Value,
+}
+
+#[repr(C)]
+pub(super) struct Str {
+    _header: [u8; 12],
+    id: u32,
+    _hash: u32,
+    length: u32,
+}
+
+#[repr(C)]
+pub(super) struct Table {
+    _header: [usize; 4],
+    pub(super) metatable: *mut Table,
+    nodes: *const Node,
+    _array_size: u32,
+    node_mask: u32,
+}
+
+#[repr(C)]
+struct Node {
+    value: Value,
+    key: Value,
+    next: *const Node,
+}
+
+#[repr(C)]
+pub(super) struct Userdata {
+    _header: [usize; 2],
+    environment: NonNull<Table>,
+    size: u32,
+    metatable: *mut Table,
+    _padding: usize,
+}
+
+const CLOSURE_UPVALUES: usize = 48;
+
+#[inline(always)]
+pub(super) unsafe fn top(l: *mut lua_State) -> *mut *mut Value {
+    // SAFETY: the caller's promise.
+    unsafe { &raw mut (*l.cast::<Thread>()).top }
+}
+
+#[inline(always)]
+pub(super) unsafe fn base(l: *mut lua_State) -> *mut Value {
+    // SAFETY: the caller's promise.
+    unsafe { (*l.cast::<Thread>()).base }
+}
+
+/// The running function must be a C closure.
+#[inline(always)]
+pub(super) unsafe fn upvalues(l: *mut lua_State) -> *const Value {
+    // SAFETY: the function and its frame link sit just below the arguments.
+    unsafe { base(l).sub(2).read().object::<Value>().byte_add(CLOSURE_UPVALUES).as_ptr() }
+}
+
+/// The collector may shrink a stack below the room that was reserved, and the C API grows it again at each push.
+#[inline(always)]
+pub(super) unsafe fn restore_room(l: *mut lua_State) {
+    #[cold]
+    unsafe fn grow(l: *mut lua_State) {
+        // SAFETY: a stack always has a few slots past its end.
+        unsafe {
+            ffi::lua_pushnil(l);
+            ffi::lua_pop(l, 1);
+        }
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        if (*top(l)).wrapping_add(1) >= (*l.cast::<Thread>()).end {
+            grow(l);
+        }
+    }
+}
+
+impl Value {
+    pub(super) const NIL: Self = Self(!(NIL << TAG_SHIFT));
+
+    #[inline(always)]
+    pub(super) fn of_bool(value: bool) -> Self {
+        Self(!(if value { TRUE } else { FALSE } << TAG_SHIFT))
+    }
+
+    /// Any other NaN could be mistaken for a tagged value.
+    #[inline(always)]
+    pub(super) fn of_number(number: f64) -> Self {
+        Self(if number.is_nan() { 0xFFF8 << 48 } else { number.to_bits() })
+    }
+
+    #[inline(always)]
+    #[expect(clippy::cast_precision_loss, reason = "Lua converts in the same way")]
+    pub(super) fn of_integer(integer: i64) -> Self {
+        Self((integer as f64).to_bits())
+    }
+
+    #[inline(always)]
+    fn of_object<T>(object: NonNull<T>, tag: u64) -> Self {
+        Self(!tag << TAG_SHIFT | object.as_ptr().expose_provenance() as u64)
+    }
+
+    pub(super) fn of_table(table: NonNull<Table>) -> Self {
+        Self::of_object(table, TABLE)
+    }
+
+    #[inline(always)]
+    fn tag(self) -> u64 {
+        !self.0 >> TAG_SHIFT
+    }
+
+    #[inline(always)]
+    pub(super) fn kind(self) -> c_int {
+        KINDS[self.tag().min(INTEGER) as usize].into()
+    }
+
+    #[inline(always)]
+    pub(super) fn is_nil(self) -> bool {
+        self == Self::NIL
+    }
+
+    #[inline(always)]
+    pub(super) fn is_true(self) -> bool {
+        self.tag() > FALSE
+    }
+
+    #[inline(always)]
+    pub(super) fn number(self) -> Option<f64> {
+        (self.tag() > INTEGER).then(|| f64::from_bits(self.0))
+    }
+
+    #[inline(always)]
+    pub(super) fn integer(self) -> Option<i64> {
+        self.number().and_then(vm::truncate_unrounded)
+    }
+
+    /// The value must be a collectable `T`.
+    #[inline(always)]
+    #[expect(clippy::cast_possible_truncation, reason = "this file is only for 64 bits")]
+    pub(super) unsafe fn object<T>(self) -> NonNull<T> {
+        // SAFETY: the caller's promise.
+        unsafe { NonNull::new_unchecked(ptr::with_exposed_provenance_mut((self.0 & ((1 << TAG_SHIFT) - 1)) as usize)) }
+    }
+
+    #[inline(always)]
+    fn tagged<T>(self, tag: u64) -> Option<NonNull<T>> {
+        // SAFETY: only collectable tags are asked for.
+        (self.tag() == tag).then(|| unsafe { self.object() })
+    }
+
+    #[inline(always)]
+    pub(super) fn interned(self) -> Option<NonNull<Str>> {
+        self.string()
+    }
+
+    #[inline(always)]
+    pub(super) fn string(self) -> Option<NonNull<Str>> {
+        self.tagged(STRING)
+    }
+
+    #[inline(always)]
+    pub(super) fn table(self) -> Option<NonNull<Table>> {
+        self.tagged(TABLE)
+    }
+
+    #[inline(always)]
+    pub(super) fn userdata(self) -> Option<NonNull<Userdata>> {
+        self.tagged(USERDATA)
+    }
+
+    /// Or any other function.
+    #[inline(always)]
+    pub(super) fn c_closure(self) -> Option<NonNull<c_void>> {
+        self.tagged(FUNCTION)
+    }
+}
+
+impl Str {
+    #[inline(always)]
+    pub(super) unsafe fn bytes<'a>(this: NonNull<Self>) -> &'a [u8] {
+        // SAFETY: the bytes follow the header.
+        unsafe { std::slice::from_raw_parts(this.add(1).cast().as_ptr(), (*this.as_ptr()).length as usize) }
+    }
+}
+
+impl Table {
+    #[inline(always)]
+    pub(super) unsafe fn get(this: NonNull<Self>, key: NonNull<Str>) -> Option<Value> {
+        // SAFETY: there is always at least one node, and `next` stays among them.
+        unsafe {
+            let mut node = (*this.as_ptr()).nodes.add(((*key.as_ptr()).id & (*this.as_ptr()).node_mask) as usize);
+            while (*node).key != Value::of_object(key, STRING) {
+                node = (*node).next;
+                if node.is_null() {
+                    return None;
+                }
+            }
+            Some((*node).value)
+        }
+    }
+}
+
+impl Userdata {
+    #[inline(always)]
+    #[expect(clippy::unnecessary_wraps, reason = "another layout can tell that it is not ours")]
+    pub(super) unsafe fn size_and_metatable(this: NonNull<Self>) -> Option<(usize, *mut Table)> {
+        // SAFETY: the caller's promise.
+        unsafe { Some(((*this.as_ptr()).size as usize, (*this.as_ptr()).metatable)) }
+    }
+
+    #[inline(always)]
+    pub(super) unsafe fn memory(this: NonNull<Self>) -> NonNull<c_void> {
+        // SAFETY: its memory follows the header.
+        unsafe { this.add(1).cast() }
+    }
+
+    #[inline(always)]
+    pub(super) unsafe fn user_table(this: NonNull<Self>) -> NonNull<Table> {
+        // SAFETY: the caller's promise.
+        unsafe { (*this.as_ptr()).environment }
+    }
+}

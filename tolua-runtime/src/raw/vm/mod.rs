@@ -1,0 +1,26 @@
+//! Everything that differs between the VMs.
+//!
+//! Reading the stack and the class tables is most of the cost of a call, and has two implementations with one
+//! interface. `portable` goes through the C API and works everywhere. `direct` reads the VM's memory, and is used only
+//! with a vendored VM whose layout it knows. Whatever allocates or changes a table always goes through the C API.
+
+mod version;
+
+#[cfg_attr(direct_reads, path = "direct/mod.rs")]
+#[cfg_attr(not(direct_reads), path = "portable.rs")]
+mod reads;
+
+pub(crate) use reads::*;
+pub(crate) use version::*;
+
+/// A float holds every integer of smaller magnitude.
+pub(crate) const EXACT_BELOW: f64 = 9_007_199_254_740_992.0;
+
+/// What every VM aligns a userdata's memory to.
+pub(crate) const USERDATA_ALIGN: usize = 8;
+
+// With mlua's `send` feature a state could move to another thread and leave its objects' handles behind.
+const _: fn() = || {
+    fn tolua_runtime_does_not_support_the_send_feature_of_mlua<T: mlua::MaybeSend>() {}
+    tolua_runtime_does_not_support_the_send_feature_of_mlua::<std::rc::Rc<()>>();
+};

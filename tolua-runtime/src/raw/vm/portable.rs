@@ -1,0 +1,200 @@
+//! Reads through the C API. This file documents the interface that `direct` has too.
+//!
+//! Every function needs a valid thread, an index that is positive and acceptable, and room for what it pushes. None
+//! of them raises.
+
+use std::ffi::{c_int, c_void};
+use std::ptr::NonNull;
+
+use mlua::ffi::{self, lua_State};
+
+/// Whether this implementation works with the running VM. May raise.
+pub(crate) unsafe fn works(_: *mut lua_State) -> bool {
+    true
+}
+
+macro_rules! forward {
+    ($($name:ident($($argument:ident: $ty:ty),*) $(-> $result:ty)? = $call:ident;)*) => {$(
+        #[inline(always)]
+        pub(crate) unsafe fn $name(l: *mut lua_State, $($argument: $ty),*) $(-> $result)? {
+            // SAFETY: the caller's promise.
+            unsafe { ffi::$call(l, $($argument.into()),*) }
+        }
+    )*};
+}
+
+forward! {
+    top() -> c_int = lua_gettop;
+    truncate(top: c_int) = lua_settop;
+    kind(index: c_int) -> c_int = lua_type;
+    push_nil() = lua_pushnil;
+    push_bool(value: bool) = lua_pushboolean;
+    push_number(value: f64) = lua_pushnumber;
+    push_integer(value: i64) = lua_pushinteger;
+    push_copy(index: c_int) = lua_pushvalue;
+}
+
+/// What a table is known by. Any other value gives something that is no table's address.
+#[inline(always)]
+pub(crate) unsafe fn address(l: *mut lua_State, index: c_int) -> *const c_void {
+    // SAFETY: the caller's promise.
+    unsafe { ffi::lua_topointer(l, index) }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn truth(l: *mut lua_State, index: c_int) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { ffi::lua_toboolean(l, index) != 0 }
+}
+
+/// A number or a numeric string.
+#[inline(always)]
+pub(crate) unsafe fn number(l: *mut lua_State, index: c_int) -> Option<f64> {
+    // SAFETY: the caller's promise.
+    unsafe { super::convert_number(l, index) }
+}
+
+/// The integer that most numbers convert to.
+#[inline(always)]
+pub(crate) unsafe fn integer(l: *mut lua_State, index: c_int) -> Option<i64> {
+    // SAFETY: the caller's promise.
+    unsafe { super::convert_integer(l, index) }
+}
+
+/// A string, with no coercion. It lasts while the slot holds it.
+#[inline(always)]
+pub(crate) unsafe fn string<'a>(l: *mut lua_State, index: c_int) -> Option<&'a [u8]> {
+    let mut length = 0;
+    // SAFETY: the caller's promise. A string is not converted, so nothing is allocated.
+    unsafe {
+        (ffi::lua_type(l, index) == ffi::LUA_TSTRING)
+            .then(|| std::slice::from_raw_parts(ffi::lua_tolstring(l, index, &raw mut length).cast(), length))
+    }
+}
+
+/// The memory of the running closure's first upvalue, which is a userdata of ours.
+#[inline(always)]
+pub(crate) unsafe fn upvalue(l: *mut lua_State) -> *mut c_void {
+    // SAFETY: the caller's promise.
+    unsafe { ffi::lua_touserdata(l, ffi::lua_upvalueindex(1)) }
+}
+
+/// A userdata's memory, its size and its metatable's address. A light one's size is 0.
+#[inline(always)]
+pub(crate) unsafe fn userdata(l: *mut lua_State, index: c_int) -> Option<(NonNull<c_void>, usize, *const c_void)> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let memory = NonNull::new(ffi::lua_touserdata(l, index))?;
+        if ffi::lua_getmetatable(l, index) == 0 {
+            return None;
+        }
+        let metatable = ffi::lua_topointer(l, -1);
+        ffi::lua_pop(l, 1);
+        Some((memory, ffi::lua_rawlen(l, index), metatable))
+    }
+}
+
+/// A key to look up.
+#[derive(Clone, Copy)]
+pub(crate) struct Key(c_int);
+
+impl Key {
+    #[inline(always)]
+    pub(crate) unsafe fn at(_: *mut lua_State, index: c_int) -> Self {
+        Self(index)
+    }
+
+    /// The running closure's upvalue, counted from 1, which is a short string.
+    #[inline(always)]
+    pub(crate) unsafe fn upvalue(_: *mut lua_State, number: u8) -> Self {
+        Self(ffi::lua_upvalueindex(number.into()))
+    }
+}
+
+/// A table that is being read raw. Nothing else may be pushed, and no script may run, until its last use.
+///
+/// With what it finds it takes at most three slots, which are left for the caller's frame to drop.
+pub(crate) struct Reader(*mut lua_State);
+
+/// A value that is not nil. It lasts until the stack is next changed.
+#[derive(Clone, Copy)]
+pub(crate) struct Found(*mut lua_State);
+
+impl Reader {
+    /// The table at `index`.
+    #[inline(always)]
+    pub(crate) unsafe fn of_table(l: *mut lua_State, index: c_int) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { ffi::lua_pushvalue(l, index) };
+        Self(l)
+    }
+
+    /// The metatable of our userdata at `index`.
+    #[inline(always)]
+    pub(crate) unsafe fn of_metatable(l: *mut lua_State, index: c_int) -> Option<Self> {
+        // SAFETY: the caller's promise.
+        (unsafe { ffi::lua_getmetatable(l, index) } != 0).then_some(Self(l))
+    }
+
+    /// The user value of our userdata at `index`, which is a table.
+    #[inline(always)]
+    pub(crate) unsafe fn of_user_value(l: *mut lua_State, index: c_int) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { super::push_user_value(l, index) };
+        Self(l)
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn get(&self, key: Key) -> Option<Found> {
+        // SAFETY: the table is on top.
+        unsafe {
+            ffi::lua_pushvalue(self.0, key.0);
+            if ffi::lua_rawget(self.0, -2) != ffi::LUA_TNIL {
+                return Some(Found(self.0));
+            }
+            ffi::lua_pop(self.0, 1);
+        }
+        None
+    }
+
+    /// `table[shelf][key]`, if `table[shelf]` is a table.
+    #[inline(always)]
+    pub(crate) unsafe fn get_within(&self, shelf: Key, key: Key) -> Option<Found> {
+        // SAFETY: the table is on top.
+        unsafe {
+            ffi::lua_pushvalue(self.0, shelf.0);
+            let found = (ffi::lua_rawget(self.0, -2) == ffi::LUA_TTABLE).then(|| self.get(key)).flatten();
+            if found.is_none() {
+                ffi::lua_pop(self.0, 1);
+            }
+            found
+        }
+    }
+
+    /// Goes on to the table's metatable.
+    #[inline(always)]
+    pub(crate) unsafe fn metatable(self) -> Option<Self> {
+        // SAFETY: the table is on top.
+        unsafe {
+            if ffi::lua_getmetatable(self.0, -1) == 0 {
+                return None;
+            }
+            ffi::lua_replace(self.0, -2);
+        }
+        Some(self)
+    }
+}
+
+impl Found {
+    /// What a function is known by. Any other value gives something that is no function's address.
+    #[inline(always)]
+    pub(crate) unsafe fn address(self) -> *const c_void {
+        // SAFETY: the value is on top.
+        unsafe { ffi::lua_topointer(self.0, -1) }
+    }
+
+    /// Leaves it on top.
+    #[inline(always)]
+    #[expect(clippy::unused_self, reason = "it is there already")]
+    pub(crate) unsafe fn push(self, _: *mut lua_State) {}
+}
