@@ -62,7 +62,7 @@ impl Instance<'_> {
         }
     }
 
-    #[inline(never)]
+    #[cold]
     fn lock_slowly(self, stack: &Stack<'_>, mode: Mode) -> Outcome<Guard> {
         let name = self.info.name;
         if mode == Mode::Write && self.head.has(Flags::CONST) {
@@ -138,17 +138,16 @@ impl Stack<'_> {
     /// Does the duties that were left. They are done after a failure too, since it may have come after a write.
     #[inline]
     pub(super) fn conclude<R>(&self, outcome: Outcome<R>) -> Outcome<R> {
-        match self.take_sequel() {
-            None => outcome,
-            Some(sequel) => {
-                let done = self.do_duties(*sequel);
-                outcome.and_then(|result| done.map(|()| result))
-            }
+        if self.sequel.get().is_none() {
+            return outcome;
         }
+        let done = self.do_duties();
+        outcome.and_then(|result| done.map(|()| result))
     }
 
-    #[inline(never)]
-    fn do_duties(&self, mut sequel: Sequel) -> Outcome<()> {
+    #[cold]
+    fn do_duties(&self) -> Outcome<()> {
+        let mut sequel = self.take_sequel().unwrap_or_default();
         let (tail, top) = (self.tail.replace(Tail::Closed), self.top());
         let mut outcome = self.reserve(0);
         while let Some(duty) = sequel.0.pop() {

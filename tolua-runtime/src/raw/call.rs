@@ -56,6 +56,7 @@ pub(super) unsafe extern "C-unwind" fn trampoline(l: *mut lua_State) -> c_int {
         let Native { state, entry } = *vm::upvalue(l).cast::<Native>();
         let (state, top) = (state.as_ref(), vm::top(l));
         let (this, first) = match entry.receiver {
+            Some(_) if top == 0 => (None, 2),
             Some(_) => (userdata::identify(l, state, 1), 2),
             None => (None, first_static_argument(l, state, entry)),
         };
@@ -69,8 +70,9 @@ pub(super) unsafe fn first_static_argument(l: *mut lua_State, state: &State, ent
     if matches!(entry.role, Role::Get | Role::Set) {
         return 2;
     }
-    let Some(class) = entry.static_of else { return 1 };
-    // SAFETY: index 1 is acceptable in any C function.
+    // SAFETY: the thread is valid.
+    let Some(class) = entry.static_of.filter(|_| unsafe { vm::top(l) } > 0) else { return 1 };
+    // SAFETY: there is a first argument.
     let passed = state.metatables.get(unsafe { vm::address(l, 1) });
     let is_class = passed.is_some_and(|passed| match entry.role {
         Role::Constructor => std::ptr::eq(passed, class),

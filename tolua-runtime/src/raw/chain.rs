@@ -6,7 +6,7 @@ use mlua::ffi::{self, lua_State};
 
 use super::call;
 use super::state::State;
-use super::vm::{self, Found, Key, Reader};
+use super::vm::{self, Found, Key, Name, Reader};
 use crate::descriptor::Entry;
 
 /// A chain is at most this long; a longer one is taken to be circular.
@@ -16,31 +16,52 @@ const MAX_SCRIPT_CALLS: usize = 180;
 
 pub(super) struct Circular;
 
-/// Calls `visit` on a table and on each metatable above it, until it finds something.
+/// What to look for in each link. It is a trait, not a closure, so that it is sure to be inlined.
+pub(super) trait Search {
+    type Result;
+
+    unsafe fn visit(&self, link: &Reader) -> Option<Self::Result>;
+}
+
+/// A raw entry.
+impl Search for Name {
+    type Result = Found;
+
+    #[inline(always)]
+    unsafe fn visit(&self, link: &Reader) -> Option<Found> {
+        // SAFETY: the caller's promise.
+        unsafe { link.get(*self) }
+    }
+}
+
+/// An entry of the link's `.get` or `.set`.
+impl<K: Key> Search for (Name, K) {
+    type Result = Found;
+
+    #[inline(always)]
+    unsafe fn visit(&self, link: &Reader) -> Option<Found> {
+        // SAFETY: the caller's promise.
+        unsafe { link.get_within(self.0, self.1) }
+    }
+}
+
+/// Searches a table and each metatable above it, until something is found.
 ///
 /// # Safety
 /// As for [`Reader`].
 #[inline(always)]
-pub(super) unsafe fn walk<T>(
-    mut link: Option<Reader>,
-    visit: impl Fn(&Reader) -> Option<T>,
-) -> Result<Option<T>, Circular> {
+pub(super) unsafe fn walk<S: Search>(mut link: Option<Reader>, search: &S) -> Result<Option<S::Result>, Circular> {
     for _ in 0..MAX_LINKS {
         let Some(table) = link else { return Ok(None) };
-        if let Some(found) = visit(&table) {
-            return Ok(Some(found));
-        }
         // SAFETY: the caller's promise.
-        link = unsafe { table.metatable() };
+        unsafe {
+            if let Some(found) = search.visit(&table) {
+                return Ok(Some(found));
+            }
+            link = table.metatable();
+        }
     }
     Err(Circular)
-}
-
-/// The first raw entry for the key, from `class` upwards.
-#[inline(always)]
-pub(super) unsafe fn find_slot(class: Option<Reader>, key: Key) -> Result<Option<Found>, Circular> {
-    // SAFETY: the caller's promise, as for `walk`.
-    unsafe { walk(class, |class| class.get(key)) }
 }
 
 /// The entry behind the value, if it is one of our closures that a dispatcher can run in place.

@@ -10,7 +10,7 @@ use super::slot::Slot;
 use super::stack::Tail;
 use super::state::State;
 use super::userdata::{Flags, Instance, Residence};
-use super::vm::{self, Key, Reader};
+use super::vm::{self, Name, Reader};
 use super::{chain, overload, peer};
 use crate::descriptor::{Entry, Role};
 use crate::object::{AnyObj, Header, Ownership};
@@ -144,7 +144,7 @@ fn run_collector(slot: Slot<'_>, instance: Instance<'_>) -> Outcome<()> {
     }
     // SAFETY: this runs in `class_gc_event`'s frame, with room. The script is called protected.
     unsafe {
-        let Ok(Some(collector)) = chain::find_slot(Reader::of_metatable(l, slot.index), Key::upvalue(l, 2)) else {
+        let Ok(Some(collector)) = chain::walk(Reader::of_metatable(l, slot.index), &Name::upvalue(l, 2)) else {
             return Ok(());
         };
         if chain::native(stack.state, collector).is_some_and(|entry| std::ptr::eq(entry, &raw const COLLECTOR)) {

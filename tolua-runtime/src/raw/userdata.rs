@@ -124,7 +124,7 @@ impl Head {
 /// userdata that C code has given that metatable.
 ///
 /// # Safety
-/// The index is positive and acceptable, there is room for one value, and the userdata stays reachable for the
+/// The index is positive and valid, there is room for one value, and the userdata stays reachable for the
 /// lifetime.
 #[inline(always)]
 pub(super) unsafe fn identify<'a>(l: *mut lua_State, state: &State, index: c_int) -> Option<Instance<'a>> {

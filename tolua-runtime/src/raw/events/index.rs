@@ -9,11 +9,11 @@ use super::{
     subject_stands_in,
 };
 use crate::descriptor::{Role, Shelf};
-use crate::raw::chain::{self, or_raise};
+use crate::raw::chain::{self, Search, or_raise};
 use crate::raw::peer;
 use crate::raw::state::State;
 use crate::raw::userdata::{self, Flags, Instance};
-use crate::raw::vm::{self, Found, Key, Reader};
+use crate::raw::vm::{self, AnyKey, Found, Key, Name, Reader};
 
 #[derive(Clone, Copy)]
 enum Member {
@@ -25,56 +25,94 @@ enum Member {
 pub(in crate::raw) unsafe extern "C-unwind" fn class_index_event(l: *mut lua_State) -> c_int {
     // SAFETY: the closure was made with these upvalues, and the frame uses under 20 slots.
     unsafe {
-        let state = State::of_closure(l);
         expect_arguments(l, KEY);
-        let Some(this) = userdata::identify(l, state, SUBJECT) else { return index_table(l, state) };
-        if this.head.has(Flags::PEER) && read_peer(l, state, this) {
-            return 1;
-        }
-        index_classes(l, state, Reader::of_metatable(l, SUBJECT), Some(this))
-    }
-}
-
-/// Pushes what an ordinary read of the peer gives, unless that is nil.
-#[inline(always)]
-unsafe fn read_peer(l: *mut lua_State, state: &State, this: Instance<'_>) -> bool {
-    // SAFETY: as in `class_index_event`; the object has a peer.
-    unsafe {
-        let table = peer::reader(l, SUBJECT, &this.head);
-        if let Some(found) = table.get(Key::at(l, KEY)) {
-            found.push(l);
-            return true;
-        }
-        table.metatable().is_some() && {
-            peer::push_peer(l, SUBJECT, &this.head);
-            vm::push_copy(l, KEY);
-            chain::bounded(l, state, || ffi::lua_gettable(l, -2)) != ffi::LUA_TNIL
+        let state = State::of_closure(l);
+        match (userdata::identify(l, state, SUBJECT), Name::at(l, KEY)) {
+            (Some(this), Some(name)) => index_object(l, state, this, name, false),
+            (Some(this), None) => index_by_any_key(l, state, this),
+            (None, _) => index_table(l, state),
         }
     }
 }
 
+#[inline(never)]
+unsafe fn index_by_any_key(l: *mut lua_State, state: &State, this: Instance<'_>) -> c_int {
+    // SAFETY: as in `class_index_event`.
+    unsafe { index_object(l, state, this, AnyKey(KEY), key_is_numeric(l)) }
+}
+
 #[inline(always)]
-unsafe fn find_member(l: *mut lua_State, state: &State, class: Option<Reader>) -> Option<Member> {
+unsafe fn index_object(l: *mut lua_State, state: &State, this: Instance<'_>, key: impl Key, is_numeric: bool) -> c_int {
     // SAFETY: as in `class_index_event`.
     unsafe {
-        let (key, getters) = (Key::at(l, KEY), Key::upvalue(l, ACCESSORS));
-        let visit = |class: &Reader| {
-            class.get(key).map(Member::Raw).or_else(|| class.get_within(getters, key).map(Member::Getter))
-        };
-        or_raise(l, state, chain::walk(class, visit))
+        if this.head.has(Flags::PEER) {
+            let table = peer::reader(l, SUBJECT, &this.head);
+            if let Some(found) = table.get(key) {
+                return give(l, found);
+            } else if table.metatable().is_some() && read_through_peer(l, state, this) {
+                return 1;
+            }
+        }
+        index_classes(l, state, Reader::of_metatable(l, SUBJECT), Some(this), key, is_numeric)
     }
+}
+
+/// Pushes what an ordinary read of the peer gives, and says whether that is not nil.
+#[inline(never)]
+unsafe fn read_through_peer(l: *mut lua_State, state: &State, this: Instance<'_>) -> bool {
+    // SAFETY: as in `class_index_event`; the object has a peer.
+    unsafe {
+        peer::push_peer(l, SUBJECT, &this.head);
+        vm::push_copy(l, KEY);
+        chain::bounded(l, state, || ffi::lua_gettable(l, -2)) != ffi::LUA_TNIL
+    }
+}
+
+struct FindMember<K> {
+    key: K,
+    getters: Name,
+}
+
+impl<K: Key> Search for FindMember<K> {
+    type Result = Member;
+
+    #[inline(always)]
+    unsafe fn visit(&self, class: &Reader) -> Option<Member> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match class.get(self.key) {
+                Some(found) => Some(Member::Raw(found)),
+                None => class.get_within(self.getters, self.key).map(Member::Getter),
+            }
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn find_member(l: *mut lua_State, state: &State, class: Option<Reader>, key: impl Key) -> Option<Member> {
+    // SAFETY: as in `class_index_event`.
+    unsafe { or_raise(l, state, chain::walk(class, &FindMember { key, getters: Name::upvalue(l, ACCESSORS) })) }
 }
 
 /// Looks in an object's class and its bases.
 #[inline(always)]
-unsafe fn index_classes(l: *mut lua_State, state: &State, class: Option<Reader>, this: Option<Instance<'_>>) -> c_int {
+unsafe fn index_classes(
+    l: *mut lua_State,
+    state: &State,
+    class: Option<Reader>,
+    this: Option<Instance<'_>>,
+    key: impl Key,
+    is_numeric: bool,
+) -> c_int {
     // SAFETY: as in `class_index_event`.
     unsafe {
-        if key_is_numeric(l) {
-            let indexer = or_raise(l, state, chain::find_slot(class, Key::upvalue(l, INDEXER)));
-            return indexer.map_or_else(|| nil(l), |indexer| run_slot(l, state, indexer, this, 2));
+        if is_numeric {
+            return match or_raise(l, state, chain::walk(class, &Name::upvalue(l, INDEXER))) {
+                Some(indexer) => run_slot(l, state, indexer, this, 2),
+                None => nil(l),
+            };
         }
-        match find_member(l, state, class) {
+        match find_member(l, state, class, key) {
             Some(Member::Raw(found)) => give(l, found),
             Some(Member::Getter(getter)) => run_getter(l, state, getter, this),
             None => nil(l),
@@ -92,9 +130,14 @@ unsafe fn index_table(l: *mut lua_State, state: &State) -> c_int {
         }
         let class = state.metatables.get(vm::address(l, SUBJECT));
         if class.is_none() && subject_stands_in(l) {
-            return index_classes(l, state, Some(Reader::of_table(l, SUBJECT)), None);
+            return index_classes(l, state, Some(Reader::of_table(l, SUBJECT)), None, AnyKey(KEY), key_is_numeric(l));
         }
-        match find_member(l, state, Some(Reader::of_table(l, SUBJECT))) {
+        let (name, table) = (Name::at(l, KEY), Some(Reader::of_table(l, SUBJECT)));
+        let found = match name {
+            Some(name) => find_member(l, state, table, name),
+            None => find_member(l, state, table, AnyKey(KEY)),
+        };
+        match found {
             Some(Member::Raw(found)) => {
                 let constructs = chain::native(state, found).is_some_and(|entry| entry.role == Role::Constructor)
                     || vm::string(l, KEY) == Some(b".call");

@@ -30,23 +30,28 @@ const INDEXER: u8 = 3;
 /// A script that calls a metamethod itself may pass any number of values.
 #[inline(always)]
 unsafe fn expect_arguments(l: *mut lua_State, count: c_int) {
-    // SAFETY: a C function has room for three values.
+    #[cold]
+    unsafe fn adjust(l: *mut lua_State, count: c_int) {
+        // SAFETY: a C function has room for three values.
+        unsafe { ffi::lua_settop(l, count) };
+    }
+    // SAFETY: the thread is valid.
     unsafe {
         if vm::top(l) != count {
-            ffi::lua_settop(l, count);
+            adjust(l, count);
         }
     }
 }
 
-/// Whether the key is a number, or a string that converts to one. `inf` and `nan` are names on every VM.
+/// Whether the key is a number, or a string that converts to one.
 #[inline(always)]
 unsafe fn key_is_numeric(l: *mut lua_State) -> bool {
-    // SAFETY: the frame has a key, and a string ends in a NUL even when it is empty.
+    // SAFETY: the frame has a key.
     unsafe {
-        match vm::string(l, KEY) {
-            Some(text) => *text.as_ptr() <= b'9' && ffi::lua_isnumber(l, KEY) != 0,
-            None => vm::kind(l, KEY) == ffi::LUA_TNUMBER,
-        }
+        vm::kind(l, KEY) == ffi::LUA_TNUMBER
+            || vm::string(l, KEY)
+                .and_then(<[u8]>::first)
+                .is_some_and(|&first| !vm::begins_name(first) && ffi::lua_isnumber(l, KEY) != 0)
     }
 }
 
@@ -55,10 +60,12 @@ unsafe fn key_is_numeric(l: *mut lua_State) -> bool {
 unsafe fn run_getter(l: *mut lua_State, state: &State, getter: Found, this: Option<Instance<'_>>) -> c_int {
     // SAFETY: the frame is an index event's.
     unsafe {
-        match chain::native(state, getter).filter(|entry| entry.role == Role::Get) {
-            Some(entry) if this.and_then(|this| scalar::get(l, entry, this)).is_some() => 1,
-            Some(entry) => run_in_place(l, state, entry, this, VALUE, KEY),
-            None => call_script(l, state, getter, &[SUBJECT, KEY]),
+        match chain::native(state, getter) {
+            Some(entry) if entry.role == Role::Get => match this {
+                Some(this) if scalar::get(l, entry, this).is_some() => 1,
+                _ => run_in_place(l, state, entry, this, VALUE, KEY),
+            },
+            _ => call_script(l, state, getter, &[SUBJECT, KEY]),
         }
     }
 }
@@ -68,10 +75,12 @@ unsafe fn run_getter(l: *mut lua_State, state: &State, getter: Found, this: Opti
 unsafe fn run_setter(l: *mut lua_State, state: &State, setter: Found, this: Option<Instance<'_>>) -> c_int {
     // SAFETY: the frame is a newindex event's.
     unsafe {
-        match chain::native(state, setter).filter(|entry| entry.role == Role::Set) {
-            Some(entry) if this.and_then(|this| scalar::set(l, entry, this, VALUE)).is_some() => 0,
-            Some(entry) => run_in_place(l, state, entry, this, VALUE, VALUE),
-            None => call_script(l, state, setter, &[SUBJECT, VALUE]),
+        match chain::native(state, setter) {
+            Some(entry) if entry.role == Role::Set => match this {
+                Some(this) if scalar::set(l, entry, this, VALUE).is_some() => 0,
+                _ => run_in_place(l, state, entry, this, VALUE, VALUE),
+            },
+            _ => call_script(l, state, setter, &[SUBJECT, VALUE]),
         }
     }
 }

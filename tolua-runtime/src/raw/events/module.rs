@@ -9,7 +9,7 @@ use mlua::ffi::{self, lua_State};
 use super::{ACCESSORS, KEY, SUBJECT, VALUE, expect_arguments, run_getter, run_setter};
 use crate::raw::chain;
 use crate::raw::state::State;
-use crate::raw::vm::{Found, Key, Reader};
+use crate::raw::vm::{AnyKey, Found, Name, Reader};
 
 const PREVIOUS: c_int = ffi::lua_upvalueindex(3);
 
@@ -21,7 +21,7 @@ unsafe fn find(l: *mut lua_State, state: &State, arguments: c_int) -> Result<Fou
         if ffi::lua_type(l, SUBJECT) != ffi::LUA_TTABLE {
             chain::refuse(l, state, "a module's metamethod needs the module");
         }
-        Reader::of_table(l, SUBJECT).get_within(Key::upvalue(l, ACCESSORS), Key::at(l, KEY)).ok_or_else(|| {
+        Reader::of_table(l, SUBJECT).get_within(Name::upvalue(l, ACCESSORS), AnyKey(KEY)).ok_or_else(|| {
             ffi::lua_pushvalue(l, PREVIOUS);
             ffi::lua_type(l, -1)
         })

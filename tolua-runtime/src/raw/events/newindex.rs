@@ -12,33 +12,36 @@ use crate::descriptor::Shelf;
 use crate::raw::chain::{self, or_raise};
 use crate::raw::state::State;
 use crate::raw::userdata::{self, Flags, Instance};
-use crate::raw::vm::{self, Found, Key, Reader};
+use crate::raw::vm::{self, AnyKey, Found, Key, Name, Reader};
 use crate::raw::{Slot, Stack, call, peer, view};
 
 /// Its upvalues are the state, `.set` and `.seti`.
 pub(in crate::raw) unsafe extern "C-unwind" fn class_newindex_event(l: *mut lua_State) -> c_int {
     // SAFETY: the closure was made with these upvalues, and the frame uses under 20 slots.
     unsafe {
-        let state = State::of_closure(l);
         expect_arguments(l, VALUE);
-        let Some(this) = userdata::identify(l, state, SUBJECT) else { return write_table(l, state) };
-        write_natively(l, state, Reader::of_metatable(l, SUBJECT), Some(this))
-            .unwrap_or_else(|| write_peer(l, state, this))
+        let state = State::of_closure(l);
+        match (userdata::identify(l, state, SUBJECT), Name::at(l, KEY)) {
+            (Some(this), Some(name)) => match find_setter(l, state, Reader::of_metatable(l, SUBJECT), name) {
+                Some(setter) => run_setter(l, state, setter, Some(this)),
+                None => write_peer(l, state, this),
+            },
+            (Some(this), None) => write_by_any_key(l, state, Reader::of_metatable(l, SUBJECT), Some(this))
+                .unwrap_or_else(|| write_peer(l, state, this)),
+            (None, _) => write_table(l, state),
+        }
     }
 }
 
 #[inline(always)]
-unsafe fn find_setter(l: *mut lua_State, state: &State, class: Option<Reader>) -> Option<Found> {
+unsafe fn find_setter(l: *mut lua_State, state: &State, class: Option<Reader>, key: impl Key) -> Option<Found> {
     // SAFETY: as in `class_newindex_event`.
-    unsafe {
-        let (key, setters) = (Key::at(l, KEY), Key::upvalue(l, ACCESSORS));
-        or_raise(l, state, chain::walk(class, |class| class.get_within(setters, key)))
-    }
+    unsafe { or_raise(l, state, chain::walk(class, &(Name::upvalue(l, ACCESSORS), key))) }
 }
 
 /// Runs the indexer or the setter that the class or a base has for the key.
-#[inline(always)]
-unsafe fn write_natively(
+#[inline(never)]
+unsafe fn write_by_any_key(
     l: *mut lua_State,
     state: &State,
     class: Option<Reader>,
@@ -47,13 +50,14 @@ unsafe fn write_natively(
     // SAFETY: as in `class_newindex_event`.
     unsafe {
         Some(if key_is_numeric(l) {
-            run_slot(l, state, or_raise(l, state, chain::find_slot(class, Key::upvalue(l, INDEXER)))?, this, VALUE)
+            run_slot(l, state, or_raise(l, state, chain::walk(class, &Name::upvalue(l, INDEXER)))?, this, VALUE)
         } else {
-            run_setter(l, state, find_setter(l, state, class)?, this)
+            run_setter(l, state, find_setter(l, state, class, AnyKey(KEY))?, this)
         })
     }
 }
 
+#[inline(never)]
 unsafe fn write_peer(l: *mut lua_State, state: &State, this: Instance<'_>) -> c_int {
     // SAFETY: as in `class_newindex_event`.
     unsafe {
@@ -99,10 +103,10 @@ unsafe fn write_table(l: *mut lua_State, state: &State) -> c_int {
             chain::refuse(l, state, "invalid 'self' in function '__newindex'");
         }
         if subject_stands_in(l) {
-            if let Some(results) = write_natively(l, state, Some(Reader::of_table(l, SUBJECT)), None) {
+            if let Some(results) = write_by_any_key(l, state, Some(Reader::of_table(l, SUBJECT)), None) {
                 return results;
             }
-        } else if let Some(setter) = find_setter(l, state, Some(Reader::of_table(l, SUBJECT)))
+        } else if let Some(setter) = find_setter(l, state, Some(Reader::of_table(l, SUBJECT)), AnyKey(KEY))
             && needs_object(l, state, setter, Shelf::Setters) != Some(true)
         {
             return run_setter(l, state, setter, None);

@@ -11,7 +11,7 @@ use crate::raw::chain::{self, or_raise};
 use crate::raw::message::{INVALID_OPERAND, NOT_CALLABLE};
 use crate::raw::state::State;
 use crate::raw::userdata::{self, Instance};
-use crate::raw::vm::{self, Found, Key, Reader};
+use crate::raw::vm::{self, Found, Name, Reader};
 
 /// The upvalue that names the slot, such as `.add`.
 const SLOT: u8 = 2;
@@ -24,7 +24,7 @@ unsafe fn find<'a>(l: *mut lua_State, state: &State, slot: u8) -> Option<(Instan
     // SAFETY: the caller's frame has that upvalue, an operand and room.
     unsafe {
         let this = userdata::identify(l, state, SUBJECT)?;
-        Some((this, or_raise(l, state, chain::find_slot(Reader::of_metatable(l, SUBJECT), Key::upvalue(l, slot)))?))
+        Some((this, or_raise(l, state, chain::walk(Reader::of_metatable(l, SUBJECT), &Name::upvalue(l, slot)))?))
     }
 }
 
@@ -89,8 +89,8 @@ pub(in crate::raw) unsafe extern "C-unwind" fn call_event(l: *mut lua_State) -> 
     // SAFETY: the closure has the state and `.call`.
     unsafe {
         let (state, top) = (State::of_closure(l), vm::top(l));
-        let found =
-            (vm::kind(l, SUBJECT) == ffi::LUA_TTABLE).then(|| Reader::of_table(l, SUBJECT).get(Key::upvalue(l, SLOT)));
+        let found = (top > 0 && vm::kind(l, SUBJECT) == ffi::LUA_TTABLE)
+            .then(|| Reader::of_table(l, SUBJECT).get(Name::upvalue(l, SLOT)));
         let Some(constructor) = found.flatten() else { chain::refuse(l, state, NOT_CALLABLE) };
         if let Some(entry) = chain::native(state, constructor).filter(|entry| entry.role == Role::Constructor) {
             return run_in_place(l, state, entry, None, call::first_static_argument(l, state, entry), top);

@@ -13,6 +13,12 @@ mod reads;
 pub(crate) use reads::*;
 pub(crate) use version::*;
 
+/// Whether a string that starts with this byte is a name, not a number. `inf` and `nan` are names on every VM.
+#[inline(always)]
+pub(crate) fn begins_name(byte: u8) -> bool {
+    byte > b'9'
+}
+
 /// A float holds every integer of smaller magnitude.
 pub(crate) const EXACT_BELOW: f64 = 9_007_199_254_740_992.0;
 

@@ -1,6 +1,6 @@
 //! Reads through the C API. This file documents the interface that `direct` has too.
 //!
-//! Every function needs a valid thread, an index that is positive and acceptable, and room for what it pushes. None
+//! Every function needs a valid thread, an index that is positive and valid, and room for what it pushes. None
 //! of them raises.
 
 use std::ffi::{c_int, c_void};
@@ -95,19 +95,42 @@ pub(crate) unsafe fn userdata(l: *mut lua_State, index: c_int) -> Option<(NonNul
 }
 
 /// A key to look up.
-#[derive(Clone, Copy)]
-pub(crate) struct Key(c_int);
+pub(crate) trait Key: Copy {
+    fn index(self) -> c_int;
+}
 
-impl Key {
+/// The commonest key: a string that cannot be a number. `direct` finds it fastest.
+#[derive(Clone, Copy)]
+pub(crate) struct Name(c_int);
+
+/// The value at an index.
+#[derive(Clone, Copy)]
+pub(crate) struct AnyKey(pub(crate) c_int);
+
+impl Name {
+    /// None if it is not such a string, and perhaps for some that are.
     #[inline(always)]
-    pub(crate) unsafe fn at(_: *mut lua_State, index: c_int) -> Self {
-        Self(index)
+    pub(crate) unsafe fn at(l: *mut lua_State, index: c_int) -> Option<Self> {
+        // SAFETY: the caller's promise.
+        super::begins_name(*unsafe { string(l, index) }?.first()?).then_some(Self(index))
     }
 
     /// The running closure's upvalue, counted from 1, which is a short string.
     #[inline(always)]
     pub(crate) unsafe fn upvalue(_: *mut lua_State, number: u8) -> Self {
         Self(ffi::lua_upvalueindex(number.into()))
+    }
+}
+
+impl Key for Name {
+    fn index(self) -> c_int {
+        self.0
+    }
+}
+
+impl Key for AnyKey {
+    fn index(self) -> c_int {
+        self.0
     }
 }
 
@@ -145,10 +168,10 @@ impl Reader {
     }
 
     #[inline(always)]
-    pub(crate) unsafe fn get(&self, key: Key) -> Option<Found> {
+    pub(crate) unsafe fn get(&self, key: impl Key) -> Option<Found> {
         // SAFETY: the table is on top.
         unsafe {
-            ffi::lua_pushvalue(self.0, key.0);
+            ffi::lua_pushvalue(self.0, key.index());
             if ffi::lua_rawget(self.0, -2) != ffi::LUA_TNIL {
                 return Some(Found(self.0));
             }
@@ -159,7 +182,7 @@ impl Reader {
 
     /// `table[shelf][key]`, if `table[shelf]` is a table.
     #[inline(always)]
-    pub(crate) unsafe fn get_within(&self, shelf: Key, key: Key) -> Option<Found> {
+    pub(crate) unsafe fn get_within(&self, shelf: Name, key: impl Key) -> Option<Found> {
         // SAFETY: the table is on top.
         unsafe {
             ffi::lua_pushvalue(self.0, shelf.0);

@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use mlua::ffi::{self, lua_State};
 
-use super::{Key, Reader};
+use super::{Name, Reader};
 use crate::raw::vm;
 
 /// # Safety
@@ -52,9 +52,9 @@ unsafe extern "C-unwind" fn compare(l: *mut lua_State) -> c_int {
         vm::set_user_value(l, userdata);
 
         let (top, address) = (ffi::lua_gettop(l), ffi::lua_topointer(l, table));
-        let finds = |reader: Reader| reader.get(Key::upvalue(l, 2)).is_some_and(|found| found.address() == function);
+        let finds = |reader: Reader| reader.get(Name::upvalue(l, 2)).is_some_and(|found| found.address() == function);
         let agrees = super::top(l) == top
-            && (1..=top + 1).all(|index| super::kind(l, index) == ffi::lua_type(l, index))
+            && (1..=top).all(|index| super::kind(l, index) == ffi::lua_type(l, index))
             && (1..=top).all(|index| super::truth(l, index) == (ffi::lua_toboolean(l, index) != 0))
             && (super::number(l, number), super::integer(l, number + 1)) == (Some(1.5), Some(7))
             && super::address(l, table) == address

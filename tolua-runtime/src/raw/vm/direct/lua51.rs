@@ -185,7 +185,7 @@ impl Str {
 
 impl Table {
     #[inline(always)]
-    pub(super) unsafe fn get(this: NonNull<Self>, key: NonNull<Str>) -> Option<Value> {
+    pub(super) unsafe fn get(this: NonNull<Self>, key: NonNull<Str>) -> Option<NonNull<Value>> {
         // SAFETY: there is always at least one node, and `next` stays among them.
         unsafe {
             let mask = !(u32::MAX << (*this.as_ptr()).log_nodes);
@@ -196,7 +196,7 @@ impl Table {
                     return None;
                 }
             }
-            Some((*node).value)
+            Some(NonNull::from(&(*node).value))
         }
     }
 }

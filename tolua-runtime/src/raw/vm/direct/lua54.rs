@@ -60,10 +60,11 @@ pub(super) struct Table {
     pub(super) metatable: *mut Table,
 }
 
+/// It begins as a `Value` does, and keeps the rest in that one's padding.
 #[repr(C)]
 struct Node {
-    payload: Payload,
-    tag: u8,
+    _payload: Payload,
+    _tag: u8,
     key_tag: u8,
     next: i32,
     key: Payload,
@@ -208,10 +209,10 @@ impl Str {
 
 impl Table {
     #[inline(always)]
-    pub(super) unsafe fn get(this: NonNull<Self>, key: NonNull<Str>) -> Option<Value> {
+    pub(super) unsafe fn get(this: NonNull<Self>, key: NonNull<Str>) -> Option<NonNull<Value>> {
         // SAFETY: there is always at least one node, and `next` stays among them.
         unsafe {
-            let mask = !(u32::MAX << (*this.as_ptr()).log_nodes);
+            let mask = (1 << (*this.as_ptr()).log_nodes) - 1;
             let mut node = (*this.as_ptr()).nodes.add(((*key.as_ptr()).hash & mask) as usize);
             while (*node).key_tag != SHORT_STRING || (*node).key.object != key.as_ptr().cast() {
                 if (*node).next == 0 {
@@ -219,7 +220,7 @@ impl Table {
                 }
                 node = node.offset((*node).next as isize);
             }
-            Some(Value { payload: (*node).payload, tag: (*node).tag })
+            Some(NonNull::new_unchecked(node.cast_mut().cast()))
         }
     }
 }

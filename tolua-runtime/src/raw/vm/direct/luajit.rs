@@ -217,7 +217,7 @@ impl Str {
 
 impl Table {
     #[inline(always)]
-    pub(super) unsafe fn get(this: NonNull<Self>, key: NonNull<Str>) -> Option<Value> {
+    pub(super) unsafe fn get(this: NonNull<Self>, key: NonNull<Str>) -> Option<NonNull<Value>> {
         // SAFETY: there is always at least one node, and `next` stays among them.
         unsafe {
             let mut node = (*this.as_ptr()).nodes.add(((*key.as_ptr()).id & (*this.as_ptr()).node_mask) as usize);
@@ -227,7 +227,7 @@ impl Table {
                     return None;
                 }
             }
-            Some((*node).value)
+            Some(NonNull::from(&(*node).value))
         }
     }
 }

@@ -18,13 +18,12 @@ use mlua::ffi::{self, lua_State};
 pub(crate) use self::check::works;
 use self::layout::{Str, Table, Value};
 
-/// The value at `index`, or none above the top.
 #[inline(always)]
-unsafe fn at(l: *mut lua_State, index: c_int) -> Option<Value> {
-    // SAFETY: the slots from the frame's base to the top hold values.
+unsafe fn at(l: *mut lua_State, index: c_int) -> Value {
+    // SAFETY: the caller's index is valid.
     unsafe {
-        let slot = layout::base(l).wrapping_offset(index as isize - 1);
-        (slot < *layout::top(l)).then(|| slot.read())
+        debug_assert!((1..=top(l)).contains(&index));
+        layout::base(l).offset(index as isize - 1).read()
     }
 }
 
@@ -40,10 +39,10 @@ unsafe fn push(l: *mut lua_State, value: Value) {
 }
 
 #[inline(always)]
-#[expect(clippy::cast_possible_truncation, reason = "a frame's size fits a C int")]
+#[expect(clippy::cast_possible_truncation, clippy::cast_possible_wrap, reason = "a frame's size fits a C int")]
 pub(crate) unsafe fn top(l: *mut lua_State) -> c_int {
     // SAFETY: both point into the thread's stack.
-    unsafe { (*layout::top(l)).offset_from(layout::base(l)) as c_int }
+    unsafe { (*layout::top(l)).offset_from_unsigned(layout::base(l)) as c_int }
 }
 
 #[inline(always)]
@@ -58,7 +57,7 @@ pub(crate) unsafe fn truncate(l: *mut lua_State, top: c_int) {
 #[inline(always)]
 pub(crate) unsafe fn kind(l: *mut lua_State, index: c_int) -> c_int {
     // SAFETY: the caller's promise.
-    unsafe { at(l, index) }.map_or(ffi::LUA_TNONE, Value::kind)
+    unsafe { at(l, index) }.kind()
 }
 
 macro_rules! pushes {
@@ -82,19 +81,19 @@ pushes! {
 #[inline(always)]
 pub(crate) unsafe fn push_copy(l: *mut lua_State, index: c_int) {
     // SAFETY: the caller's promise.
-    unsafe { push(l, at(l, index).unwrap_or(Value::NIL)) }
+    unsafe { push(l, at(l, index)) }
 }
 
 #[inline(always)]
 pub(crate) unsafe fn address(l: *mut lua_State, index: c_int) -> *const c_void {
     // SAFETY: the caller's promise.
-    unsafe { at(l, index) }.and_then(Value::table).map_or(std::ptr::null(), |table| table.as_ptr().cast())
+    unsafe { at(l, index) }.table().map_or(std::ptr::null(), |table| table.as_ptr().cast())
 }
 
 #[inline(always)]
 pub(crate) unsafe fn truth(l: *mut lua_State, index: c_int) -> bool {
     // SAFETY: the caller's promise.
-    unsafe { at(l, index) }.is_some_and(Value::is_true)
+    unsafe { at(l, index) }.is_true()
 }
 
 #[inline(always)]
@@ -105,7 +104,7 @@ pub(crate) unsafe fn number(l: *mut lua_State, index: c_int) -> Option<f64> {
         unsafe { super::convert_number(l, index) }
     }
     // SAFETY: the caller's promise.
-    unsafe { at(l, index).and_then(Value::number).or_else(|| convert(l, index)) }
+    unsafe { at(l, index).number().or_else(|| convert(l, index)) }
 }
 
 #[inline(always)]
@@ -116,13 +115,13 @@ pub(crate) unsafe fn integer(l: *mut lua_State, index: c_int) -> Option<i64> {
         unsafe { super::convert_integer(l, index) }
     }
     // SAFETY: the caller's promise.
-    unsafe { at(l, index).and_then(Value::integer).or_else(|| convert(l, index)) }
+    unsafe { at(l, index).integer().or_else(|| convert(l, index)) }
 }
 
 #[inline(always)]
 pub(crate) unsafe fn string<'a>(l: *mut lua_State, index: c_int) -> Option<&'a [u8]> {
     // SAFETY: the slot keeps the string.
-    unsafe { at(l, index)?.string().map(|string| Str::bytes(string)) }
+    unsafe { at(l, index).string().map(|string| Str::bytes(string)) }
 }
 
 #[inline(always)]
@@ -135,30 +134,57 @@ pub(crate) unsafe fn upvalue(l: *mut lua_State) -> *mut c_void {
 pub(crate) unsafe fn userdata(l: *mut lua_State, index: c_int) -> Option<(NonNull<c_void>, usize, *const c_void)> {
     // SAFETY: the slot keeps the userdata.
     unsafe {
-        let userdata = at(l, index)?.userdata()?;
+        let userdata = at(l, index).userdata()?;
         let (size, metatable) = layout::Userdata::size_and_metatable(userdata)?;
         Some((layout::Userdata::memory(userdata), size, metatable.cast()))
     }
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Key {
-    /// A string that is compared by its address. Any other key is looked up through the C API, from its index.
-    interned: Option<NonNull<Str>>,
-    index: c_int,
+pub(crate) trait Key: Copy {
+    unsafe fn look_up(self, reader: &Reader) -> Option<NonNull<Value>>;
 }
 
-impl Key {
+/// A string that is compared by its address.
+#[derive(Clone, Copy)]
+pub(crate) struct Name(NonNull<Str>);
+
+#[derive(Clone, Copy)]
+pub(crate) struct AnyKey(pub(crate) c_int);
+
+impl Name {
     #[inline(always)]
-    pub(crate) unsafe fn at(l: *mut lua_State, index: c_int) -> Self {
-        // SAFETY: the caller's promise.
-        Self { interned: unsafe { at(l, index) }.and_then(Value::interned), index }
+    pub(crate) unsafe fn at(l: *mut lua_State, index: c_int) -> Option<Self> {
+        // SAFETY: the caller's promise. A string ends in a NUL even when it is empty.
+        unsafe { at(l, index).interned().filter(|name| super::begins_name(name.add(1).cast().read())).map(Self) }
     }
 
     #[inline(always)]
     pub(crate) unsafe fn upvalue(l: *mut lua_State, number: u8) -> Self {
         // SAFETY: the caller's promise.
-        Self { interned: Some(unsafe { layout::upvalues(l).add(usize::from(number) - 1).read().object() }), index: 0 }
+        Self(unsafe { layout::upvalues(l).add(usize::from(number) - 1).read().object() })
+    }
+}
+
+impl Key for Name {
+    #[inline(always)]
+    unsafe fn look_up(self, reader: &Reader) -> Option<NonNull<Value>> {
+        // SAFETY: nothing has collected since the table was reached.
+        unsafe { Table::get(reader.table, self.0) }
+    }
+}
+
+impl Key for AnyKey {
+    /// The value is left just above the top, where it stays until the next push.
+    unsafe fn look_up(self, reader: &Reader) -> Option<NonNull<Value>> {
+        // SAFETY: the caller has room, and a raw read does not collect.
+        unsafe {
+            push(reader.l, Value::of_table(reader.table));
+            push_copy(reader.l, self.0);
+            ffi::lua_rawget(reader.l, -2);
+            let top = layout::top(reader.l);
+            *top = (*top).sub(2);
+            NonNull::new((*top).add(1))
+        }
     }
 }
 
@@ -168,54 +194,41 @@ pub(crate) struct Reader {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Found(Value);
-
-#[cold]
-unsafe fn get_any(l: *mut lua_State, table: NonNull<Table>, key: c_int) -> Value {
-    // SAFETY: the caller has room. Nothing here collects, so the value stays where it was found.
-    unsafe {
-        push(l, Value::of_table(table));
-        push_copy(l, key);
-        ffi::lua_rawget(l, -2);
-        let top = layout::top(l);
-        *top = (*top).sub(2);
-        (*top).add(1).read()
-    }
-}
+pub(crate) struct Found(NonNull<Value>);
 
 impl Reader {
     #[inline(always)]
     pub(crate) unsafe fn of_table(l: *mut lua_State, index: c_int) -> Self {
         // SAFETY: the caller has a table there.
-        Self { l, table: unsafe { at(l, index).unwrap_unchecked().object() } }
+        Self { l, table: unsafe { at(l, index).object() } }
     }
 
     #[inline(always)]
     pub(crate) unsafe fn of_metatable(l: *mut lua_State, index: c_int) -> Option<Self> {
         // SAFETY: the caller has our userdata there.
-        let (_, metatable) = unsafe { layout::Userdata::size_and_metatable(at(l, index).unwrap_unchecked().object()) }?;
+        let (_, metatable) = unsafe { layout::Userdata::size_and_metatable(at(l, index).object()) }?;
         NonNull::new(metatable).map(|table| Self { l, table })
     }
 
     #[inline(always)]
     pub(crate) unsafe fn of_user_value(l: *mut lua_State, index: c_int) -> Self {
         // SAFETY: the caller has our userdata there, whose user value is a table.
-        Self { l, table: unsafe { layout::Userdata::user_table(at(l, index).unwrap_unchecked().object()) } }
+        Self { l, table: unsafe { layout::Userdata::user_table(at(l, index).object()) } }
     }
 
     #[inline(always)]
-    pub(crate) unsafe fn get(&self, key: Key) -> Option<Found> {
-        // SAFETY: nothing has collected since the table was reached.
-        let value = unsafe {
-            key.interned.map_or_else(|| Some(get_any(self.l, self.table, key.index)), |key| Table::get(self.table, key))
-        };
-        value.filter(|value| !value.is_nil()).map(Found)
+    pub(crate) unsafe fn get(&self, key: impl Key) -> Option<Found> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let value = key.look_up(self)?;
+            if value.read().is_nil() { None } else { Some(Found(value)) }
+        }
     }
 
     #[inline(always)]
-    pub(crate) unsafe fn get_within(&self, shelf: Key, key: Key) -> Option<Found> {
-        // SAFETY: as in `get`.
-        unsafe { Self { l: self.l, table: self.get(shelf)?.0.table()? }.get(key) }
+    pub(crate) unsafe fn get_within(&self, shelf: Name, key: impl Key) -> Option<Found> {
+        // SAFETY: the caller's promise.
+        unsafe { Self { l: self.l, table: shelf.look_up(self)?.read().table()? }.get(key) }
     }
 
     #[inline(always)]
@@ -228,12 +241,13 @@ impl Reader {
 impl Found {
     #[inline(always)]
     pub(crate) unsafe fn address(self) -> *const c_void {
-        self.0.c_closure().map_or(std::ptr::null(), |closure| closure.as_ptr().cast_const())
+        // SAFETY: the value still lasts.
+        unsafe { self.0.read() }.c_closure().map_or(std::ptr::null(), |closure| closure.as_ptr().cast_const())
     }
 
     #[inline(always)]
     pub(crate) unsafe fn push(self, l: *mut lua_State) {
         // SAFETY: the caller has room.
-        unsafe { push(l, self.0) }
+        unsafe { push(l, self.0.read()) }
     }
 }
