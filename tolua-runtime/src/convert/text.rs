@@ -25,7 +25,8 @@ trait Text {
 impl Text for str {
     #[inline]
     fn from_bytes(bytes: &[u8]) -> Option<&Self> {
-        bytes.to_str().ok()
+        // SAFETY: ASCII is UTF-8. For a short name this test is several times faster than the full one.
+        if bytes.is_ascii() { Some(unsafe { str::from_utf8_unchecked(bytes) }) } else { bytes.to_str().ok() }
     }
 
     #[inline]

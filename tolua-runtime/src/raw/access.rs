@@ -123,7 +123,7 @@ impl Stack<'_> {
     }
 
     /// Runs `work` and then the duties that it left, and turns a panic into a fault.
-    #[inline]
+    #[inline(always)]
     pub(super) fn contain<R>(&self, work: impl FnOnce() -> Outcome<R>) -> Outcome<R> {
         catch_unwind(AssertUnwindSafe(|| self.conclude(work()))).unwrap_or_else(|payload| Err(self.abandon(payload)))
     }
@@ -136,7 +136,7 @@ impl Stack<'_> {
     }
 
     /// Does the duties that were left. They are done after a failure too, since it may have come after a write.
-    #[inline]
+    #[inline(always)]
     pub(super) fn conclude<R>(&self, outcome: Outcome<R>) -> Outcome<R> {
         if self.sequel.get().is_none() {
             return outcome;

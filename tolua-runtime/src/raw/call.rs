@@ -16,7 +16,7 @@ use super::slot::Slot;
 use super::stack::{Stack, TailBytes};
 use super::state::State;
 use super::userdata::{self, Instance};
-use super::vm;
+use super::{ownership, vm};
 use crate::descriptor::{Entry, Role};
 use crate::object::{AnyObj, Mode, TypeInfo};
 
@@ -58,20 +58,25 @@ pub(super) unsafe extern "C-unwind" fn trampoline(l: *mut lua_State) -> c_int {
         let (this, first) = match entry.receiver {
             Some(_) if top == 0 => (None, 2),
             Some(_) => (userdata::identify(l, state, 1), 2),
-            None => (None, first_static_argument(l, state, entry)),
+            None => (None, prepare_static(l, state, entry, top)),
         };
         invoke(l, state, entry, this, first, top)
     }
 }
 
-/// Where the arguments begin for a function with no `self`: a colon passes the class first, and a dot does not.
+/// Readies the frame for a function with no `self`, and gives where its arguments begin: a colon passes the class
+/// first, and a dot does not.
+///
+/// # Safety
+/// May raise.
 #[inline]
-pub(super) unsafe fn first_static_argument(l: *mut lua_State, state: &State, entry: &Entry) -> c_int {
+pub(super) unsafe fn prepare_static(l: *mut lua_State, state: &State, entry: &Entry, arguments: c_int) -> c_int {
+    // SAFETY: the caller's promise.
+    unsafe { ownership::prepare_constructor(l, entry, arguments) };
     if matches!(entry.role, Role::Get | Role::Set) {
         return 2;
     }
-    // SAFETY: the thread is valid.
-    let Some(class) = entry.static_of.filter(|_| unsafe { vm::top(l) } > 0) else { return 1 };
+    let Some(class) = entry.static_of.filter(|_| arguments > 0) else { return 1 };
     // SAFETY: there is a first argument.
     let passed = state.metatables.get(unsafe { vm::address(l, 1) });
     let is_class = passed.is_some_and(|passed| match entry.role {
@@ -134,11 +139,10 @@ pub(super) unsafe fn invoke(
 #[inline(never)]
 unsafe fn fail(call: &Call<'_>, fault: Fault) -> c_int {
     let (stack, details) = (&call.stack, fault.details());
-    let is_answer = match call.entry.key {
-        ".eq" => details.position.is_some() && matches!(details.cause, Cause::Mismatch { .. } | Cause::Dead(_)),
-        "__gc" => !vm::CONTAINS_FINALIZER_ERRORS,
-        _ => false,
-    };
+    // `==` never raises for an operand that its slot does not accept.
+    let is_answer = call.entry.key == ".eq"
+        && details.position.is_some()
+        && matches!(details.cause, Cause::Mismatch { .. } | Cause::Dead(_));
     let text = (!is_answer).then(|| message::describe(call, &fault));
     drop(fault);
     stack.truncate(0);
@@ -175,8 +179,7 @@ impl<'a> Call<'a> {
     /// Refuses a call that is nested too deeply, and looks for a `self` that was not plain to see.
     #[cold]
     fn prepare_slowly(&'a self, depth: u32) -> Outcome<()> {
-        // A finalizer that was refused would leak its object, so it may go a little deeper.
-        if depth >= MAX_DEPTH + if self.entry.key == "__gc" { 8 } else { 0 } {
+        if depth >= MAX_DEPTH {
             return Err(Fault::failed(format_args!("stack overflow: native calls are nested {MAX_DEPTH} deep")));
         }
         let Some(class) = self.entry.receiver else { return Ok(()) };

@@ -19,6 +19,10 @@ pub(crate) fn bad_index(got: &str) -> String {
     format!("invalid type in array indexing.\n{INDENT}value is '{got}'; 'number' expected.\n")
 }
 
+pub(super) fn failure(place: &str, fault: &Fault) -> String {
+    format!("error in {place}.\n{INDENT}{fault}")
+}
+
 /// The whole message for a fault in a call.
 #[cold]
 pub(super) fn describe(call: &Call<'_>, fault: &Fault) -> String {
@@ -56,7 +60,7 @@ pub(super) fn describe(call: &Call<'_>, fault: &Fault) -> String {
             help.push(fault.to_string());
             bad_argument(class, class)
         }
-        _ => format!("error in {place}.\n{INDENT}{fault}"),
+        _ => failure(&place, fault),
     };
     for line in help {
         let _ = writeln!(text, "{INDENT}{line}.");

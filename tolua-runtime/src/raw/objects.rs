@@ -1,16 +1,22 @@
 //! Objects crossing the boundary: a handle to its one userdata, and back.
 
+use std::ffi::c_int;
 use std::ptr::NonNull;
 
-use mlua::ffi;
+use mlua::ffi::{self, lua_State};
 
 use super::fault::{Cause, Fault, Outcome};
 use super::slot::Slot;
-use super::stack::Stack;
-use super::state::BoundClass;
+use super::stack::{Stack, Tail};
+use super::state::{BoundClass, State};
 use super::userdata::{self, Flags, Head, Instance, Residence};
 use super::vm;
 use crate::object::{AnyObj, Header, TypeInfo};
+
+/// What an object costs beside its value and its userdata: its header, its places in the lists, and its finalizer.
+const OVERHEAD: usize = 192;
+/// How many bytes of objects the collector is told of at a time.
+const REPORT_AT: usize = 8192;
 
 /// On what terms an object is pushed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,9 +55,27 @@ impl Stack<'_> {
     /// Gives Lua an object that nothing else knows of.
     #[inline]
     pub(crate) fn push_new_object(&self, object: AnyObj, terms: Terms) -> Outcome<()> {
-        let pushed = self.push_unlinked(&object, terms);
-        drop(object);
-        pushed
+        if self.blank.get() != 0 && matches!(self.tail.get(), Tail::Open) {
+            self.fill_blank(object)
+        } else {
+            self.push_unlinked(&object, terms)
+        }
+    }
+
+    /// Puts a constructor's object in the userdata that was allocated beforehand, which spares a protected call.
+    #[inline(never)]
+    #[expect(clippy::needless_pass_by_value, reason = "the handle must end here, and leave Lua the only holder")]
+    fn fill_blank(&self, object: AnyObj) -> Outcome<()> {
+        let (l, info) = (self.l, object.header().info);
+        let class = self.state.installed(info)?;
+        // SAFETY: the blank is a userdata of a head's size that nothing else has seen, and none of this raises.
+        unsafe {
+            vm::push_copy(l, self.blank.replace(0));
+            let flags = Flags::OWNED.with(Flags::SEALED, class.sealed);
+            self.tie(userdata::adopt(l, ffi::lua_touserdata(l, -1), info, class.table, flags), &object);
+        }
+        self.tail.set(Tail::Object { cell: object.cell(), ubox: class.ubox });
+        Ok(())
     }
 
     /// Makes the userdata on top const or mutable.
@@ -109,13 +133,41 @@ impl Stack<'_> {
             if matches!(terms, Terms::Shared | Terms::Const) || header.is_shared() {
                 self.state.register(l, header);
             }
+            self.tie(head, object);
+            announce(l, self.state, object.cell(), class.ubox);
+        }
+    }
+
+    /// # Safety
+    /// The head is new, and the object has no link.
+    #[inline(always)]
+    unsafe fn tie(&self, head: NonNull<Head>, object: &AnyObj) {
+        let info = object.header().info;
+        // SAFETY: the caller's promise.
+        unsafe {
             self.state.link(object.cell());
-            userdata::settle_in(head, Residence::Cell, object.cell().cast(), header.info.value_offset);
-            vm::fetch(l, ffi::LUA_REGISTRYINDEX, class.ubox);
-            ffi::lua_pushlightuserdata(l, object.cell().as_ptr().cast());
-            ffi::lua_pushvalue(l, -3);
-            ffi::lua_rawset(l, -3);
-            ffi::lua_pop(l, 1);
+            userdata::settle_in(head, Residence::Cell, object.cell().cast(), info.value_offset);
+        }
+        self.state.unreported.set(self.state.unreported.get() + info.layout.size() + OVERHEAD);
+    }
+}
+
+/// Enters the object on top in `tolua_ubox`, and now and then tells the collector what objects have cost.
+///
+/// # Safety
+/// May raise, and may run finalizers. Needs room for three values.
+#[inline]
+pub(super) unsafe fn announce(l: *mut lua_State, state: &State, cell: NonNull<Header>, ubox: c_int) {
+    // SAFETY: the caller's promise. The cell is only used as a key.
+    unsafe {
+        let object = vm::top(l);
+        vm::fetch(l, ffi::LUA_REGISTRYINDEX, ubox);
+        ffi::lua_pushlightuserdata(l, cell.as_ptr().cast());
+        vm::push_copy(l, object);
+        ffi::lua_rawset(l, -3);
+        vm::truncate(l, object);
+        if state.unreported.get() >= REPORT_AT {
+            vm::report_allocation(l, state.unreported.take());
         }
     }
 }

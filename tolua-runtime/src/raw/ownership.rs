@@ -7,11 +7,11 @@ use mlua::ffi::{self, lua_State};
 use super::call::{self, Call};
 use super::fault::{Cause, Fault, Outcome};
 use super::slot::Slot;
-use super::stack::Tail;
+use super::stack::{Stack, Tail};
 use super::state::State;
-use super::userdata::{Flags, Instance, Residence};
+use super::userdata::{Flags, Head, Instance, Residence};
 use super::vm::{self, Name, Reader};
-use super::{chain, overload, peer};
+use super::{chain, message, overload, peer};
 use crate::descriptor::{Entry, Role};
 use crate::object::{AnyObj, Header, Ownership};
 
@@ -25,16 +25,45 @@ pub(crate) fn construct_pinned(call: &Call<'_>) -> Outcome<c_int> {
     construct(call, false)
 }
 
+/// Allocates the userdata for the object that `entry` will construct, just above the arguments, while raising is
+/// still harmless.
+///
+/// # Safety
+/// May raise. Every call of a constructor comes here first.
+#[inline]
+pub(super) unsafe fn prepare_constructor(l: *mut lua_State, entry: &Entry, arguments: c_int) {
+    if makes_objects(entry) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            vm::truncate(l, arguments);
+            vm::new_userdata(l, size_of::<Head>());
+        }
+    }
+}
+
+#[inline]
+fn makes_objects(entry: &Entry) -> bool {
+    entry.role == Role::Constructor && entry.static_of.is_some_and(|class| class.ownership == Ownership::Shared)
+}
+
 #[inline]
 fn construct(call: &Call<'_>, lua_owns: bool) -> Outcome<c_int> {
+    if makes_objects(call.entry) {
+        call.stack.blank.set(call.last_argument + 1);
+    }
     let results = overload::dispatch(call)?;
-    if let Tail::Value { info, table, flags } = call.stack.tail.get() {
-        call.stack.tail.set(Tail::Value { info, table, flags: flags.with(Flags::OWNED, lua_owns) });
-    } else if results == 1 {
-        let made = call.stack.last();
-        if let Some(instance) = made.instance() {
-            set_ownership(made, instance, lua_owns)?;
+    match call.stack.tail.get() {
+        Tail::Value { info, table, flags } => {
+            call.stack.tail.set(Tail::Value { info, table, flags: flags.with(Flags::OWNED, lua_owns) })
         }
+        Tail::Object { .. } if lua_owns => {}
+        Tail::Object { .. } | Tail::Closed if results == 1 => {
+            let made = call.stack.last();
+            if let Some(instance) = made.instance() {
+                set_ownership(made, instance, lua_owns)?;
+            }
+        }
+        _ => {}
     }
     Ok(results)
 }
@@ -107,16 +136,24 @@ pub(crate) static COLLECTOR: Entry = Entry::builtin(".collector", Role::Slot, No
 
 /// `__gc`. Its upvalues are the state and the string `.collector`.
 pub(super) unsafe extern "C-unwind" fn class_gc_event(l: *mut lua_State) -> c_int {
-    static FINALIZE: Entry = Entry::builtin("__gc", Role::Slot, None, finalize);
-    // SAFETY: the closure was made with these upvalues.
+    // SAFETY: the closure was made with these upvalues, and owns nothing when it raises.
     unsafe {
-        vm::truncate(l, 1);
-        call::invoke(l, State::of_closure(l), &FINALIZE, None, 1, 1)
+        let stack = Stack::new(l, State::of_closure(l));
+        let slot = Slot { stack: &stack, index: 1 };
+        let Some(instance) = (stack.top() > 0).then(|| slot.instance()).flatten() else { return 0 };
+        if let Err(fault) = stack.contain(|| finalize(slot, instance)) {
+            let message = message::failure("function '__gc'", &fault);
+            drop(fault);
+            if vm::CONTAINS_FINALIZER_ERRORS {
+                call::raise(l, stack.state, message);
+            }
+        }
     }
+    0
 }
 
-fn finalize(call: &Call<'_>) -> Outcome<c_int> {
-    let Some((slot, instance)) = call.first_instance() else { return Ok(0) };
+#[inline]
+fn finalize(slot: Slot<'_>, instance: Instance<'_>) -> Outcome<()> {
     let collected = if is_wanted(instance) { Ok(()) } else { run_collector(slot, instance) };
     if let Some(cell) = instance.head.cell() {
         // The collector may have handed the object to Rust.
@@ -126,17 +163,18 @@ fn finalize(call: &Call<'_>) -> Outcome<c_int> {
             // SAFETY: the slot holds the userdata, which is linked to this cell until here.
             unsafe {
                 if instance.head.has(Flags::PEER) {
-                    peer::clear(call.stack.l, call.stack.state, slot.index, &instance.head);
+                    peer::clear(slot.stack.l, slot.stack.state, slot.index, &instance.head);
                 }
                 instance.head.release();
-                call.stack.state.unlink(cell);
+                slot.stack.state.unlink(cell);
             }
         }
     }
-    collected.map(|()| 0)
+    collected
 }
 
 /// Calls a script's replacement for `.collector`, once, if Lua owns the object.
+#[inline]
 fn run_collector(slot: Slot<'_>, instance: Instance<'_>) -> Outcome<()> {
     let (stack, l, head) = (slot.stack, slot.stack.l, instance.head);
     if !head.has(Flags::OWNED) || head.has(Flags::COLLECTED) || head.cell().is_none() || instance.is_released() {
@@ -153,7 +191,7 @@ fn run_collector(slot: Slot<'_>, instance: Instance<'_>) -> Outcome<()> {
         collector.push(l);
         head.set(Flags::COLLECTED, true);
         slot.push_copy();
-        stack.protect(2, 0, || ffi::lua_call(l, 1, 0))
+        stack.protect(2, 0, || chain::bounded(l, stack.state, || ffi::lua_call(l, 1, 0)))
     }
 }
 

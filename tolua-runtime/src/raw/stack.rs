@@ -16,8 +16,8 @@ use super::fault::{Fault, Outcome};
 use super::slot::Slot;
 use super::state::State;
 use super::userdata::{self, Flags};
-use super::vm;
-use crate::object::{BorrowFlag, TypeInfo};
+use super::{objects, vm};
+use crate::object::{BorrowFlag, Header, TypeInfo};
 
 /// What Lua gives every C function.
 pub(super) const ROOM: c_int = ffi::LUA_MINSTACK;
@@ -37,6 +37,11 @@ pub(super) enum Tail {
         table: c_int,
         flags: Flags,
     },
+    /// A new object, which is on top and has yet to be announced.
+    Object {
+        cell: NonNull<Header>,
+        ubox: c_int,
+    },
 }
 
 /// The stack of the running thread, for the length of one call or conversion.
@@ -49,6 +54,8 @@ pub struct Stack<'a> {
     pub(super) converted: Cell<u32>,
     /// Stands in for the flag of a borrow that the sequel holds.
     pub(super) spare_flag: BorrowFlag,
+    /// The index of a userdata that was allocated for a constructor's object, or 0.
+    pub(super) blank: Cell<c_int>,
     pub(super) sequel: Cell<Option<NonNull<Sequel>>>,
     /// Where `self` was borrowed, for a method that may return a reference to it.
     pub(crate) this_address: Cell<usize>,
@@ -69,6 +76,7 @@ impl<'a> Stack<'a> {
             nesting: Cell::new(0),
             converted: Cell::new(0),
             spare_flag: BorrowFlag::default(),
+            blank: Cell::new(0),
             sequel: Cell::new(None),
             this_address: Cell::new(0),
             tail: Cell::new(Tail::Closed),
@@ -276,6 +284,7 @@ impl<'a> Stack<'a> {
         unsafe {
             match self.tail.get() {
                 Tail::Closed | Tail::Open => {}
+                Tail::Object { cell, ubox } => objects::announce(self.l, self.state, cell, ubox),
                 Tail::Text(length) => vm::push_bytes(self.l, std::slice::from_raw_parts(bytes, length)),
                 Tail::Value { info, table, flags } => userdata::push_value(self.l, info, table, flags, bytes),
             }

@@ -44,6 +44,8 @@ pub(crate) struct State {
     pub(super) fixtures: Fixtures,
     /// What the next protected call will run.
     pub(super) job: Cell<Option<NonNull<dyn FnMut()>>>,
+    /// The bytes of new objects that the collector has not been told of.
+    pub(super) unreported: Cell<usize>,
     /// How many native calls are running.
     pub(super) depth: Cell<u32>,
     /// The C stack's address at each call from a dispatcher into a script.
@@ -132,6 +134,7 @@ impl State {
                 scratch,
                 fixtures: Fixtures { state: own, run_job, slots, empty_table, weak_values, by_entry, run_job_in_mlua },
                 job: Cell::new(None),
+                unreported: Cell::new(0),
                 depth: Cell::new(0),
                 script_calls: RefCell::default(),
                 lua: RefCell::new(None),

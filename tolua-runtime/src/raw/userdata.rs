@@ -1,7 +1,7 @@
 //! The layout of our userdata, and how it is told from anybody else's.
 
 use std::cell::Cell;
-use std::ffi::{CStr, c_int};
+use std::ffi::{CStr, c_int, c_void};
 use std::ptr::{self, NonNull};
 
 use mlua::ffi::{self, lua_State};
@@ -137,21 +137,21 @@ pub(super) unsafe fn identify<'a>(l: *mut lua_State, state: &State, index: c_int
     }
 }
 
-/// Pushes a userdata of `size` bytes that holds nothing yet, with the metatable in registry slot `table`.
+/// Makes the new userdata on top ours, with the metatable in registry slot `table`. It holds nothing yet.
 ///
 /// # Safety
-/// May raise, and may run finalizers. Needs room for two values.
-#[inline]
-pub(super) unsafe fn push_released(
+/// `memory` is that userdata's, and large enough. Needs room for one value.
+#[inline(always)]
+pub(super) unsafe fn adopt(
     l: *mut lua_State,
+    memory: *mut c_void,
     info: &TypeInfo,
     table: c_int,
     flags: Flags,
-    size: usize,
 ) -> NonNull<Head> {
     // SAFETY: the caller's promise; the head is written before the metatable makes the userdata recognisable.
     unsafe {
-        let head = NonNull::new_unchecked(vm::new_userdata(l, size)).cast::<Head>();
+        let head = NonNull::new_unchecked(memory).cast::<Head>();
         head.write(Head {
             tag: tag(head, info),
             residence: Cell::new(Residence::Released),
@@ -163,6 +163,22 @@ pub(super) unsafe fn push_released(
         ffi::lua_setmetatable(l, -2);
         head
     }
+}
+
+/// Pushes a userdata of `size` bytes that holds nothing yet.
+///
+/// # Safety
+/// May raise, and may run finalizers. Needs room for two values.
+#[inline(always)]
+pub(super) unsafe fn push_released(
+    l: *mut lua_State,
+    info: &TypeInfo,
+    table: c_int,
+    flags: Flags,
+    size: usize,
+) -> NonNull<Head> {
+    // SAFETY: the caller's promise.
+    unsafe { adopt(l, vm::new_userdata(l, size), info, table, flags) }
 }
 
 /// Gives a new userdata its value, which lies `reach` bytes after its flag.

@@ -93,7 +93,7 @@ pub(in crate::raw) unsafe extern "C-unwind" fn call_event(l: *mut lua_State) -> 
             .then(|| Reader::of_table(l, SUBJECT).get(Name::upvalue(l, SLOT)));
         let Some(constructor) = found.flatten() else { chain::refuse(l, state, NOT_CALLABLE) };
         if let Some(entry) = chain::native(state, constructor).filter(|entry| entry.role == Role::Constructor) {
-            return run_in_place(l, state, entry, None, call::first_static_argument(l, state, entry), top);
+            return run_in_place(l, state, entry, None, call::prepare_static(l, state, entry, top), top);
         }
         constructor.push(l);
         ffi::lua_insert(l, SUBJECT);

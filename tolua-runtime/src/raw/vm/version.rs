@@ -16,6 +16,9 @@ mod current {
     /// and mlua makes many such calls unprotected.
     pub(crate) const CONTAINS_FINALIZER_ERRORS: bool = false;
 
+    /// These collectors keep pace with finalized userdata by themselves, and a step would ignore their pause.
+    pub(crate) unsafe fn report_allocation(_: *mut lua_State, _: usize) {}
+
     /// `lua_rawgeti` for a caller that knows the type, which here would cost a second call.
     #[inline]
     pub(crate) unsafe fn fetch(l: *mut lua_State, table: c_int, key: c_int) {
@@ -72,6 +75,17 @@ mod current {
     pub(crate) const HAS_INTEGERS: bool = true;
     pub(crate) const LIMITS_C_CALLS: bool = true;
     pub(crate) const CONTAINS_FINALIZER_ERRORS: bool = true;
+
+    /// Advances the collector as if Lua had allocated these bytes. Left alone it counts what it has just finalized as
+    /// live, and lets ever more garbage gather between cycles.
+    pub(crate) unsafe fn report_allocation(l: *mut lua_State, bytes: usize) {
+        // SAFETY: the caller may run finalizers. A step would run a collector that has been stopped.
+        unsafe {
+            if ffi::lua_gc(l, ffi::LUA_GCISRUNNING, 0) == 1 {
+                ffi::lua_gc(l, ffi::LUA_GCSTEP, c_int::try_from(bytes / 1024).unwrap_or(c_int::MAX));
+            }
+        }
+    }
 
     #[inline]
     pub(crate) unsafe fn fetch(l: *mut lua_State, table: c_int, key: c_int) {

@@ -26,7 +26,7 @@ union Payload {
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(super) struct Value {
+pub(crate) struct Value {
     payload: Payload,
     tag: u8,
 }

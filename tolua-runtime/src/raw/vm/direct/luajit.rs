@@ -24,7 +24,7 @@ const KINDS: [u8; 14] = [0, 1, 1, 2, 4, 0, 8, 9, 6, 0, 10, 5, 7, 3];
 
 #[derive(Clone, Copy, PartialEq)]
 #[repr(transparent)]
-pub(super) struct Value(u64);
+pub(crate) struct Value(u64);
 
 #[repr(C)]
 struct Thread {
