@@ -15,6 +15,7 @@ use crate::descriptor::{Definition, Kind, Member, Scope, Type};
 #[must_use]
 pub struct Bindings {
     roots: Vec<&'static Definition>,
+    class_helpers: bool,
 }
 
 impl Bindings {
@@ -34,6 +35,13 @@ impl Bindings {
         self.class::<T>()
     }
 
+    /// Adds the globals `class`, `iskindof`, `handler` and `clone`, as cocos games know them. A game's own
+    /// definitions replace them, whether they come before or after.
+    pub fn class_helpers(mut self) -> Self {
+        self.class_helpers = true;
+        self
+    }
+
     /// Installs everything in the state's globals. What the state already has is left as it is.
     ///
     /// # Errors
@@ -48,7 +56,8 @@ impl Bindings {
     /// # Errors
     /// As [`Bindings::install`].
     pub fn install_into(&self, lua: &Lua, environment: &Table) -> mlua::Result<()> {
-        crate::install::install(lua, environment, &self.definitions())
+        crate::install::install(lua, environment, &self.definitions())?;
+        if self.class_helpers { crate::cocos::install_class_helpers(lua, environment) } else { Ok(()) }
     }
 
     /// The roots and all that they mention, each after its bases, in an order that depends only on the source.

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 
-use crate::class::{Is, ObjectClass};
+use crate::class::{Is, LuaClass, LuaType, ObjectClass};
 use crate::object::{AnyObj, AnyWeak, Borrow, Header, Mode, Refusal};
 use crate::raw::{Cause, Fault};
 
@@ -35,6 +35,7 @@ type Class<T> = PhantomData<*mut T>;
 /// assert!(lua.load("tolua.isnull(door)").eval::<bool>()?);
 /// # Ok::<(), mlua::Error>(())
 /// ```
+#[repr(transparent)]
 pub struct Obj<T> {
     pub(crate) object: AnyObj,
     class: Class<T>,
@@ -56,6 +57,19 @@ pub struct BorrowError {
     refusal: Refusal,
 }
 
+/// Borrows an object's `T`.
+#[inline]
+pub(crate) fn lock<T: LuaClass + LuaType>(object: &AnyObj, mode: Mode) -> Result<(NonNull<T>, Borrow), BorrowError> {
+    let info = object.header().info;
+    let offset = info.offset_of(T::INFO).expect("a handle is only made for an object of its class");
+    // SAFETY: the handle keeps the cell, and the offset is that of its `T`.
+    unsafe {
+        let borrow =
+            Header::borrow(object.cell(), mode).map_err(|refusal| BorrowError { class: info.name, refusal })?;
+        Ok((Header::value(object.cell()).add(offset).cast(), borrow))
+    }
+}
+
 impl<T: ObjectClass> Obj<T> {
     /// Moves `value` into a new object. It meets Lua when a handle is first passed to a script.
     pub fn new(value: T) -> Self {
@@ -69,16 +83,16 @@ impl<T: ObjectClass> Obj<T> {
         object.header().info.offset_of(T::INFO).map(|_| Self { object, class: PhantomData })
     }
 
+    /// Views an untyped handle. A wrong class is found when it is borrowed.
+    #[inline]
+    pub(crate) fn of(object: &AnyObj) -> &Self {
+        // SAFETY: the handle is a transparent wrapper.
+        unsafe { &*std::ptr::from_ref(object).cast() }
+    }
+
     #[inline]
     fn lock(&self, mode: Mode) -> Result<(NonNull<T>, Borrow), BorrowError> {
-        let info = self.object.header().info;
-        let offset = info.offset_of(T::INFO).expect("a handle is only made for an object of its class");
-        // SAFETY: the handle keeps the cell, and the offset is that of its `T`.
-        unsafe {
-            let borrow = Header::borrow(self.object.cell(), mode)
-                .map_err(|refusal| BorrowError { class: info.name, refusal })?;
-            Ok((Header::value(self.object.cell()).add(offset).cast(), borrow))
-        }
+        lock(&self.object, mode)
     }
 
     /// Borrows the object.
@@ -127,14 +141,23 @@ impl<T: ObjectClass> Obj<T> {
         }
     }
 
+    /// This handle, as one to a base.
+    #[inline]
+    #[must_use]
+    pub fn as_base<Base: ObjectClass>(&self) -> &Obj<Base>
+    where
+        T: Is<Base>,
+    {
+        Obj::of(&self.object)
+    }
+
     /// A handle to the same object as one of its bases.
     #[must_use]
-    #[expect(clippy::missing_panics_doc, reason = "only a hand-written `Is` can be wrong")]
     pub fn upcast<Base: ObjectClass>(&self) -> Obj<Base>
     where
         T: Is<Base>,
     {
-        self.downcast().expect("`Is` holds only for real bases")
+        self.as_base().clone()
     }
 
     /// A handle to the same object as a `U`, if it is one.
@@ -154,6 +177,12 @@ impl<T> Obj<T> {
     #[must_use]
     pub fn is_alive(&self) -> bool {
         !self.object.header().flag.is_dead()
+    }
+
+    /// How many handles there are to the object, counting scripts' `retain()`s and the autorelease pool's.
+    #[must_use]
+    pub fn reference_count(&self) -> u32 {
+        self.object.header().handles()
     }
 
     /// The type name of the object's own class, as `tolua.type` gives it.

@@ -28,20 +28,28 @@
 //! ```
 
 mod bindings;
+mod callback;
 mod class;
+pub mod cocos;
 mod convert;
 mod descriptor;
 mod handle;
 mod install;
+mod lend;
+pub mod memory;
 mod object;
 #[doc(hidden)]
 pub mod private;
 mod raw;
+mod traced;
 mod variable;
+mod virtual_method;
 
 pub use bindings::Bindings;
+pub use callback::Callback;
 pub use class::{Is, LuaClass, LuaType, ObjectClass};
 pub use handle::{BorrowError, ConstObj, Obj, ObjRef, ObjRefMut, WeakObj};
+pub use lend::{Lent, lend};
 pub use mlua;
 pub use tolua_derive::{LuaClass, lua_methods, lua_module};
 pub use variable::Variable;
@@ -53,5 +61,5 @@ pub type Result<T, E = mlua::Error> = std::result::Result<T, E>;
 pub mod prelude {
     pub use mlua::{self, Lua, Variadic};
 
-    pub use crate::{Bindings, ConstObj, LuaClass, Obj, Result, WeakObj, lua_methods, lua_module};
+    pub use crate::{Bindings, Callback, ConstObj, Lent, LuaClass, Obj, Result, WeakObj, lua_methods, lua_module};
 }

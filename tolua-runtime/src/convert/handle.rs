@@ -7,7 +7,7 @@ use super::{Push, Read, Stored, from_mlua, into_mlua};
 use crate::class::{LuaClass, LuaType, ObjectClass};
 use crate::descriptor::{Passing, Type};
 use crate::handle::{ConstObj, Obj, WeakObj};
-use crate::object::Mode;
+use crate::object::{Mode, Ownership};
 use crate::raw::{Call, Flags, Outcome, Slot, Stack, Terms};
 
 const fn handle_type<T: ObjectClass>(passing: Passing) -> Type {
@@ -33,10 +33,16 @@ impl<T: ObjectClass> Read<()> for Obj<T> {
 
 impl<T: ObjectClass> Push<()> for Obj<T> {
     const TYPE: Type = handle_type::<T>(Passing::Mutable);
+    const MOVES: bool = matches!(T::INFO.ownership, Ownership::Counted);
 
     #[inline]
     fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
         stack.push_object(&self.object, Terms::Shared)
+    }
+
+    #[inline]
+    fn push(self, stack: &Stack<'_>) -> Outcome<()> {
+        stack.hand_over_object(self.object, Terms::Shared)
     }
 }
 
@@ -50,9 +56,14 @@ impl<T: ObjectClass> Read<()> for ConstObj<T> {
 
 impl<T: ObjectClass> Push<()> for ConstObj<T> {
     const TYPE: Type = handle_type::<T>(Passing::Const);
+    const MOVES: bool = <Obj<T> as Push<()>>::MOVES;
 
     fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
         stack.push_object(&self.0.object, Terms::Const)
+    }
+
+    fn push(self, stack: &Stack<'_>) -> Outcome<()> {
+        stack.hand_over_object(self.0.object, Terms::Const)
     }
 }
 

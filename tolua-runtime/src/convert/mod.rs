@@ -4,6 +4,7 @@
 //! containers stand side by side, and lets a crate bind a type that it does not own.
 
 mod argument;
+mod callback;
 mod class;
 mod enumeration;
 mod foreign;
@@ -23,6 +24,7 @@ use std::ffi::c_int;
 use std::marker::PhantomData;
 
 pub use argument::Held;
+pub(crate) use callback::call_script;
 pub use class::Locked;
 pub use enumeration::{Enumeration, FlagsForm, flags_form};
 pub use foreign::{from_mlua, into_mlua};
@@ -55,6 +57,18 @@ pub trait Read<M>: Sized {
     /// # Errors
     /// If the value does not fit.
     fn read(slot: Slot<'_>) -> Outcome<Self>;
+
+    /// How many of a function's results it takes.
+    const WIDTH: c_int = 1;
+
+    /// Converts that many values, from this one on.
+    ///
+    /// # Errors
+    /// As `read`.
+    #[inline]
+    fn gather(first: Slot<'_>) -> Outcome<Self> {
+        Self::read(first)
+    }
 
     /// What a missing argument gives, if that is allowed.
     #[must_use]

@@ -8,6 +8,15 @@ use super::{Of, Push, Read, Stored};
 use crate::descriptor::{Container, Element, Form, Keyed, Type};
 use crate::raw::{Outcome, Slot, Stack, kinds};
 
+impl Read<()> for () {
+    const TYPE: Type = Type::Nothing;
+    const WIDTH: c_int = 0;
+
+    fn read(_: Slot<'_>) -> Outcome<()> {
+        Ok(())
+    }
+}
+
 impl Push<()> for () {
     const TYPE: Type = Type::Nothing;
 
@@ -27,6 +36,12 @@ macro_rules! tuple {
     ($length:literal: $($place:tt $T:ident $M:ident),*) => {
         impl<$($T: Read<$M>, $M),*> Read<Of<($($M,)*)>> for ($($T,)*) {
             const TYPE: Type = Type::Tuple(&[$($T::TYPE),*]);
+
+            const WIDTH: c_int = $length;
+
+            fn gather(first: Slot<'_>) -> Outcome<Self> {
+                Ok(($($T::read(Slot { index: first.index + $place, ..first })?,)*))
+            }
 
             fn read(slot: Slot<'_>) -> Outcome<Self> {
                 let table = slot.table(&"table")?;

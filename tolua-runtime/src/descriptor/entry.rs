@@ -70,6 +70,10 @@ impl Entry {
         }
     }
 
+    pub(crate) fn is_virtual(&self) -> bool {
+        self.functions().any(|function| function.is_virtual)
+    }
+
     pub(crate) fn setter(&self) -> Option<&'static Self> {
         self.setter.and_then(|(definition, place)| definition.entries().ok()?.get(place))
     }
@@ -109,6 +113,12 @@ pub(super) fn resolve(definition: &'static Definition) -> Result<Vec<Entry>, Str
     if let Some(info) = definition.info().filter(|info| constructs && info.ownership != Ownership::Counted) {
         entries.add(Entry::builtin("delete", Role::Call, Some(info), raw::delete))?;
     }
+    if let Some(info) = definition.info().filter(|info| info.ownership == Ownership::Counted && info.base.is_none()) {
+        for (name, body) in raw::COUNTING {
+            entries.add(Entry::builtin(name, Role::Call, Some(info), body))?;
+        }
+    }
+    entries.check_overrides()?;
     for entry in &mut entries.list {
         let setter = if entry.key == ".geti" { (Shelf::Own, ".seti") } else { (Shelf::Setters, entry.key) };
         entry.setter = entries.places.get(&setter).map(|&place| (definition, place));
@@ -157,6 +167,22 @@ impl Entries {
                 candidates: vec![Candidate::new(function)],
                 ..Entry::builtin(key, function.role, class.filter(|_| function.receiver.is_some()), body)
             })?;
+        }
+        Ok(())
+    }
+
+    /// A method that only hid a virtual one would run for scripts, and not for the engine.
+    fn check_overrides(&self) -> Result<(), String> {
+        for base in self.definition.lineage().skip(1) {
+            for inherited in base.entries()?.iter().filter(|entry| entry.is_virtual()) {
+                if self.places.get(&(Shelf::Own, inherited.key)).is_some_and(|&own| !self.list[own].is_virtual()) {
+                    let (class, base, name) =
+                        (self.definition.declared.rust_name, base.declared.rust_name, inherited.key);
+                    return Err(format!(
+                        "`{class}` hides the virtual method '{name}' of `{base}`; mark it `#[lua(override)]`"
+                    ));
+                }
+            }
         }
         Ok(())
     }

@@ -126,6 +126,8 @@ pub struct Function {
     pub result: Type,
     /// Converts the arguments, calls the function and pushes its results.
     pub body: Body,
+    /// Whether it is `virtual` or an `override`.
+    pub is_virtual: bool,
     /// The doc comment.
     pub doc: &'static str,
 }

@@ -6,7 +6,9 @@ use std::sync::atomic::AtomicU32;
 
 use super::cell::Header;
 
-const READER: u32 = 1;
+/// The link relies on the value not changing, and must be told before anybody writes.
+const WATCHED: u32 = 1;
+const READER: u32 = 2;
 const WRITER: u32 = 1 << 29;
 /// Dead, but its destructor has yet to run. Set only in a [`Header`].
 const UNDROPPED: u32 = 1 << 30;
@@ -49,6 +51,19 @@ impl BorrowFlag {
     /// Ends the life of a value that has nothing to drop.
     pub(crate) fn kill(&self) {
         self.0.set(self.0.get() | DEAD);
+    }
+
+    pub(crate) fn is_borrowed(&self) -> bool {
+        self.0.get() & !(WATCHED | UNDROPPED | DEAD) != 0
+    }
+
+    pub(crate) fn is_watched(&self) -> bool {
+        self.0.get() & WATCHED != 0
+    }
+
+    /// Only a header's flag is ever watched, and only while it is alive.
+    pub(crate) fn set_watched(&self, watched: bool) {
+        self.0.set(if watched { self.0.get() | WATCHED } else { self.0.get() & !WATCHED });
     }
 
     pub(super) fn kill_pending_drop(&self) {

@@ -8,17 +8,34 @@ use std::mem::{ManuallyDrop, offset_of};
 use std::ptr::NonNull;
 
 use super::borrow::{Borrow, BorrowFlag, Mode, Refusal};
-use super::deferred;
-use super::info::{Ownership, TypeInfo};
+use super::info::TypeInfo;
+use super::{census, deferred};
 
 /// What a link is told about its objects.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Change {
-    /// Rust has taken its first handle.
+    /// Rust has taken a handle, and had none that the link does not mirror.
     Held,
-    /// Rust has dropped its last handle.
+    /// Rust has dropped the last of those.
     Released,
+    /// A watched object is about to be written to.
+    Touched,
     Died,
+}
+
+/// Facts about an object, one bit each.
+#[derive(Clone, Copy)]
+#[repr(u8)]
+pub(crate) enum Mark {
+    /// The link does not keep it alive.
+    Unheld = 1,
+    /// The value is on loan, and goes back to its owner in place of being dropped.
+    Lent = 2,
+    /// The rest are the link's own notes, and go when it does.
+    Anchored = 4,
+    Traced = 8,
+    Condemned = 16,
+    Finalized = 32,
 }
 
 /// The one outside party, a script state, that may know an object.
@@ -33,11 +50,14 @@ pub(crate) struct Header {
     pub(crate) flag: BorrowFlag,
     pub(super) handles: Cell<u32>,
     pub(super) weak: Cell<u32>,
-    /// These four are the link's own notes.
+    /// How many of the handles the link represents on its own side.
+    pub(crate) mirrored: Cell<u32>,
+    /// How many of the handles are the link's, taken for a script.
+    pins: Cell<u32>,
+    /// Where the link lists the object, and where it keeps its side of it.
     pub(crate) index: Cell<u32>,
     pub(crate) slot: Cell<i32>,
-    pub(crate) pinned: Cell<bool>,
-    pub(crate) anchored: Cell<bool>,
+    marks: Cell<u8>,
     pub(crate) info: &'static TypeInfo,
     link: Cell<Option<NonNull<Link>>>,
 }
@@ -64,14 +84,16 @@ pub(super) unsafe fn free<T>(header: NonNull<Header>) {
 
 /// Makes a cell with one handle.
 pub(super) fn allocate<T>(value: T, info: &'static TypeInfo) -> NonNull<Header> {
+    census::count(info, true);
     let header = Header {
         flag: BorrowFlag::default(),
         handles: Cell::new(1),
         weak: Cell::new(0),
         index: Cell::new(0),
         slot: Cell::new(0),
-        pinned: Cell::new(false),
-        anchored: Cell::new(false),
+        mirrored: Cell::new(0),
+        pins: Cell::new(0),
+        marks: Cell::new(0),
         info,
         link: Cell::new(None),
     };
@@ -90,10 +112,41 @@ impl Header {
         self.link.set(Some(link));
     }
 
-    /// Whether Rust holds a handle.
+    #[inline]
+    pub(crate) fn handles(&self) -> u32 {
+        self.handles.get()
+    }
+
+    /// Whether Rust holds a handle that the link does not mirror.
     #[inline]
     pub(crate) fn is_held(&self) -> bool {
-        self.handles.get() > 0
+        self.handles.get() > self.mirrored.get()
+    }
+
+    #[inline]
+    pub(crate) fn is(&self, mark: Mark) -> bool {
+        self.marks.get() & mark as u8 != 0
+    }
+
+    #[inline]
+    pub(crate) fn mark(&self, mark: Mark, on: bool) {
+        self.marks.set(if on { self.marks.get() | mark as u8 } else { self.marks.get() & !(mark as u8) });
+    }
+
+    #[inline]
+    pub(crate) fn pins(&self) -> &Cell<u32> {
+        &self.pins
+    }
+
+    /// Ends the link's watch, so that the value can be written to. False if there was none.
+    #[cold]
+    pub(crate) fn touch(&self) -> bool {
+        let watched = self.flag.is_watched();
+        if watched {
+            self.flag.set_watched(false);
+            self.notify(Change::Touched);
+        }
+        watched
     }
 
     /// Whether any other handle, strong or weak, exists beside the caller's.
@@ -117,7 +170,12 @@ impl Header {
     #[inline]
     pub(crate) unsafe fn borrow(this: NonNull<Self>, mode: Mode) -> Result<Borrow, Refusal> {
         // SAFETY: the flag is the first field, and a cell is not freed while it is borrowed.
-        unsafe { Borrow::new(this.cast(), mode) }
+        unsafe {
+            let again = |refusal| {
+                if mode == Mode::Write && this.as_ref().touch() { Borrow::new(this.cast(), mode) } else { Err(refusal) }
+            };
+            Borrow::new(this.cast(), mode).or_else(again)
+        }
     }
 
     /// Marks the object dead now, and drops it when the last borrow ends. May free the cell.
@@ -129,22 +187,27 @@ impl Header {
         }
     }
 
-    /// Ends the link's hold. May drop the value and free the cell.
+    /// Ends the link's hold, and its pins. May drop the value and free the cell.
     pub(crate) unsafe fn unlink(this: NonNull<Self>) {
         // SAFETY: the reference ends before `settle`.
         unsafe {
             let header = this.as_ref();
             header.link.set(None);
             header.slot.set(0);
-            header.pinned.set(false);
-            header.anchored.set(false);
+            header.mirrored.set(0);
+            header.handles.set(header.handles.get() - header.pins.take());
+            header.marks.set(header.marks.get() & Mark::Lent as u8);
             Self::settle(this);
         }
     }
 
     fn die(&self) {
         if !self.flag.is_dead() {
+            if self.flag.is_watched() {
+                self.touch();
+            }
             self.flag.kill_pending_drop();
+            census::count(self.info, false);
             self.notify(Change::Died);
         }
     }
@@ -155,11 +218,11 @@ impl Header {
         // SAFETY: the reference is not used once the value is dropped or the cell freed.
         unsafe {
             let header = this.as_ref();
-            let link_holds = header.link().is_some() && header.info.ownership != Ownership::Counted;
+            let link_holds = header.link().is_some() && !header.is(Mark::Unheld);
             if header.handles.get() == 0 && !link_holds {
                 header.die();
             }
-            if header.flag.claim_drop() {
+            if header.flag.claim_drop() && !header.is(Mark::Lent) {
                 // The destructor may drop the last weak handle to its own cell.
                 header.weak.set(header.weak.get() + 1);
                 deferred::run(Doomed(this));

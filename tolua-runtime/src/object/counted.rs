@@ -7,6 +7,7 @@ use super::cell::{self, Change, Header};
 use super::info::TypeInfo;
 
 /// A handle to an object of any class.
+#[repr(transparent)]
 pub struct AnyObj(NonNull<Header>);
 
 pub(crate) struct AnyWeak(NonNull<Header>);
@@ -55,8 +56,25 @@ impl AnyObj {
     }
 
     pub(crate) fn downgrade(&self) -> AnyWeak {
-        increment(&self.header().weak);
-        AnyWeak(self.0)
+        // SAFETY: a handle keeps its cell.
+        unsafe { AnyWeak::new(self.0) }
+    }
+
+    /// Leaves this handle with the link, which ends it when it goes. The object must be linked.
+    pub(crate) fn pin(self) {
+        increment(self.header().pins());
+        std::mem::forget(self);
+    }
+
+    /// Takes back a handle that was pinned.
+    ///
+    /// # Safety
+    /// The cell has not been freed.
+    pub(crate) unsafe fn unpin(cell: NonNull<Header>) -> Option<Self> {
+        // SAFETY: the caller's promise.
+        let pins = unsafe { cell.as_ref() }.pins();
+        pins.set(pins.get().checked_sub(1)?);
+        Some(Self(cell))
     }
 }
 
@@ -82,7 +100,15 @@ impl Drop for AnyObj {
 }
 
 impl AnyWeak {
-    fn header(&self) -> &Header {
+    /// # Safety
+    /// The cell has not been freed.
+    pub(crate) unsafe fn new(cell: NonNull<Header>) -> Self {
+        // SAFETY: the caller's promise.
+        increment(&unsafe { cell.as_ref() }.weak);
+        Self(cell)
+    }
+
+    pub(crate) fn header(&self) -> &Header {
         // SAFETY: a weak handle keeps the cell's memory.
         unsafe { self.0.as_ref() }
     }
@@ -103,8 +129,8 @@ impl AnyWeak {
 
 impl Clone for AnyWeak {
     fn clone(&self) -> Self {
-        increment(&self.header().weak);
-        Self(self.0)
+        // SAFETY: a weak handle keeps the cell's memory.
+        unsafe { Self::new(self.0) }
     }
 }
 

@@ -4,6 +4,7 @@ use std::alloc::Layout;
 use std::ptr::{self, NonNull};
 
 use super::cell::{self, Header};
+use super::trace::TraceForm;
 
 /// Keeps the distance from a borrow flag to its value within 16 bits.
 const MAX_ALIGN: usize = 1 << 14;
@@ -27,6 +28,7 @@ pub struct TypeInfo {
     pub(crate) base: Option<&'static TypeInfo>,
     base_offset: usize,
     pub(crate) value_offset: usize,
+    pub(super) trace: Option<TraceForm<()>>,
     pub(super) drop_value: unsafe fn(NonNull<u8>),
     pub(super) free_cell: unsafe fn(NonNull<Header>),
 }
@@ -37,7 +39,7 @@ impl TypeInfo {
     /// # Panics
     /// At compile time, if `T` is aligned beyond the limit.
     #[must_use]
-    pub const fn new<T>(name: &'static str, ownership: Ownership) -> Self {
+    pub const fn new<T>(name: &'static str, ownership: Ownership, trace: Option<TraceForm<T>>) -> Self {
         assert!(align_of::<T>() <= MAX_ALIGN, "a class can be aligned to at most 16384 bytes");
         Self {
             name,
@@ -46,6 +48,10 @@ impl TypeInfo {
             base: None,
             base_offset: 0,
             value_offset: cell::value_offset::<T>(),
+            trace: match trace {
+                Some(form) => Some(form.erased()),
+                None => None,
+            },
             drop_value: cell::drop_value::<T>,
             free_cell: cell::free::<T>,
         }
@@ -58,6 +64,11 @@ impl TypeInfo {
     #[must_use]
     pub const unsafe fn with_base(self, base: &'static TypeInfo, offset: usize) -> Self {
         Self { base: Some(base), base_offset: offset, ownership: base.ownership, ..self }
+    }
+
+    /// Whether a value of this class can hold a handle or a callback where tracing sees it.
+    pub(crate) fn may_hold(&self) -> bool {
+        self.trace.is_some_and(|form| form.may_hold(0))
     }
 
     /// Where the part of class `ancestor` lies in a value of this class, if it has one.

@@ -69,6 +69,9 @@ impl Instance<'_> {
             Err(Fault::new(Cause::Const(name)))
         } else if let Some(view) = self.view() {
             view.lock(stack, mode)
+        // SAFETY: the userdata's link keeps the cell.
+        } else if mode == Mode::Write && self.head.cell().is_some_and(|cell| unsafe { cell.as_ref() }.touch()) {
+            self.lock(stack, 0, mode)
         } else if self.is_released() {
             Err(Fault::new(Cause::Dead(name)))
         } else {

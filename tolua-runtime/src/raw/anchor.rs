@@ -12,7 +12,7 @@ use mlua::ffi::{self, lua_State};
 use super::state::State;
 use super::userdata::{Head, HeadRef};
 use super::{peer, vm};
-use crate::object::{Change, Header, Link};
+use crate::object::{Change, Header, Link, Mark, Ownership};
 
 /// Where the scratch thread holds the weak table.
 const SLOTS: c_int = 1;
@@ -20,7 +20,9 @@ const SLOTS: c_int = 1;
 pub(super) unsafe fn notify(link: NonNull<Link>, header: &Header, change: Change) -> bool {
     // SAFETY: the link is the state's first field, and the state unlinks every object before it goes.
     let state = unsafe { link.cast::<State>().as_ref() };
-    if change == Change::Died {
+    if change == Change::Touched {
+        state.unpark(header);
+    } else if change == Change::Died {
         state.with_userdata(header, |l, index, head| {
             // SAFETY: an object's userdata is not a view, and the scratch thread has room.
             unsafe { peer::clear(l, state, index, &head) };
@@ -30,17 +32,21 @@ pub(super) unsafe fn notify(link: NonNull<Link>, header: &Header, change: Change
 }
 
 impl State {
-    /// Lists the object and makes its userdata's hold count.
+    /// Lists the object, and makes its userdata's hold count unless the class is counted.
     ///
     /// # Safety
     /// The cell is allocated and has no link.
-    pub(super) unsafe fn link(&self, cell: NonNull<Header>) {
-        let mut objects = self.objects.borrow_mut();
+    #[inline]
+    pub(super) unsafe fn link(&self, cell: NonNull<Header>, traced: bool) {
+        let mut objects = self.objects[usize::from(traced)].borrow_mut();
         // SAFETY: the caller's promise; `close` unlinks whatever is still listed.
         unsafe {
+            let header = cell.as_ref();
             #[expect(clippy::cast_possible_truncation, reason = "four billion userdata do not fit in memory")]
-            cell.as_ref().index.set(objects.len() as u32);
-            cell.as_ref().set_link(self.as_link());
+            header.index.set(objects.len() as u32);
+            header.mark(Mark::Traced, traced);
+            header.mark(Mark::Unheld, header.info.ownership == Ownership::Counted);
+            header.set_link(self.as_link());
         }
         objects.push(cell);
     }
@@ -53,8 +59,11 @@ impl State {
         // SAFETY: linked cells are allocated. No borrow of the list is held when the destructor runs.
         unsafe {
             let header = cell.as_ref();
+            if header.is(Mark::Traced) {
+                self.forget_edges(header);
+            }
             {
-                let mut objects = self.objects.borrow_mut();
+                let mut objects = self.objects[usize::from(header.is(Mark::Traced))].borrow_mut();
                 objects.swap_remove(header.index.get() as usize);
                 if let Some(moved) = objects.get(header.index.get() as usize) {
                     moved.as_ref().index.set(header.index.get());
@@ -93,8 +102,10 @@ impl State {
     }
 
     pub(super) fn free_slot(&self, slot: c_int) {
-        self.set_anchor(slot, false);
-        self.free_slots.borrow_mut().push(slot);
+        if !self.is_closed() {
+            self.set_anchor(slot, false);
+            self.free_slots.borrow_mut().push(slot);
+        }
     }
 
     /// Anchors or lets go of what a slot holds. False if the collector has already condemned it.
@@ -113,6 +124,34 @@ impl State {
         true
     }
 
+    /// Whether the collector has found what a slot holds to be unreachable.
+    pub(super) fn slot_is_cleared(&self, slot: c_int) -> bool {
+        // SAFETY: the scratch thread has room, and is left as it was found.
+        unsafe {
+            let cleared = ffi::lua_rawgeti(self.scratch, SLOTS, slot.into()) == ffi::LUA_TNIL;
+            ffi::lua_pop(self.scratch, 1);
+            cleared
+        }
+    }
+
+    /// Pushes what a slot holds, which is nil if the collector has cleared it. Never raises.
+    ///
+    /// # Safety
+    /// Needs room for two values.
+    #[inline]
+    pub(super) unsafe fn push_slot(&self, l: *mut lua_State, slot: c_int, anchored: bool) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if anchored {
+                vm::fetch(l, ffi::LUA_REGISTRYINDEX, slot);
+            } else {
+                vm::fetch(l, ffi::LUA_REGISTRYINDEX, self.fixtures.slots);
+                vm::fetch(l, -1, slot);
+                ffi::lua_replace(l, -2);
+            }
+        }
+    }
+
     /// Gives the object a slot for its userdata, which is on top of the stack.
     ///
     /// # Safety
@@ -124,13 +163,13 @@ impl State {
         self.update_anchor(header);
     }
 
-    /// Anchors the userdata exactly if the object is alive and held or pinned. False if that cannot be done.
+    /// Anchors the userdata exactly if the object is alive and held, or is condemned. False if that cannot be done.
     pub(super) fn update_anchor(&self, header: &Header) -> bool {
-        let wanted = !header.flag.is_dead() && (header.is_held() || header.pinned.get());
-        if wanted != header.anchored.get() && header.slot.get() != 0 && self.set_anchor(header.slot.get(), wanted) {
-            header.anchored.set(wanted);
+        let wanted = (!header.flag.is_dead() && header.is_held()) || header.is(Mark::Condemned);
+        if wanted != header.is(Mark::Anchored) && header.slot.get() != 0 && self.set_anchor(header.slot.get(), wanted) {
+            header.mark(Mark::Anchored, wanted);
         }
-        wanted == header.anchored.get()
+        wanted == header.is(Mark::Anchored)
     }
 
     /// Pushes the object's userdata, if it can be found. Never raises.
@@ -141,13 +180,7 @@ impl State {
     pub(super) unsafe fn push_userdata<'a>(&self, l: *mut lua_State, header: &Header) -> Option<HeadRef<'a>> {
         // SAFETY: scripts can reach neither table, so a slot holds this object's userdata or nothing.
         unsafe {
-            if header.anchored.get() {
-                vm::fetch(l, ffi::LUA_REGISTRYINDEX, header.slot.get());
-            } else {
-                vm::fetch(l, ffi::LUA_REGISTRYINDEX, self.fixtures.slots);
-                vm::fetch(l, -1, header.slot.get());
-                ffi::lua_replace(l, -2);
-            }
+            self.push_slot(l, header.slot.get(), header.is(Mark::Anchored));
             let head = NonNull::new(ffi::lua_touserdata(l, -1).cast::<Head>());
             if head.is_none() {
                 ffi::lua_pop(l, 1);

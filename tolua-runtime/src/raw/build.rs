@@ -9,7 +9,7 @@ use mlua::{Function, IntoLuaMulti, Lua, Table, Value};
 use super::call::{Native, trampoline};
 use super::events::{index, module, newindex, operator};
 use super::state::{BoundClass, State};
-use super::{ownership, view, vm};
+use super::{finalizer, view, vm};
 use crate::descriptor::{Definition, Entry, Kind, Role, Shelf};
 use crate::object::TypeInfo;
 
@@ -42,7 +42,7 @@ impl State {
         match event {
             Event::Index => self.closure(lua, index::class_index_event, (".get", ".geti")),
             Event::NewIndex => self.closure(lua, newindex::class_newindex_event, (".set", ".seti")),
-            Event::Gc => self.closure(lua, ownership::class_gc_event, ".collector"),
+            Event::Gc => self.closure(lua, finalizer::class_gc_event, ".collector"),
             Event::Call => self.closure(lua, operator::call_event, ".call"),
             Event::Equality => self.closure(lua, operator::equality_event, ".eq"),
             Event::ToString => self.closure(lua, operator::tostring_event, ".tostring"),
@@ -79,7 +79,7 @@ impl State {
                 ffi::lua_pushinteger(l, view::entry_key(entry));
                 ffi::lua_pushvalue(l, -2);
                 ffi::lua_rawset(l, -4);
-                if entry.role != Role::Call {
+                if entry.role != Role::Call || entry.is_virtual() {
                     self.natives.insert(ffi::lua_topointer(l, -1), entry);
                 }
             }
@@ -128,7 +128,7 @@ impl State {
         let [table, const_table, ubox] = slots;
         let mut lineage = definition.into_iter().flat_map(Definition::lineage);
         let sealed = lineage.any(|class| matches!(class.declared.kind, Kind::Class { sealed: true, .. }));
-        self.classes.insert(info, BoundClass { definition, table, const_table, ubox, sealed });
+        self.classes.insert(info, BoundClass { definition, table, const_table, ubox, sealed, traced: info.may_hold() });
         self.metatables.insert(tables.table.to_pointer(), info);
         self.metatables.insert(tables.const_table.to_pointer(), info);
         Ok(())

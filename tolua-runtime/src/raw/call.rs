@@ -23,8 +23,13 @@ use crate::object::{AnyObj, Mode, TypeInfo};
 /// Converts a call's arguments, runs it and pushes its results, whose number it returns.
 pub type Body = fn(&Call<'_>) -> Outcome<c_int>;
 
-/// Native calls nest this deep. It is below PUC Lua's own limit, and `LuaJIT` has none.
-const MAX_DEPTH: u32 = 180;
+/// Calls between the languages nest this deep. It is below PUC Lua's own limit, and `LuaJIT` has none.
+pub(super) const MAX_DEPTH: u32 = 180;
+
+#[cold]
+pub(super) fn too_deep() -> Fault {
+    Fault::failed(format_args!("stack overflow: calls between Lua and Rust are nested {MAX_DEPTH} deep"))
+}
 
 /// One call of a native function.
 pub struct Call<'a> {
@@ -180,7 +185,7 @@ impl<'a> Call<'a> {
     #[cold]
     fn prepare_slowly(&'a self, depth: u32) -> Outcome<()> {
         if depth >= MAX_DEPTH {
-            return Err(Fault::failed(format_args!("stack overflow: native calls are nested {MAX_DEPTH} deep")));
+            return Err(too_deep());
         }
         let Some(class) = self.entry.receiver else { return Ok(()) };
         let want = || message::wanted_receiver(self, class.name);

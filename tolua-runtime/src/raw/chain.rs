@@ -10,7 +10,7 @@ use super::vm::{self, Found, Key, Name, Reader};
 use crate::descriptor::Entry;
 
 /// A chain is at most this long; a longer one is taken to be circular.
-const MAX_LINKS: u32 = 256;
+pub(super) const MAX_LINKS: u32 = 256;
 /// Dispatchers call into scripts at most this deep.
 const MAX_SCRIPT_CALLS: usize = 180;
 
@@ -24,13 +24,15 @@ pub(super) trait Search {
 }
 
 /// A raw entry.
-impl Search for Name {
+pub(super) struct Raw<K>(pub(super) K);
+
+impl<K: Key> Search for Raw<K> {
     type Result = Found;
 
     #[inline(always)]
     unsafe fn visit(&self, link: &Reader) -> Option<Found> {
         // SAFETY: the caller's promise.
-        unsafe { link.get(*self) }
+        unsafe { link.get(self.0) }
     }
 }
 

@@ -14,7 +14,7 @@ use crate::descriptor::{Container, Element, Entry, Form, Keyed, Role, Sequence, 
 use crate::object::{Mode, Ownership, TypeInfo};
 
 /// The hidden class of these views. In tolua++ an array field reads as a table, and `tolua.type` still says so.
-pub(crate) static CONTAINER: TypeInfo = TypeInfo::new::<()>("table", Ownership::Value);
+pub(crate) static CONTAINER: TypeInfo = TypeInfo::new::<()>("table", Ownership::Value, None);
 
 pub(crate) static CONTAINER_EVENTS: [Entry; 3] = [
     Entry::builtin("__index", Role::Get, Some(&CONTAINER), index).labelled("element"),

@@ -17,7 +17,7 @@ use crate::object::{AnyObj, Mode, Ownership, TypeInfo};
 type Stepper = Box<dyn FnMut(&Call<'_>) -> Outcome<c_int>>;
 
 /// The hidden class of iterators.
-pub(crate) static ITERATOR: TypeInfo = TypeInfo::new::<Stepper>("iterator", Ownership::Shared);
+pub(crate) static ITERATOR: TypeInfo = TypeInfo::new::<Stepper>("iterator", Ownership::Shared, None);
 
 pub(crate) static ITERATOR_STEP: Entry = Entry::builtin("__call", Role::Call, Some(&ITERATOR), |call| {
     let guard = call.lock_this(Mode::Write)?;

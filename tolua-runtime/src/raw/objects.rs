@@ -1,6 +1,6 @@
 //! Objects crossing the boundary: a handle to its one userdata, and back.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 use std::ptr::NonNull;
 
 use mlua::ffi::{self, lua_State};
@@ -10,8 +10,8 @@ use super::slot::Slot;
 use super::stack::{Stack, Tail};
 use super::state::{BoundClass, State};
 use super::userdata::{self, Flags, Head, Instance, Residence};
-use super::vm;
-use crate::object::{AnyObj, Header, TypeInfo};
+use super::{peer, vm};
+use crate::object::{AnyObj, Header, Mark, Ownership, TypeInfo};
 
 /// What an object costs beside its value and its userdata: its header, its places in the lists, and its finalizer.
 const OVERHEAD: usize = 192;
@@ -29,6 +29,8 @@ pub(crate) enum Terms {
     Given,
     /// The same, as a const copy.
     GivenConst,
+    /// Only to mirror the object's references, where no script sees it.
+    Phantom,
 }
 
 impl Terms {
@@ -46,6 +48,7 @@ impl Stack<'_> {
         }
         // SAFETY: the object is linked to this state, and there is room.
         match unsafe { self.state.push_userdata(self.l, header) } {
+            Some(head) if head.has(Flags::PHANTOM) => self.reveal(&head, object, terms),
             Some(head) if head.has(Flags::CONST) && !terms.is_const() => self.set_const(&head, header.info, false),
             Some(_) => Ok(()),
             None => self.push_unlinked(object, terms),
@@ -57,9 +60,44 @@ impl Stack<'_> {
     pub(crate) fn push_new_object(&self, object: AnyObj, terms: Terms) -> Outcome<()> {
         if self.blank.get() != 0 && matches!(self.tail.get(), Tail::Open) {
             self.fill_blank(object)
+        } else if object.header().info.ownership == Ownership::Counted {
+            self.hand_over_object(object, if terms.is_const() { Terms::Const } else { Terms::Shared })
         } else {
             self.push_unlinked(&object, terms)
         }
+    }
+
+    /// Pushes an object whose handle Rust is giving up. If that would end its life, it is autoreleased.
+    #[inline]
+    pub(crate) fn hand_over_object(&self, object: AnyObj, terms: Terms) -> Outcome<()> {
+        self.push_object(&object, terms)?;
+        if object.header().handles() == 1 && object.header().info.ownership == Ownership::Counted {
+            self.state.pool.borrow_mut().push(object);
+        }
+        Ok(())
+    }
+
+    /// Pushes what `tolua_ubox` has under an address, and gives it if it really is the object there.
+    pub(super) fn object_at(&self, class: BoundClass, address: *mut c_void) -> Option<(Instance<'_>, Slot<'_>)> {
+        // SAFETY: there is room, and a raw read does not raise. The address has been a light userdata before.
+        unsafe {
+            vm::fetch(self.l, ffi::LUA_REGISTRYINDEX, class.ubox);
+            ffi::lua_rawgetp(self.l, -1, address);
+        }
+        let is_there =
+            |instance: &Instance<'_>| instance.head.cell().is_some_and(|cell| cell.as_ptr().cast() == address);
+        self.last().instance().filter(is_there).map(|instance| (instance, self.last()))
+    }
+
+    /// Makes the phantom on top an ordinary userdata.
+    #[cold]
+    fn reveal(&self, head: &Head, object: &AnyObj, terms: Terms) -> Outcome<()> {
+        let (header, ubox) = (object.header(), self.state.installed(object.header().info)?.ubox);
+        head.set(Flags::PHANTOM, false);
+        header.mark(Mark::Unheld, header.info.ownership == Ownership::Counted || header.is(Mark::Condemned));
+        self.set_const(head, header.info, terms.is_const())?;
+        // SAFETY: the closure owns nothing, and leaves the userdata on top.
+        unsafe { self.protect(1, 1, || announce(self.l, self.state, object.cell(), ubox)) }
     }
 
     /// Puts a constructor's object in the userdata that was allocated beforehand, which spares a protected call.
@@ -72,7 +110,7 @@ impl Stack<'_> {
         unsafe {
             vm::push_copy(l, self.blank.replace(0));
             let flags = Flags::OWNED.with(Flags::SEALED, class.sealed);
-            self.tie(userdata::adopt(l, ffi::lua_touserdata(l, -1), info, class.table, flags), &object);
+            self.tie(userdata::adopt(l, ffi::lua_touserdata(l, -1), info, class.table, flags), &object, class);
         }
         self.tail.set(Tail::Object { cell: object.cell(), ubox: class.ubox });
         Ok(())
@@ -108,6 +146,7 @@ impl Stack<'_> {
                 let flags = Flags::NONE
                     .with(Flags::CONST, terms.is_const())
                     .with(Flags::OWNED, matches!(terms, Terms::Given | Terms::GivenConst))
+                    .with(Flags::PHANTOM, terms == Terms::Phantom)
                     .with(Flags::SEALED, class.sealed);
                 let head = userdata::push_released(self.l, header.info, table, flags, size_of::<Head>());
                 // A finalizer may have pushed the object while the userdata was being allocated.
@@ -130,29 +169,35 @@ impl Stack<'_> {
         let (l, header) = (self.l, object.header());
         // SAFETY: runs protected. The slot comes first, so that a failure never leaves a linked object unreachable.
         unsafe {
-            if matches!(terms, Terms::Shared | Terms::Const) || header.is_shared() {
+            if !matches!(terms, Terms::Given | Terms::GivenConst) || header.is_shared() {
                 self.state.register(l, header);
             }
-            self.tie(head, object);
-            announce(l, self.state, object.cell(), class.ubox);
+            self.tie(head, object, class);
+            if terms == Terms::Phantom {
+                header.mark(Mark::Unheld, true);
+            } else {
+                announce(l, self.state, object.cell(), class.ubox);
+            }
         }
     }
 
     /// # Safety
     /// The head is new, and the object has no link.
     #[inline(always)]
-    unsafe fn tie(&self, head: NonNull<Head>, object: &AnyObj) {
+    unsafe fn tie(&self, head: NonNull<Head>, object: &AnyObj, class: BoundClass) {
         let info = object.header().info;
         // SAFETY: the caller's promise.
         unsafe {
-            self.state.link(object.cell());
+            self.state.link(object.cell(), class.traced);
             userdata::settle_in(head, Residence::Cell, object.cell().cast(), info.value_offset);
         }
+        self.state.cycles.count_new(class.traced);
         self.state.unreported.set(self.state.unreported.get() + info.layout.size() + OVERHEAD);
     }
 }
 
-/// Enters the object on top in `tolua_ubox`, and now and then tells the collector what objects have cost.
+/// Enters the object on top in `tolua_ubox`. Now and then it also tells the collector what objects have cost, and
+/// looks for cycles among the newest.
 ///
 /// # Safety
 /// May raise, and may run finalizers. Needs room for three values.
@@ -169,6 +214,9 @@ pub(super) unsafe fn announce(l: *mut lua_State, state: &State, cell: NonNull<He
         if state.unreported.get() >= REPORT_AT {
             vm::report_allocation(l, state.unreported.take());
         }
+        if state.cycles.is_due() {
+            Stack::new(l, state).tend_cycles();
+        }
     }
 }
 
@@ -178,23 +226,61 @@ impl Instance<'_> {
     pub(crate) fn handle(self, slot: Option<Slot<'_>>) -> Outcome<AnyObj> {
         // SAFETY: the userdata's link keeps the cell.
         let alive = self.head.cell().filter(|cell| !unsafe { cell.as_ref() }.flag.is_dead());
-        let Some(cell) = alive else { return Err(self.has_no_handle()) };
+        // SAFETY: as above.
+        let Some(cell) = alive.filter(|cell| !unsafe { cell.as_ref() }.is(Mark::Lent)) else {
+            return Err(self.has_no_handle());
+        };
         // SAFETY: as above.
         let (object, _) = unsafe { AnyObj::acquire(cell) };
-        if let Some(slot) = slot.filter(|_| !object.header().anchored.get()) {
+        if let Some(slot) = slot.filter(|_| !object.header().is(Mark::Anchored)) {
             slot.register(object.header())?;
         }
         Ok(object)
     }
 
+    /// The object's cell, if it is alive and on loan.
+    pub(crate) fn loan(self) -> Option<AnyObj> {
+        // SAFETY: the userdata's link keeps the cell.
+        unsafe { self.head.cell().filter(|cell| cell.as_ref().is(Mark::Lent)).map(|cell| AnyObj::acquire(cell).0) }
+    }
+
     #[cold]
     fn has_no_handle(self) -> Fault {
-        if self.head.residence.get() == Residence::View {
-            let name = self.info.name;
+        let name = self.info.name;
+        if self.is_released() {
+            Fault::new(Cause::Dead(name))
+        } else if self.head.residence.get() == Residence::View {
             Fault::mismatch(name, name).because("it is a field of something else, so it cannot be held on its own")
         } else {
-            Fault::new(Cause::Dead(self.info.name))
+            Fault::mismatch(name, name).because("it is only lent for this call, so it cannot be held")
         }
+    }
+}
+
+impl State {
+    /// Parts a dead object from its userdata now, for one whose finalizer will not come.
+    pub(super) fn release(&self, cell: NonNull<Header>, header: &Header) {
+        let mut found = false;
+        self.with_userdata(header, |_, _, head| {
+            head.release();
+            found = true;
+        });
+        if found {
+            // SAFETY: the caller's object is linked to this state, and its userdata no longer leads to it.
+            unsafe { self.unlink(cell) };
+        }
+    }
+}
+
+impl AnyObj {
+    /// Ends a loan. The userdata is released at once, since a value class's has no finalizer.
+    pub(crate) fn end_loan(&self) {
+        if let Some(state) = State::of_object(self.header()) {
+            // SAFETY: an object's userdata is not a view, and the scratch thread has room.
+            state.with_userdata(self.header(), |l, index, head| unsafe { peer::clear(l, state, index, &head) });
+            state.release(self.cell(), self.header());
+        }
+        self.destroy();
     }
 }
 

@@ -1,17 +1,17 @@
-//! Who ends an object's life: constructors, `delete`, the collector, and tolua++'s transfers of ownership.
+//! Who holds an object for a script: constructors, `delete`, tolua++'s transfers of ownership and cocos's counts.
 
 use std::ffi::c_int;
+use std::ptr::NonNull;
 
-use mlua::ffi::{self, lua_State};
+use mlua::ffi::lua_State;
 
-use super::call::{self, Call};
+use super::call::{Body, Call};
 use super::fault::{Cause, Fault, Outcome};
 use super::slot::Slot;
-use super::stack::{Stack, Tail};
+use super::stack::Tail;
 use super::state::State;
 use super::userdata::{Flags, Head, Instance, Residence};
-use super::vm::{self, Name, Reader};
-use super::{chain, message, overload, peer};
+use super::{overload, peer, vm};
 use crate::descriptor::{Entry, Role};
 use crate::object::{AnyObj, Header, Ownership};
 
@@ -73,17 +73,60 @@ pub(super) fn set_ownership(slot: Slot<'_>, instance: Instance<'_>, lua_owns: bo
     if instance.is_released()
         || instance.head.residence.get() == Residence::View
         || instance.info.ownership == Ownership::Counted
+        || instance.loan().is_some()
     {
         return Ok(false);
     }
-    // SAFETY: the userdata's link keeps the cell.
-    if instance.head.cell().is_some_and(|cell| unsafe { cell.as_ref() }.pinned.get() == lua_owns) {
-        let object = instance.handle(Some(slot))?;
-        // A finalizer may have released the object while the handle was being taken.
-        object.header().pinned.set(!lua_owns && object.header().link().is_some());
-    }
     instance.head.set(Flags::OWNED, lua_owns);
+    if !lua_owns && instance.head.cell().is_some() {
+        pin(slot, instance)?;
+    } else if let Some(cell) = instance.head.cell() {
+        // SAFETY: the userdata's link keeps the cell.
+        drop(unsafe { AnyObj::unpin(cell) });
+    }
     Ok(true)
+}
+
+fn pin(slot: Slot<'_>, instance: Instance<'_>) -> Outcome<()> {
+    let object = instance.handle(Some(slot))?;
+    // A finalizer may have released the object while the handle was being taken.
+    let is_pinned = object.header().pins().get() > 0 && instance.info.ownership != Ownership::Counted;
+    if instance.head.cell().is_some() && !is_pinned {
+        object.pin();
+    }
+    Ok(())
+}
+
+/// What the root of a `refcounted` hierarchy offers.
+pub(crate) const COUNTING: [(&str, Body); 3] = [
+    ("retain", |call| counted_this(call).and_then(|_| pin(call.this_slot(), call.this())).map(|()| 0)),
+    ("release", |call| {
+        // SAFETY: the userdata's link keeps the cell.
+        let retained = unsafe { AnyObj::unpin(counted_this(call)?) };
+        retained.map(|_| 0).ok_or_else(|| Fault::failed("there is no retain() for this release() to undo"))
+    }),
+    ("getReferenceCount", |call| {
+        // SAFETY: the userdata's link keeps the cell.
+        call.stack.push_integer(unsafe { counted_this(call)?.as_ref() }.handles().into()).map(|()| 1)
+    }),
+];
+
+fn counted_this(call: &Call<'_>) -> Outcome<NonNull<Header>> {
+    let this = call.this();
+    call.arguments().end()?;
+    if this.is_released() {
+        return Err(Fault::new(Cause::Dead(this.info.name)).at(call.receiver_index));
+    }
+    this.head.cell().ok_or_else(|| Fault::failed("a field has no count of its own; it lives as long as its owner"))
+}
+
+impl State {
+    /// Drops the pool's handles, and any that doing so adds.
+    pub(crate) fn drain_pool(&self) {
+        while !self.pool.borrow().is_empty() {
+            drop(self.pool.take());
+        }
+    }
 }
 
 /// `delete`.
@@ -92,6 +135,8 @@ pub(crate) fn delete(call: &Call<'_>) -> Outcome<c_int> {
     call.arguments().end()?;
     if this.head.residence.get() == Residence::View {
         return Err(Fault::failed("a field cannot be deleted; it lives as long as its owner"));
+    } else if this.loan().is_some() {
+        return Err(Fault::failed("it is only lent for this call, so it cannot be deleted"));
     } else if this.is_released() {
         return Err(Fault::new(Cause::Dead(this.info.name)).at(position));
     } else if this.head.has(Flags::CONST) {
@@ -102,7 +147,7 @@ pub(crate) fn delete(call: &Call<'_>) -> Outcome<c_int> {
 }
 
 /// Destroys a live object or value.
-fn destroy(slot: Slot<'_>, instance: Instance<'_>) {
+pub(super) fn destroy(slot: Slot<'_>, instance: Instance<'_>) {
     // SAFETY: the slot holds the userdata, which is not a view, and its link keeps the cell.
     unsafe {
         peer::clear(slot.stack.l, slot.stack.state, slot.index, &instance.head);
@@ -110,126 +155,5 @@ fn destroy(slot: Slot<'_>, instance: Instance<'_>) {
             Some(cell) => Header::destroy(cell),
             None => instance.head.flag.get().as_ref().kill(),
         }
-    }
-}
-
-/// Whether the object must outlive Lua's references to it.
-fn is_wanted(instance: Instance<'_>) -> bool {
-    instance.head.cell().is_some_and(|cell| {
-        // SAFETY: the userdata's link keeps the cell.
-        let header = unsafe { cell.as_ref() };
-        !header.flag.is_dead() && (header.is_held() || header.pinned.get())
-    })
-}
-
-/// Every class's own `.collector`.
-pub(crate) static COLLECTOR: Entry = Entry::builtin(".collector", Role::Slot, None, |call| {
-    if let Some((slot, instance)) = call.first_instance()
-        && instance.head.has(Flags::OWNED)
-        && !instance.is_released()
-        && !is_wanted(instance)
-    {
-        destroy(slot, instance);
-    }
-    Ok(0)
-});
-
-/// `__gc`. Its upvalues are the state and the string `.collector`.
-pub(super) unsafe extern "C-unwind" fn class_gc_event(l: *mut lua_State) -> c_int {
-    // SAFETY: the closure was made with these upvalues, and owns nothing when it raises.
-    unsafe {
-        let stack = Stack::new(l, State::of_closure(l));
-        let slot = Slot { stack: &stack, index: 1 };
-        let Some(instance) = (stack.top() > 0).then(|| slot.instance()).flatten() else { return 0 };
-        if let Err(fault) = stack.contain(|| finalize(slot, instance)) {
-            let message = message::failure("function '__gc'", &fault);
-            drop(fault);
-            if vm::CONTAINS_FINALIZER_ERRORS {
-                call::raise(l, stack.state, message);
-            }
-        }
-    }
-    0
-}
-
-#[inline]
-fn finalize(slot: Slot<'_>, instance: Instance<'_>) -> Outcome<()> {
-    let collected = if is_wanted(instance) { Ok(()) } else { run_collector(slot, instance) };
-    if let Some(cell) = instance.head.cell() {
-        // The collector may have handed the object to Rust.
-        if is_wanted(instance) {
-            reprieve(slot, instance)?;
-        } else {
-            // SAFETY: the slot holds the userdata, which is linked to this cell until here.
-            unsafe {
-                if instance.head.has(Flags::PEER) {
-                    peer::clear(slot.stack.l, slot.stack.state, slot.index, &instance.head);
-                }
-                instance.head.release();
-                slot.stack.state.unlink(cell);
-            }
-        }
-    }
-    collected
-}
-
-/// Calls a script's replacement for `.collector`, once, if Lua owns the object.
-#[inline]
-fn run_collector(slot: Slot<'_>, instance: Instance<'_>) -> Outcome<()> {
-    let (stack, l, head) = (slot.stack, slot.stack.l, instance.head);
-    if !head.has(Flags::OWNED) || head.has(Flags::COLLECTED) || head.cell().is_none() || instance.is_released() {
-        return Ok(());
-    }
-    // SAFETY: this runs in `class_gc_event`'s frame, with room. The script is called protected.
-    unsafe {
-        let Ok(Some(collector)) = chain::walk(Reader::of_metatable(l, slot.index), &Name::upvalue(l, 2)) else {
-            return Ok(());
-        };
-        if chain::native(stack.state, collector).is_some_and(|entry| std::ptr::eq(entry, &raw const COLLECTOR)) {
-            return Ok(());
-        }
-        collector.push(l);
-        head.set(Flags::COLLECTED, true);
-        slot.push_copy();
-        stack.protect(2, 0, || chain::bounded(l, stack.state, || ffi::lua_call(l, 1, 0)))
-    }
-}
-
-/// Keeps an object that was finalized while Rust wanted it. Lua finalizes a userdata only once, so the object gets
-/// a companion that dies with it and finalizes it again.
-#[cold]
-fn reprieve(slot: Slot<'_>, instance: Instance<'_>) -> Outcome<()> {
-    let (stack, l) = (slot.stack, slot.stack.l);
-    if stack.state.is_closing() {
-        return Ok(());
-    }
-    let _held: AnyObj = instance.handle(Some(slot))?;
-    slot.push_copy();
-    // SAFETY: the closure owns nothing, and works on the userdata that it is given.
-    unsafe {
-        stack.protect(1, 0, || {
-            let object = ffi::lua_gettop(l);
-            peer::push_extras(l, object, &instance.head);
-            vm::new_userdata(l, 0);
-            ffi::lua_createtable(l, 0, 1);
-            vm::fetch(l, ffi::LUA_REGISTRYINDEX, stack.state.fixtures.state);
-            vm::push_bytes(l, COLLECTOR.key.as_bytes());
-            ffi::lua_pushvalue(l, object);
-            ffi::lua_pushcclosure(l, finalize_again, 3);
-            ffi::lua_setfield(l, -2, c"__gc".as_ptr());
-            ffi::lua_setmetatable(l, -2);
-            // Under a key of its own: one that was replaced would die early, and bring about another.
-            ffi::lua_pushboolean(l, 1);
-            ffi::lua_rawset(l, -3);
-        })
-    }
-}
-
-unsafe extern "C-unwind" fn finalize_again(l: *mut lua_State) -> c_int {
-    // SAFETY: `reprieve` made the closure with `class_gc_event`'s upvalues, and then the object.
-    unsafe {
-        ffi::lua_settop(l, 0);
-        ffi::lua_pushvalue(l, ffi::lua_upvalueindex(3));
-        class_gc_event(l)
     }
 }

@@ -18,6 +18,8 @@ pub(super) mod extra {
     pub(in crate::raw) const PEER: c_int = 1;
     /// For a view, the userdata that it looks into.
     pub(in crate::raw) const OWNER: c_int = 2;
+    /// For an object, in the same place, the mirror of what its Rust value holds.
+    pub(in crate::raw) const EDGES: c_int = 2;
     /// For a view, the key or the memo that it points into.
     pub(in crate::raw) const NAME: c_int = 3;
     /// For a container's view, the views of its elements, held weakly.

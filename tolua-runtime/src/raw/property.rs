@@ -18,7 +18,7 @@ use crate::descriptor::{Element, Entry, Role, Storage, Type};
 use crate::object::{AnyObj, Mode, Ownership, TypeInfo};
 
 /// The hidden class of memos. One is emptied by a write, and filled again by the next read.
-pub(crate) static MEMO: TypeInfo = TypeInfo::new::<Option<Temporary>>("collection", Ownership::Shared);
+pub(crate) static MEMO: TypeInfo = TypeInfo::new::<Option<Temporary>>("collection", Ownership::Shared, None);
 
 #[derive(Clone, Copy)]
 pub(super) struct Property {

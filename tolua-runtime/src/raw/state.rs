@@ -9,10 +9,11 @@ use mlua::ffi::{self, lua_State};
 use mlua::{Lua, WeakLua};
 
 use super::address_map::AddressMap;
+use super::cycles::Cycles;
 use super::fault::{Fault, Outcome};
-use super::{anchor, bridge, stack, vm};
+use super::{anchor, bridge, function, stack, vm};
 use crate::descriptor::{Definition, Entry};
-use crate::object::{Header, Link, TypeInfo};
+use crate::object::{self, AnyObj, AnyWeak, Header, Link, TypeInfo};
 
 /// A class as installed in one state. The numbers are registry slots.
 #[derive(Clone, Copy)]
@@ -23,6 +24,7 @@ pub(crate) struct BoundClass {
     pub(crate) const_table: c_int,
     pub(crate) ubox: c_int,
     pub(crate) sealed: bool,
+    pub(crate) traced: bool,
 }
 
 /// Lives in a userdata that the registry holds, so its memory outlasts every finalizer. Its own finalizer empties it;
@@ -36,8 +38,14 @@ pub(crate) struct State {
     pub(super) classes: AddressMap<BoundClass>,
     /// By the address of the closure, which is never collected.
     pub(super) natives: AddressMap<&'static Entry>,
-    /// Every object that has a userdata.
-    pub(super) objects: RefCell<Vec<NonNull<Header>>>,
+    /// Every object that has a userdata: those whose class needs no tracing, then the others.
+    pub(super) objects: [RefCell<Vec<NonNull<Header>>>; 2],
+    pub(super) cycles: Cycles,
+    /// Counted objects that nothing else may be holding yet.
+    pub(super) pool: RefCell<Vec<AnyObj>>,
+    /// By the address of a virtual method's name: the registry slot of that string.
+    pub(super) names: AddressMap<c_int>,
+    closed: Cell<bool>,
     pub(super) free_slots: RefCell<Vec<c_int>>,
     /// A thread that never runs, whose stack can be used at any moment. It holds the weak table of slots.
     pub(super) scratch: *mut lua_State,
@@ -65,6 +73,10 @@ pub(super) struct Fixtures {
     pub(super) by_entry: c_int,
     /// An mlua function that runs the job.
     pub(super) run_job_in_mlua: c_int,
+    /// The message handler for callbacks.
+    pub(super) on_error: c_int,
+    /// The string `__index`.
+    pub(super) index_key: c_int,
 }
 
 /// How a `Lua` finds its state.
@@ -105,6 +117,10 @@ impl State {
             let run_job_in_mlua = keep();
             ffi::lua_newtable(l);
             let by_entry = keep();
+            ffi::lua_pushcfunction(l, function::on_error);
+            let on_error = keep();
+            vm::push_bytes(l, b"__index");
+            let index_key = keep();
             ffi::lua_pushboolean(l, 0);
             let run_job = keep();
             ffi::lua_pushboolean(l, 0);
@@ -129,10 +145,24 @@ impl State {
                 metatables: AddressMap::default(),
                 classes: AddressMap::default(),
                 natives: AddressMap::default(),
-                objects: RefCell::default(),
+                objects: Default::default(),
+                cycles: Cycles::default(),
+                pool: RefCell::default(),
+                names: AddressMap::default(),
+                closed: Cell::new(false),
                 free_slots: RefCell::default(),
                 scratch,
-                fixtures: Fixtures { state: own, run_job, slots, empty_table, weak_values, by_entry, run_job_in_mlua },
+                fixtures: Fixtures {
+                    state: own,
+                    run_job,
+                    slots,
+                    empty_table,
+                    weak_values,
+                    by_entry,
+                    run_job_in_mlua,
+                    on_error,
+                    index_key,
+                },
                 job: Cell::new(None),
                 unreported: Cell::new(0),
                 depth: Cell::new(0),
@@ -175,13 +205,28 @@ impl State {
         NonNull::from(self).cast()
     }
 
+    /// None once the state has begun to close.
+    #[inline]
+    pub(crate) fn try_lua(&self) -> Option<Lua> {
+        self.lua.borrow().as_ref().and_then(WeakLua::try_upgrade)
+    }
+
     pub(crate) fn lua(&self) -> Outcome<Lua> {
-        let lua = self.lua.borrow().as_ref().and_then(WeakLua::try_upgrade);
-        lua.ok_or_else(|| Fault::failed("the Lua state is closing"))
+        self.try_lua().ok_or_else(|| Fault::failed("the Lua state is closing"))
+    }
+
+    /// The state that an object is linked to.
+    pub(super) fn of_object(header: &Header) -> Option<&Self> {
+        // SAFETY: the link is the state's first field, and the state unlinks every object before it goes.
+        header.link().map(|link| unsafe { link.cast::<Self>().as_ref() })
+    }
+
+    pub(super) fn is_closed(&self) -> bool {
+        self.closed.get()
     }
 
     pub(super) fn is_closing(&self) -> bool {
-        self.lua.borrow().as_ref().and_then(WeakLua::try_upgrade).is_none()
+        self.try_lua().is_none()
     }
 
     #[inline]
@@ -195,23 +240,35 @@ impl State {
     }
 
     fn close(&self) {
+        // Nobody is left to tell of a destructor's panic, and the panic hook has printed it.
+        let quietly = |work: &mut dyn FnMut()| drop(catch_unwind(AssertUnwindSafe(work)).map_err(Fault::panicked));
         self.metatables.clear();
         self.classes.clear();
         self.natives.clear();
+        self.names.clear();
+        for object in self.pool.take() {
+            let mut object = Some(object);
+            quietly(&mut || drop(object.take()));
+        }
+        let mut survivors = Vec::new();
         while let Some(cell) = self.last_object() {
             // SAFETY: listed objects are linked to this state, and their userdata is no longer recognised.
-            let release = AssertUnwindSafe(|| unsafe { self.unlink(cell) });
-            // Nobody is left to tell, and the panic hook has printed it.
-            drop(catch_unwind(release).map_err(Fault::panicked));
+            unsafe {
+                survivors.push(AnyWeak::new(cell));
+                quietly(&mut || self.unlink(cell));
+            }
         }
-        self.objects.take();
+        object::destroy_unreachable(&survivors, &quietly);
+        self.closed.set(true);
+        self.objects.iter().for_each(|list| drop(list.take()));
+        self.cycles.clear();
         self.free_slots.take();
         self.script_calls.take();
         self.lua.take();
     }
 
     fn last_object(&self) -> Option<NonNull<Header>> {
-        self.objects.borrow().last().copied()
+        self.objects.iter().find_map(|list| list.borrow().last().copied())
     }
 }
 

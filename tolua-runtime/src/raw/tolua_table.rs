@@ -82,21 +82,15 @@ fn cast(call: &Call<'_>) -> Outcome<c_int> {
     Ok(1)
 }
 
-/// The object whose address this is, found in the identity map of the named class and then checked.
+/// The object whose address this is, if it is in the named class's hierarchy.
 fn object_at<'a>(address: Slot<'a>, class: &[u8]) -> Outcome<Option<(Instance<'a>, Slot<'a>)>> {
     let (stack, l) = (address.stack, address.stack.l);
     stack.push_bytes(class)?;
-    // SAFETY: there is room, the registry and the map are tables, and raw reads do not raise.
+    // SAFETY: there is room, and a raw read of the registry does not raise.
     unsafe {
         ffi::lua_rawget(l, ffi::LUA_REGISTRYINDEX);
         let Some(class) = stack.last().class_table().and_then(|info| stack.state.class(info)) else { return Ok(None) };
-        vm::fetch(l, ffi::LUA_REGISTRYINDEX, class.ubox);
-        address.push_copy();
-        ffi::lua_rawget(l, -2);
-        let (found, address) = (stack.last(), ffi::lua_touserdata(l, address.index));
-        let is_there =
-            |instance: &Instance<'_>| instance.head.cell().is_some_and(|cell| cell.as_ptr().cast() == address);
-        Ok(found.instance().filter(is_there).map(|instance| (instance, found)))
+        Ok(stack.object_at(class, ffi::lua_touserdata(l, address.index)))
     }
 }
 

@@ -107,7 +107,7 @@ unsafe fn index_classes(
     // SAFETY: as in `class_index_event`.
     unsafe {
         if is_numeric {
-            return match or_raise(l, state, chain::walk(class, &Name::upvalue(l, INDEXER))) {
+            return match or_raise(l, state, chain::walk(class, &chain::Raw(Name::upvalue(l, INDEXER)))) {
                 Some(indexer) => run_slot(l, state, indexer, this, 2),
                 None => nil(l),
             };

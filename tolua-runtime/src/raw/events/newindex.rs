@@ -50,7 +50,13 @@ unsafe fn write_by_any_key(
     // SAFETY: as in `class_newindex_event`.
     unsafe {
         Some(if key_is_numeric(l) {
-            run_slot(l, state, or_raise(l, state, chain::walk(class, &Name::upvalue(l, INDEXER)))?, this, VALUE)
+            run_slot(
+                l,
+                state,
+                or_raise(l, state, chain::walk(class, &chain::Raw(Name::upvalue(l, INDEXER))))?,
+                this,
+                VALUE,
+            )
         } else {
             run_setter(l, state, find_setter(l, state, class, AnyKey(KEY))?, this)
         })

@@ -24,7 +24,10 @@ unsafe fn find<'a>(l: *mut lua_State, state: &State, slot: u8) -> Option<(Instan
     // SAFETY: the caller's frame has that upvalue, an operand and room.
     unsafe {
         let this = userdata::identify(l, state, SUBJECT)?;
-        Some((this, or_raise(l, state, chain::walk(Reader::of_metatable(l, SUBJECT), &Name::upvalue(l, slot)))?))
+        Some((
+            this,
+            or_raise(l, state, chain::walk(Reader::of_metatable(l, SUBJECT), &chain::Raw(Name::upvalue(l, slot))))?,
+        ))
     }
 }
 

@@ -1,0 +1,119 @@
+//! Functions that the engine keeps and calls later.
+
+use std::fmt;
+use std::rc::Rc;
+
+use crate::Result;
+use crate::convert::{Push, Read, call_script};
+use crate::object::{Trace, Tracer};
+use crate::raw::ScriptFunction;
+
+/// A Lua function or a Rust closure that takes `Args` and gives `R`. Several of either are a tuple.
+///
+/// Take one as a parameter and store it. It outlives the coroutine that it came from, and is freed when its last
+/// clone is dropped. In a field of a class it does not keep its own object alive, even if it captures that.
+///
+/// A script may do anything when it is called, so clone the callback and let go of every borrow first:
+///
+/// ```
+/// use tolua_runtime::prelude::*;
+///
+/// #[derive(LuaClass, Default)]
+/// struct Button {
+///     pub clicks: i32,
+///     on_click: Option<Callback<i32, bool>>,
+/// }
+///
+/// #[lua_methods]
+/// impl Button {
+///     pub fn on_click(&mut self, callback: Callback<i32, bool>) {
+///         self.on_click = Some(callback);
+///     }
+/// }
+///
+/// let lua = Lua::new();
+/// Bindings::new().class::<Button>().install(&lua)?;
+/// let button = Obj::new(Button::default());
+/// lua.globals().set("button", &button)?;
+/// lua.load("button:on_click(function(n) button.clicks = button.clicks + n return true end)").exec()?;
+///
+/// let callback = button.borrow().on_click.clone().unwrap();
+/// assert!(callback.call(2)?);
+/// assert_eq!(button.borrow().clicks, 2);
+/// # Ok::<(), mlua::Error>(())
+/// ```
+pub struct Callback<Args = (), R = ()>(pub(crate) Target<Args, R>);
+
+pub(crate) enum Target<Args, R> {
+    Script(Rc<ScriptFunction>),
+    Rust(Rc<dyn Fn(Args) -> Result<R>>),
+}
+
+impl<Args, R> Callback<Args, R> {
+    /// A callback that runs a Rust closure. The cycle collector cannot see what it captures, so capture a
+    /// [`WeakObj`](crate::WeakObj) of the object that will hold it.
+    pub fn new(closure: impl Fn(Args) -> Result<R> + 'static) -> Self {
+        Self(Target::Rust(Rc::new(closure)))
+    }
+
+    /// Calls it. The compiler works out `M` and `N`.
+    ///
+    /// # Errors
+    /// If the script raises, with its traceback; if it returns something that is no `R`; or if its state is closed.
+    /// A global `__G__TRACKBACK__` is given the error first, and may replace its text.
+    #[inline]
+    pub fn call<M, N>(&self, arguments: Args) -> Result<R>
+    where
+        Args: Push<M>,
+        R: Read<N>,
+    {
+        match &self.0 {
+            Target::Rust(closure) => closure(arguments),
+            Target::Script(function) => Ok(function.enter(|stack| {
+                let handler = stack.push_handler();
+                function.push(stack)?;
+                call_script(stack, handler, arguments)
+            })?),
+        }
+    }
+}
+
+impl<Args, R> Clone for Callback<Args, R> {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self(match &self.0 {
+            Target::Rust(closure) => Target::Rust(Rc::clone(closure)),
+            Target::Script(function) => {
+                function.update_anchor(Rc::strong_count(function) + 1);
+                Target::Script(Rc::clone(function))
+            }
+        })
+    }
+}
+
+impl<Args, R> Drop for Callback<Args, R> {
+    #[inline]
+    fn drop(&mut self) {
+        if let Target::Script(function) = &self.0 {
+            function.update_anchor(Rc::strong_count(function) - 1);
+        }
+    }
+}
+
+impl<Args, R> fmt::Debug for Callback<Args, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if matches!(self.0, Target::Script(_)) { "Callback(Lua)" } else { "Callback(Rust)" })
+    }
+}
+
+impl<Args, R> Trace for Callback<Args, R> {
+    fn may_hold(_: u8) -> bool {
+        true
+    }
+
+    fn trace(&self, tracer: &mut Tracer) {
+        if let Target::Script(function) = &self.0 {
+            tracer.other(function);
+        }
+    }
+}

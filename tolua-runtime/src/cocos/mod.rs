@@ -1,0 +1,25 @@
+//! What an engine needs to run scripts that were written for cocos2d-x.
+//!
+//! A hierarchy whose root is `#[lua(refcounted)]` behaves as `cc.Ref` does. An object that is handed to a script with
+//! no other holder goes into the state's autorelease pool, and dies at the next [`drain_pool`] unless something has
+//! taken hold of it.
+
+use mlua::{Function, Lua, Table, Value};
+
+use crate::raw::State;
+
+/// Lets go of every autoreleased object. Call it once a frame.
+pub fn drain_pool(lua: &Lua) {
+    if let Some(state) = State::of(lua) {
+        state.drain_pool();
+    }
+}
+
+pub(crate) fn install_class_helpers(lua: &Lua, environment: &Table) -> mlua::Result<()> {
+    let chunk = lua.load(include_str!("class.lua")).set_name("=class.lua");
+    let helpers: Table = chunk.call(environment.raw_get::<Table>("tolua")?)?;
+    helpers.for_each(|name: String, helper: Function| match environment.raw_get(name.as_str())? {
+        Value::Nil => environment.raw_set(name, helper),
+        _ => Ok(()),
+    })
+}

@@ -1,0 +1,115 @@
+//! Finding the handles that a value holds.
+//!
+//! Whatever is missed counts as held from outside, which at worst leaks. Whatever is wrongly reported is at worst
+//! destroyed early, which its handles then refuse to borrow. Neither can touch memory safety.
+
+use std::any::Any;
+use std::ptr::NonNull;
+use std::rc::{Rc, Weak};
+
+use super::borrow::Mode;
+use super::cell::Header;
+use super::counted::{AnyObj, AnyWeak};
+
+/// Structs are looked into this deep.
+const MAX_DEPTH: u8 = 64;
+
+/// One handle that a value holds.
+pub(crate) enum Edge {
+    Object(AnyWeak),
+    /// Something of the link's own.
+    Other(Weak<dyn Any>),
+}
+
+/// Gathers a value's edges.
+#[derive(Default)]
+pub struct Tracer {
+    edges: Vec<Edge>,
+    depth: u8,
+}
+
+impl Tracer {
+    pub(crate) fn object(&mut self, object: &AnyObj) {
+        self.edges.push(Edge::Object(object.downgrade()));
+    }
+
+    pub(crate) fn other(&mut self, other: &Rc<impl Any>) {
+        self.edges.push(Edge::Other(Rc::downgrade(other) as Weak<_>));
+    }
+
+    /// Traces a struct's field, if its type can be traced.
+    #[inline]
+    pub fn field<T>(&mut self, value: &T, form: Option<TraceForm<T>>) {
+        if let Some(form) = form.filter(|_| self.depth < MAX_DEPTH) {
+            self.depth += 1;
+            // SAFETY: the form is `T`'s.
+            unsafe { (form.trace)(NonNull::from(value).cast(), self) };
+            self.depth -= 1;
+        }
+    }
+}
+
+/// A type that can list the handles it owns. Nothing behind a `RefCell` or an `Rc` is listed, since that can change
+/// with no borrow of the object.
+pub trait Trace {
+    /// Whether a value could hold any. `depth` counts the structs on the way here.
+    #[must_use]
+    fn may_hold(_depth: u8) -> bool {
+        false
+    }
+
+    /// Lists them.
+    fn trace(&self, _tracer: &mut Tracer) {}
+}
+
+/// A type's [`Trace`], as a value.
+pub struct TraceForm<T> {
+    may_hold: fn(u8) -> bool,
+    trace: unsafe fn(NonNull<u8>, &mut Tracer),
+    of: std::marker::PhantomData<fn(&T)>,
+}
+
+impl<T> Clone for TraceForm<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for TraceForm<T> {}
+
+impl<T: Trace> TraceForm<T> {
+    pub(crate) const OF: Self = Self {
+        may_hold: T::may_hold,
+        // SAFETY: a form is only used on its own type.
+        trace: |value, tracer| unsafe { value.cast::<T>().as_ref() }.trace(tracer),
+        of: std::marker::PhantomData,
+    };
+}
+
+impl<T> TraceForm<T> {
+    pub(super) const fn erased(self) -> TraceForm<()> {
+        TraceForm { may_hold: self.may_hold, trace: self.trace, of: std::marker::PhantomData }
+    }
+
+    /// Whether a field of this type could hold a handle. A type that contains itself is taken to.
+    #[must_use]
+    pub fn may_hold(self, depth: u8) -> bool {
+        depth >= MAX_DEPTH || (self.may_hold)(depth + 1)
+    }
+}
+
+/// The edges of an object. None if it is dead or being written to.
+///
+/// # Safety
+/// The cell has not been freed.
+pub(crate) unsafe fn edges_of(cell: NonNull<Header>) -> Option<Vec<Edge>> {
+    let mut tracer = Tracer::default();
+    // SAFETY: the value is borrowed, and the form is its own type's.
+    unsafe {
+        let _borrow = Header::borrow(cell, Mode::Read).ok()?;
+        if let Some(form) = cell.as_ref().info.trace {
+            (form.trace)(Header::value(cell), &mut tracer);
+        }
+    }
+    Some(tracer.edges)
+}

@@ -1,0 +1,196 @@
+//! When objects are parked, and what becomes of the condemned.
+//!
+//! New objects are parked in small batches, so that a cycle that dies young is ordinary garbage. All are parked once
+//! in each of the collector's cycles, which visits them anyway.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::ffi::c_int;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::NonNull;
+
+use mlua::ffi::{self, lua_State};
+
+use super::fault::{Fault, Outcome};
+use super::mirror::Mirror;
+use super::stack::Stack;
+use super::state::State;
+use super::userdata::Flags;
+use super::{finalizer, vm};
+use crate::object::{self, AnyWeak, Header, Mark, Ownership};
+
+/// How many new objects make a batch.
+const BATCH: usize = 128;
+
+#[derive(Default)]
+pub(super) struct Cycles {
+    pub(super) mirrors: RefCell<HashMap<NonNull<Header>, Mirror>>,
+    pub(super) condemned: RefCell<Vec<AnyWeak>>,
+    /// How many were left condemned when they were last looked at.
+    left_condemned: Cell<usize>,
+    /// Traced objects since the last batch.
+    young: Cell<usize>,
+    /// Whether something is waiting to hear of the collector's next cycle.
+    has_sentinel: Cell<bool>,
+    is_due: Cell<bool>,
+    is_running: Cell<bool>,
+    is_manual: Cell<bool>,
+}
+
+impl Cycles {
+    #[inline]
+    pub(super) fn count_new(&self, traced: bool) {
+        if traced && !self.is_manual.get() {
+            self.young.set(self.young.get() + 1);
+            self.is_due.set(self.young.get() >= BATCH || !self.has_sentinel.get());
+        }
+    }
+
+    #[inline]
+    pub(super) fn is_due(&self) -> bool {
+        self.is_due.get()
+    }
+
+    pub(super) fn clear(&self) {
+        self.mirrors.take();
+        self.condemned.take();
+    }
+}
+
+/// How much to look at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pass {
+    Young,
+    /// Only between the collector's cycles, when no condemned object's finalizer is still to come.
+    All,
+}
+
+impl Stack<'_> {
+    /// Called for a new object when something is due. A failure only puts the work off.
+    #[cold]
+    pub(super) fn tend_cycles(&self) {
+        let cycles = &self.state.cycles;
+        cycles.is_due.set(false);
+        drop(self.contain(|| {
+            self.post_sentinel()?;
+            if cycles.young.get() >= BATCH { self.pass(Pass::Young) } else { Ok(()) }
+        }));
+    }
+
+    /// Parks every object and settles the condemned. The collector must not be in the middle of its finalizers.
+    pub(crate) fn settle_cycles(&self) -> Outcome<()> {
+        self.pass(Pass::All)
+    }
+
+    pub(crate) fn set_manual_cycles(&self, manual: bool) -> Outcome<()> {
+        self.state.cycles.is_manual.set(manual);
+        self.post_sentinel()
+    }
+
+    fn pass(&self, pass: Pass) -> Outcome<()> {
+        let (cycles, top) = (&self.state.cycles, self.top());
+        if cycles.is_running.replace(true) {
+            return Ok(());
+        }
+        let outcome = self.contain(|| {
+            self.reserve(0)?;
+            self.settle_condemned(pass)?;
+            let traced = &self.state.objects[1];
+            // An object is often given its callback just after the batch that it was born in.
+            let mut place = if pass == Pass::All { 0 } else { traced.borrow().len().saturating_sub(2 * BATCH) };
+            cycles.young.set(0);
+            // Phantoms are added to the list on the way, and are parked in their turn.
+            while let Some(cell) = { traced.borrow().get(place).copied() } {
+                // SAFETY: a listed object's link keeps its cell.
+                self.park(&unsafe { AnyWeak::new(cell) })?;
+                self.truncate(top);
+                place += 1;
+            }
+            Ok(())
+        });
+        self.truncate(top);
+        cycles.is_running.set(false);
+        outcome
+    }
+
+    /// Destroys the condemned that hold only each other, and parts the dead from their userdata.
+    fn settle_condemned(&self, pass: Pass) -> Outcome<()> {
+        let (state, cycles) = (self.state, &self.state.cycles);
+        if pass == Pass::Young && cycles.condemned.borrow().len() <= 2 * cycles.left_condemned.get() {
+            return Ok(());
+        }
+        let is_condemned =
+            |object: &AnyWeak| object.header().link() == Some(state.as_link()) && object.header().is(Mark::Condemned);
+        // One that Lua still holds is waiting for its own finalizer.
+        let is_ready = |object: &AnyWeak| pass == Pass::All || object.header().is(Mark::Unheld);
+        let (ready, mut left): (Vec<_>, Vec<_>) =
+            cycles.condemned.take().into_iter().filter(is_condemned).partition(is_ready);
+        // Nobody is waiting to hear of a destructor's panic, and the panic hook has printed it.
+        object::destroy_unreachable(&ready, &|work| {
+            drop(catch_unwind(AssertUnwindSafe(work)).map_err(Fault::panicked))
+        });
+        let mut outcome = Ok(());
+        for object in ready {
+            if !is_condemned(&object) {
+                continue;
+            } else if object.header().flag.is_dead() {
+                state.release(object.cell(), object.header());
+            } else if pass == Pass::All {
+                outcome = outcome.and(self.pardon(&object));
+            } else {
+                left.push(object);
+            }
+        }
+        cycles.left_condemned.set(left.len());
+        cycles.condemned.borrow_mut().append(&mut left);
+        outcome
+    }
+
+    /// A destructor or a finalizer has handed the object to somebody, so it lives on as any other.
+    fn pardon(&self, object: &AnyWeak) -> Outcome<()> {
+        let (header, top) = (object.header(), self.top());
+        // SAFETY: the object is linked to this state, and there is room.
+        let Some(head) = (unsafe { self.state.push_userdata(self.l, header) }) else { return Ok(()) };
+        header.mark(Mark::Condemned, false);
+        header.mark(Mark::Unheld, header.info.ownership == Ownership::Counted || head.has(Flags::PHANTOM));
+        let slot = self.last();
+        let outcome = slot.instance().map_or(Ok(()), |instance| finalizer::reprieve(slot, instance));
+        self.truncate(top);
+        outcome
+    }
+
+    /// Leaves a userdata for the collector to find, whose finalizer tells us that a cycle has ended. It is newer than
+    /// every parked object, so it is finalized before them.
+    fn post_sentinel(&self) -> Outcome<()> {
+        let (cycles, l) = (&self.state.cycles, self.l);
+        let is_wanted = !cycles.is_manual.get() && !self.state.objects[1].borrow().is_empty();
+        if cycles.has_sentinel.get() || !is_wanted || self.state.is_closing() {
+            return Ok(());
+        }
+        self.reserve(0)?;
+        // SAFETY: the closure owns nothing.
+        unsafe {
+            self.protect(0, 0, || {
+                vm::new_userdata(l, 0);
+                ffi::lua_createtable(l, 0, 1);
+                vm::fetch(l, ffi::LUA_REGISTRYINDEX, self.state.fixtures.state);
+                ffi::lua_pushcclosure(l, on_collection, 1);
+                ffi::lua_setfield(l, -2, c"__gc".as_ptr());
+                ffi::lua_setmetatable(l, -2);
+                cycles.has_sentinel.set(true);
+            })
+        }
+    }
+}
+
+unsafe extern "C-unwind" fn on_collection(l: *mut lua_State) -> c_int {
+    // SAFETY: the closure was made with the state, and nothing here raises.
+    let stack = unsafe { Stack::new(l, State::of_closure(l)) };
+    let cycles = &stack.state.cycles;
+    if !cycles.is_manual.get() && !stack.state.is_closing() {
+        drop(stack.pass(Pass::All));
+    }
+    cycles.has_sentinel.set(false);
+    drop(stack.post_sentinel());
+    0
+}

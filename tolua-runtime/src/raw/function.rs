@@ -1,0 +1,180 @@
+//! Lua functions that Rust keeps, and calling them.
+
+use std::cell::Cell;
+use std::ffi::c_int;
+use std::ptr::NonNull;
+
+use mlua::ffi::{self, lua_State};
+use mlua::{Lua, WeakLua};
+
+use super::call::MAX_DEPTH;
+use super::fault::{Fault, Outcome};
+use super::slot::{Slot, kinds};
+use super::stack::Stack;
+use super::state::State;
+use super::vm::{self, AnyKey, Reader};
+use super::with_stack;
+
+/// A function in a slot, which belongs to the state and to no coroutine. Its owner shares it through an `Rc`, and
+/// reports each change in the number of holders.
+pub(crate) struct ScriptFunction {
+    lua: WeakLua,
+    /// Valid while `lua` can be upgraded.
+    state: NonNull<State>,
+    slot: c_int,
+    /// How many of its holders are mirrored in Lua.
+    mirrored: Cell<u32>,
+    anchored: Cell<bool>,
+}
+
+impl ScriptFunction {
+    /// Keeps a function, or something with `__call`.
+    pub(crate) fn new(value: Slot<'_>) -> Outcome<Self> {
+        let (stack, state) = (value.stack, value.stack.state);
+        if !value.is(kinds::FUNCTION) && !value.has_call_event()? {
+            return Err(value.mismatch("function"));
+        }
+        let (lua, mut slot) = (state.lua()?.weak(), 0);
+        value.push_copy();
+        // SAFETY: the closure owns nothing, and is given the value.
+        unsafe { stack.protect(1, 0, || slot = state.fill_slot(stack.l, None)) }?;
+        let anchored = Cell::new(state.set_anchor(slot, true));
+        Ok(Self { lua, state: NonNull::from(state), slot, mirrored: Cell::new(0), anchored })
+    }
+
+    pub(super) fn slot(&self) -> c_int {
+        self.slot
+    }
+
+    fn with_state<R>(&self, work: impl FnOnce(&Lua, &State) -> R) -> Option<R> {
+        // SAFETY: the state's memory lasts until Lua is closed, which `lua` prevents.
+        self.lua.try_upgrade().map(|lua| work(&lua, unsafe { self.state.as_ref() }))
+    }
+
+    /// Anchors the function exactly if some holder is not mirrored.
+    #[inline]
+    pub(crate) fn update_anchor(&self, holders: usize) {
+        let wanted = holders > self.mirrored.get() as usize;
+        if wanted != self.anchored.get()
+            && self.with_state(|_, state| state.set_anchor(self.slot, wanted)) == Some(true)
+        {
+            self.anchored.set(wanted);
+        }
+    }
+
+    pub(super) fn count_mirror(&self, change: i32, holders: usize) {
+        self.mirrored.set(self.mirrored.get().saturating_add_signed(change));
+        self.update_anchor(holders);
+    }
+
+    /// Pushes the function, if it belongs to this stack's state and is still there.
+    #[inline]
+    pub(super) fn try_push(&self, stack: &Stack<'_>) -> bool {
+        // The address of a closed state may have been reused.
+        if self.state != NonNull::from(stack.state) || self.lua.try_upgrade().is_none() {
+            return false;
+        }
+        // SAFETY: there is room.
+        unsafe { stack.state.push_slot(stack.l, self.slot, self.anchored.get()) };
+        let is_there = !stack.last().is_nil();
+        if !is_there {
+            stack.truncate(stack.top() - 1);
+        }
+        is_there
+    }
+
+    #[inline]
+    pub(crate) fn push(&self, stack: &Stack<'_>) -> Outcome<()> {
+        if self.try_push(stack) {
+            Ok(())
+        } else {
+            Err(Fault::failed("the callback belongs to another Lua state, or has been collected"))
+        }
+    }
+
+    /// Runs `work` on the function's state.
+    #[inline]
+    pub(crate) fn enter<R>(&self, work: impl FnOnce(&Stack<'_>) -> Outcome<R>) -> Outcome<R> {
+        let entered = self.with_state(|lua, state| (!state.is_closed()).then(|| with_stack(lua, state, work)));
+        entered.flatten().unwrap_or_else(|| Err(Fault::failed("the callback's Lua state has been closed")))
+    }
+}
+
+impl Drop for ScriptFunction {
+    fn drop(&mut self) {
+        self.with_state(|_, state| state.free_slot(self.slot));
+    }
+}
+
+impl Slot<'_> {
+    #[cold]
+    fn has_call_event(self) -> Outcome<bool> {
+        let (stack, top) = (self.stack, self.stack.top());
+        // Every object has the event, only to refuse the call.
+        if self.instance().is_some() || !self.is(kinds::TABLE | kinds::USERDATA) {
+            return Ok(false);
+        }
+        stack.push_bytes(b"__call")?;
+        // SAFETY: the index is valid and there is room.
+        let found = unsafe {
+            ffi::lua_getmetatable(stack.l, self.index) != 0
+                && Reader::of_table(stack.l, top + 2).get(AnyKey(top + 1)).is_some()
+        };
+        stack.truncate(top);
+        Ok(found)
+    }
+}
+
+impl Stack<'_> {
+    /// Pushes the message handler, which must come just before the function.
+    #[inline]
+    pub(crate) fn push_handler(&self) -> c_int {
+        // SAFETY: there is room.
+        unsafe { vm::fetch(self.l, ffi::LUA_REGISTRYINDEX, self.state.fixtures.on_error) };
+        self.top()
+    }
+
+    /// Calls the function above the handler with the values above that, and gives the first result's slot.
+    #[inline]
+    pub(crate) fn call_above(&self, handler: c_int, results: c_int) -> Outcome<Slot<'_>> {
+        let depth = self.state.depth.get();
+        if depth >= MAX_DEPTH {
+            return Err(super::call::too_deep());
+        }
+        self.state.depth.set(depth + 1);
+        // SAFETY: the caller has pushed the handler, a function and its arguments; the results fit in the room.
+        let status = unsafe { ffi::lua_pcall(self.l, self.top() - handler - 1, results, handler) };
+        self.state.depth.set(depth);
+        if status != ffi::LUA_OK {
+            return Err(self.pop_error());
+        } else if results > 4 {
+            self.reserve(0)?;
+        }
+        Ok(Slot { stack: self, index: handler + 1 })
+    }
+}
+
+/// Makes the error a string with a traceback, by way of the game's `__G__TRACKBACK__` if it has one.
+pub(super) unsafe extern "C-unwind" fn on_error(l: *mut lua_State) -> c_int {
+    // SAFETY: a message handler has the error at 1 and room, and may raise. The frame owns nothing.
+    unsafe {
+        ffi::lua_settop(l, 1);
+        ffi::lua_pushglobaltable(l);
+        // Raw, since a game may have made reading an undefined global an error.
+        vm::push_bytes(l, b"__G__TRACKBACK__");
+        let reported = ffi::lua_rawget(l, 2) == ffi::LUA_TFUNCTION && {
+            ffi::lua_pushvalue(l, 1);
+            ffi::lua_pcall(l, 1, 1, 0) == ffi::LUA_OK && ffi::lua_type(l, -1) == ffi::LUA_TSTRING
+        };
+        if !reported {
+            ffi::luaL_tolstring(l, 1, std::ptr::null_mut());
+        }
+        let text = vm::string(l, vm::top(l)).unwrap_or_default();
+        if !bstr::ByteSlice::contains_str(text, "stack traceback:") {
+            vm::push_bytes(l, b"\n");
+            ffi::luaL_traceback(l, l, std::ptr::null(), 1);
+            ffi::lua_concat(l, 3);
+        }
+    }
+    1
+}

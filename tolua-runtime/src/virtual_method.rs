@@ -1,0 +1,125 @@
+//! Virtual methods: a script's version if there is one, else the most derived Rust one.
+
+use std::any::Any;
+use std::marker::PhantomData;
+use std::ptr;
+use std::sync::OnceLock;
+
+use crate::Result;
+use crate::class::ObjectClass;
+use crate::convert::{Push, Read, call_script};
+use crate::handle::Obj;
+use crate::object::{AnyObj, TypeInfo};
+use crate::raw::{Cause, Fault, with_stack};
+
+/// One virtual method. `F` is the type of a pointer to any class's version of it.
+pub struct Virtual<F> {
+    name: &'static str,
+    class: &'static TypeInfo,
+    original: F,
+    /// Sorted by the class's address.
+    overrides: OnceLock<Vec<(&'static TypeInfo, F)>>,
+}
+
+/// A subclass's version. The linker gathers them.
+pub struct Override {
+    method: &'static (dyn Any + Sync),
+    class: &'static TypeInfo,
+    version: &'static (dyn Any + Sync),
+}
+
+inventory::collect!(Override);
+
+/// The class, or a base, declares the virtual method whose Rust name has the hash `NAME`. The compiler works out
+/// `Way`, the path to that class.
+#[diagnostic::on_unimplemented(
+    message = "no base of this class has a virtual method with this name",
+    label = "nothing to override",
+    note = "mark the base's method `#[lua(virtual)]`, or remove `override`"
+)]
+pub trait HasVirtual<const NAME: u64, Way> {
+    /// The method's `F`.
+    type Version: Copy + Sync + Send + 'static;
+    /// The method.
+    const METHOD: &'static Virtual<Self::Version>;
+    /// Its Lua name.
+    const NAME: &'static str;
+}
+
+/// The way from a class to itself.
+pub struct Here;
+
+/// The way from a class to its base, and on from there.
+pub struct Above<Way>(PhantomData<Way>);
+
+impl Override {
+    /// `T`'s version of a base's method.
+    #[must_use]
+    pub const fn new<T: ObjectClass + HasVirtual<NAME, Above<Way>>, const NAME: u64, Way>(
+        version: &'static T::Version,
+    ) -> Self {
+        Self { method: T::METHOD, class: T::INFO, version }
+    }
+}
+
+/// The Lua name of the method that `T` overrides.
+#[must_use]
+pub const fn overridden_name<T: HasVirtual<NAME, Above<Way>>, const NAME: u64, Way>() -> &'static str {
+    T::NAME
+}
+
+/// The handle that a version of class `T` takes.
+#[inline]
+#[must_use]
+pub fn as_class<T: ObjectClass>(object: &AnyObj) -> &Obj<T> {
+    Obj::of(object)
+}
+
+impl<F: Copy + Sync + Send + 'static> Virtual<F> {
+    /// The method as the class `T` declares it.
+    pub const fn new<T: ObjectClass>(name: &'static str, original: F) -> Self {
+        Self { name, class: T::INFO, original, overrides: OnceLock::new() }
+    }
+
+    /// Calls the method on an object. `run` calls a Rust version.
+    ///
+    /// # Errors
+    /// If the object is dead, or the version that is called fails.
+    #[inline]
+    pub fn dispatch<T, A: Push<M>, R: Read<N>, M, N>(
+        &'static self,
+        this: &Obj<T>,
+        arguments: A,
+        run: impl FnOnce(F, &AnyObj, A) -> Result<R>,
+    ) -> Result<R> {
+        let (object, mut arguments) = (&this.object, Some(arguments));
+        if !this.is_alive() {
+            return Err(Fault::new(Cause::Dead(this.type_name())).into());
+        }
+        if let Some((state, lua)) = object.state().and_then(|state| Some((state, state.try_lua()?))) {
+            let scripted = with_stack(&lua, state, |stack| {
+                let handler = stack.push_override(object, &self.name)?;
+                handler.and_then(|handler| Some(call_script(stack, handler, arguments.take()?))).transpose()
+            });
+            if let Some(result) = scripted? {
+                return Ok(result);
+            }
+        }
+        run(self.version(object.header().info), object, arguments.expect("no script has taken them"))
+    }
+
+    #[inline]
+    fn version(&'static self, class: &'static TypeInfo) -> F {
+        let overrides = self.overrides.get_or_init(|| {
+            let own = inventory::iter::<Override>.into_iter().filter(|it| ptr::addr_eq(it.method, self));
+            let mut overrides: Vec<_> =
+                own.filter_map(|it| Some((it.class, *(it.version as &dyn Any).downcast_ref()?))).collect();
+            overrides.sort_by_key(|(class, _)| ptr::from_ref(*class));
+            overrides
+        });
+        let mut subclasses = class.lineage().take_while(|class| !ptr::eq(*class, self.class));
+        let place = subclasses
+            .find_map(|class| overrides.binary_search_by_key(&ptr::from_ref(class), |it| ptr::from_ref(it.0)).ok());
+        place.map_or(self.original, |place| overrides[place].1)
+    }
+}
