@@ -90,11 +90,13 @@ pub struct Class {
     pub from_table: Option<Shape>,
 }
 
+#[derive(Clone)]
 pub struct Field {
     pub member: Member,
     pub ty: Type,
     pub name: Name,
     pub read_only: bool,
+    pub is_second_base: bool,
     pub index_base: Option<u8>,
     pub on_change: Option<Expr>,
     pub default: Option<Expr>,
@@ -102,6 +104,7 @@ pub struct Field {
 }
 
 /// The keys of a table.
+#[derive(Default)]
 pub struct Shape {
     pub variant: Option<(Ident, Name)>,
     pub fields: Vec<Field>,
@@ -119,10 +122,11 @@ pub struct Block {
 /// A `#[lua_module]`, or a module inside one.
 pub struct Module {
     pub runtime: TokenStream,
-    pub ident: Ident,
+    /// Its place among the items of the module round it.
+    pub place: usize,
     /// Empty for the globals.
     pub name: Name,
-    pub parent: String,
+    pub parent: Name,
     pub doc: TokenStream,
     pub functions: Vec<Function>,
     /// The types that come along, each with its `cfg`s.
@@ -188,6 +192,17 @@ pub struct Parameter {
 }
 
 impl Function {
+    /// The types in its signature.
+    pub fn types(&self) -> impl Iterator<Item = &Type> {
+        let inputs = self.receiver.iter().map(|it| &it.1).chain(self.parameters.iter().map(|it| &it.ty));
+        inputs.chain([&self.result])
+    }
+
+    /// The result, or for an iterator each of its items.
+    pub fn given(&self) -> &Type {
+        if let Delivery::Iterator { item, .. } = &self.delivery { item } else { &self.result }
+    }
+
     /// The parameters that a script gives arguments for.
     pub fn visible_parameters(&self) -> impl Iterator<Item = &Parameter> {
         self.parameters

@@ -78,13 +78,9 @@ impl Name {
             .map_or_else(|| Self::fixed(case.apply(&ident.unraw().to_string()), ident.span()), Self::literal)
     }
 
-    pub fn in_case(&self, case: Case) -> String {
-        if self.follows_class { case.apply(&self.text) } else { self.text.clone() }
-    }
-
-    /// Whether the two are one name whatever the class's style is.
-    pub fn is_always(&self, other: &Self) -> bool {
-        Case::ALL.iter().all(|&case| self.in_case(case) == other.in_case(case))
+    /// The name under each style that its class may have.
+    pub fn spellings(&self) -> [String; Case::ALL.len()] {
+        Case::ALL.map(|case| if self.follows_class { case.apply(&self.text) } else { self.text.clone() })
     }
 
     /// Why no script could use this as a key.

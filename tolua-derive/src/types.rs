@@ -2,6 +2,7 @@
 
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
+use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{AssocType, GenericArgument, Lifetime, PathArguments, PathSegment, Type, TypeParamBound};
 
@@ -56,6 +57,15 @@ pub fn is_unit(ty: &Type) -> bool {
     matches!(bare(ty), Type::Tuple(tuple) if tuple.elems.is_empty())
 }
 
+pub fn is_mutable_reference(ty: &Type) -> bool {
+    matches!(bare(ty), Type::Reference(reference) if reference.mutability.is_some())
+}
+
+pub fn is_static_reference(ty: &Type) -> bool {
+    matches!(bare(ty), Type::Reference(it) if it.lifetime.as_ref().is_some_and(|it| it.ident == "static"))
+}
+
+pub const HANDLES: &[&str] = &["Obj", "ConstObj", "WeakObj"];
 pub const INTEGERS: &[&str] = &["i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128", "usize"];
 pub const FLOATS: &[&str] = &["f32", "f64"];
 pub const STRINGS: &[&str] = &["str", "String"];
@@ -157,18 +167,47 @@ pub fn self_alias() -> Ident {
     Ident::new(SELF_ALIAS, Span::call_site())
 }
 
+/// The tokens, with each one that is not a group put through `change`.
+pub fn map_tokens(tokens: &impl ToTokens, change: &impl Fn(TokenTree) -> TokenStream) -> TokenStream {
+    let each = |token| match token {
+        TokenTree::Group(group) => {
+            let mut changed = Group::new(group.delimiter(), map_tokens(&group.stream(), change));
+            changed.set_span(group.span());
+            changed.into_token_stream()
+        }
+        other => change(other),
+    };
+    tokens.to_token_stream().into_iter().flat_map(each).collect()
+}
+
 /// The tokens, for use outside their `impl`.
 pub fn outside(tokens: &impl ToTokens) -> TokenStream {
-    let replace = |token| match token {
-        TokenTree::Ident(ident) if ident == "Self" => {
-            Ident::new(SELF_ALIAS, Span::call_site().located_at(ident.span())).into()
+    map_tokens(tokens, &|token| match token {
+        TokenTree::Ident(ident) if ident == "Self" => Ident::new(SELF_ALIAS, ident.span()).into_token_stream(),
+        other => other.into(),
+    })
+}
+
+/// A span that points at the user's tokens, while lints still see generated code.
+pub fn at(tokens: &impl Spanned) -> Span {
+    Span::call_site().located_at(tokens.span())
+}
+
+/// The type, all at one span. The compiler reports an unmet bound once for each span, and a projection has many.
+pub fn at_one_span(ty: &Type) -> TokenStream {
+    respanned(outside(ty), at(ty))
+}
+
+fn respanned(tokens: TokenStream, span: Span) -> TokenStream {
+    let each = |mut token: TokenTree| {
+        if let TokenTree::Group(group) = &token {
+            token = Group::new(group.delimiter(), respanned(group.stream(), span)).into();
         }
-        TokenTree::Group(group) => {
-            let mut replaced = Group::new(group.delimiter(), outside(&group.stream()));
-            replaced.set_span(group.span());
-            TokenTree::Group(replaced)
+        // `$crate` means nothing without its own span.
+        if token.to_string() != "$crate" {
+            token.set_span(span);
         }
-        other => other,
+        token
     };
-    tokens.to_token_stream().into_iter().map(replace).collect()
+    tokens.into_iter().map(each).collect()
 }

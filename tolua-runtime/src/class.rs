@@ -38,15 +38,18 @@ pub unsafe trait LuaClass<D: LuaType = Self>: Sized + 'static {
 
 /// A class whose instances have identity: one that is not a `value`. It can be a base, and be held by an
 /// [`Obj`](crate::Obj).
+///
+/// # Safety
+/// Only the derive may implement it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a Lua class with identity, so it cannot be a base or be held by a handle",
     label = "this needs `#[derive(LuaClass)]`, on a struct and without `value`, `table` or `remote`"
 )]
-pub trait ObjectClass: LuaClass + LuaType {}
+pub unsafe trait ObjectClass: LuaClass + LuaType {}
 
 /// `Self` is `Ancestor`, or derives from it.
 #[diagnostic::on_unimplemented(
-    message = "`{Ancestor}` is not a base of this class",
+    message = "`{Ancestor}` is not a base of `{Self}`",
     note = "`Obj::downcast` goes from a base to a subclass"
 )]
 pub trait Is<Ancestor> {}

@@ -1,10 +1,15 @@
 //! All that generated code may name. Not part of the API.
 
+mod requirements;
+
 use std::ptr::NonNull;
 
 pub use inventory;
 
-use crate::class::{LuaClass, LuaType};
+pub use self::requirements::{
+    BaseClass, Enclosing, HasHandles, HasMethods, HasObjects, HookResult, LeftOut, Receiver, ValueClass,
+};
+use crate::class::LuaType;
 pub use crate::convert::{
     Enumeration, Fallback, FieldType, Fields, FlagsForm, Held, Locked, ParameterType, Record, RecordForm, ResultType,
     Route, element, flags_form, from_mlua, into_mlua, read_shape, reported,
@@ -16,32 +21,35 @@ pub use crate::descriptor::{
 pub use crate::object::{Mode, Ownership, TypeInfo};
 pub use crate::raw::{Arguments, Call, Fault, Outcome, Slot};
 
-/// A type that `#[lua_methods]` can be put on.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a Lua class, so it cannot have `#[lua_methods]`",
-    label = "add `#[derive(LuaClass)]` to this struct",
-    note = "enums and `table` structs cross as plain values and have no methods"
-)]
+/// What the derive says about a class to the other macros. For a `remote` class it is on the mirror.
 pub trait Declaration: LuaType + Sized {
     /// The class's `rename_all`, as an index into the spellings of a name.
     const CASE: usize;
+    /// How many classes it is inside. Evaluating this refuses two classes that are inside each other.
+    const NESTING: usize;
     /// The Lua names of its fields.
     const FIELDS: &'static [&'static str];
 }
 
-/// One whose own instances are the class's.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a Lua class, so it cannot have `#[lua_methods]`",
-    label = "add `#[derive(LuaClass)]` to this struct",
-    note = "enums and `table` structs cross as plain values and have no methods",
-    note = "the methods of a `remote` class take `this: &TheirType`, and name that type in place of `Self`"
-)]
-pub trait LocalDeclaration: Declaration + LuaClass {}
+/// Converts the next parameter's arguments. With `H` named apart, an unsupported `T` is reported only once.
+///
+/// # Errors
+/// If they do not fit.
+#[inline]
+pub fn hold<'c, T: ParameterType<R, Held<'c> = H>, R, H>(arguments: &mut Arguments<'c>, route: R) -> Outcome<H> {
+    arguments.hold::<T, R>(route)
+}
 
-/// The definition of the class that something is put inside.
-#[must_use]
-pub fn class_definition<T: LuaClass + LuaType>() -> &'static Definition {
-    T::definition()
+/// The same for a parameter with a default.
+///
+/// # Errors
+/// If the argument does not fit.
+#[inline]
+pub fn hold_or_default<'c, T: ParameterType<R, Held<'c> = H>, R, H>(
+    arguments: &mut Arguments<'c>,
+    route: R,
+) -> Outcome<Option<H>> {
+    arguments.hold_or_default::<T, R>(route)
 }
 
 /// Gives no results.
@@ -56,34 +64,6 @@ pub fn nothing((): ()) -> Outcome<std::ffi::c_int> {
 /// The `tostring` operator.
 pub fn display<T: std::fmt::Display>(value: &T) -> String {
     value.to_string()
-}
-
-/// What a field that a table leaves out must be.
-#[diagnostic::on_unimplemented(
-    message = "a table has no key for this field, so `{Self}` needs `Default`",
-    label = "implement `Default`, or let scripts write this field"
-)]
-pub trait LeftOut {
-    /// Its value.
-    fn value() -> Self;
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: Default> LeftOut for T {
-    fn value() -> T {
-        T::default()
-    }
-}
-
-/// The value of a field that a table leaves out.
-#[must_use]
-pub fn left_out<T: LeftOut>() -> T {
-    T::value()
-}
-
-/// Checks a change hook's signature, outside any `unsafe` block.
-pub fn as_hook<C, R: HookResult, F: FnOnce(&mut C) -> R>(hook: F) -> F {
-    hook
 }
 
 /// The type of a parameter.
@@ -104,8 +84,8 @@ pub const fn result_type<T: ResultType<R>, R>(route: R) -> Type {
     T::TYPE
 }
 
-/// The storage of a field. `_witness` shows that the field has this type and is aligned.
-pub const fn field_storage<C, T: FieldType<R>, R>(route: R, _witness: fn(&C) -> &T) -> &'static Storage {
+/// The storage of a field. `_witness` shows that the field has exactly this type and is aligned.
+pub const fn field_storage<C, T: FieldType<R>, R>(route: R, _witness: fn(&mut C) -> *mut T) -> &'static Storage {
     std::mem::forget(route);
     T::STORAGE
 }
@@ -133,52 +113,22 @@ pub const fn contains(names: &[&str], name: &str) -> bool {
     place < names.len()
 }
 
-/// Runs a field's change hook on the struct at `owner`.
+/// Runs a field's change hook.
 ///
 /// # Errors
 /// If the hook fails.
+pub fn run_hook<C, R: HookResult>(owner: &mut C, hook: impl FnOnce(&mut C) -> R) -> Outcome<()> {
+    hook(owner).outcome()
+}
+
+/// Calls `run` with the struct at `owner`.
 ///
 /// # Safety
 /// `owner` is a `C` that is borrowed for writing.
-pub unsafe fn run_hook<C, R: HookResult>(owner: NonNull<u8>, hook: impl FnOnce(&mut C) -> R) -> Outcome<()> {
+pub unsafe fn with_owner<C, R>(owner: NonNull<u8>, run: impl FnOnce(&mut C) -> R) -> R {
     // SAFETY: the caller's promise.
-    hook(unsafe { owner.cast().as_mut() }).outcome()
+    run(unsafe { owner.cast().as_mut() })
 }
-
-/// What a change hook may return.
-#[diagnostic::on_unimplemented(message = "a change hook returns nothing, or a `Result` of nothing; not `{Self}`")]
-pub trait HookResult {
-    /// It as our own result.
-    ///
-    /// # Errors
-    /// If it is one.
-    fn outcome(self) -> Outcome<()>;
-}
-
-impl HookResult for () {
-    fn outcome(self) -> Outcome<()> {
-        Ok(())
-    }
-}
-
-impl<E: std::fmt::Display> HookResult for Result<(), E> {
-    fn outcome(self) -> Outcome<()> {
-        self.map_err(reported)
-    }
-}
-
-/// What a `value` class must be.
-#[diagnostic::on_unimplemented(
-    message = "a `value` class must be `Copy`, and `{Self}` is not",
-    label = "add `#[derive(Clone, Copy)]`, or remove `value`"
-)]
-pub trait ValueClass {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Copy> ValueClass for T {}
-
-/// Compiles only for a type that can be a `value` class.
-pub const fn require_value<T: ValueClass>() {}
 
 /// A base class.
 pub struct Base {
@@ -188,9 +138,7 @@ pub struct Base {
     pub definition: fn() -> &'static Definition,
 }
 
-impl Base {
-    /// `_witness` shows that the field has this type and is aligned.
-    pub const fn of<C, B: crate::ObjectClass>(_witness: fn(&C) -> &B) -> Self {
-        Self { info: B::INFO, definition: B::definition }
-    }
+/// The base of `C`. `_witness` shows that the field has exactly this type and is aligned.
+pub const fn base<C, B: BaseClass>(_witness: fn(&mut C) -> *mut B) -> Base {
+    Base { info: B::INFO, definition: B::definition }
 }

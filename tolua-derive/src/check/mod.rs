@@ -1,13 +1,14 @@
 //! Mistakes that show in the model: in names, in signatures, and among overloads.
 
+mod clashes;
 mod overloads;
 mod signature;
 
+pub use self::clashes::clashes;
 pub use self::signature::{is_class, signature};
 use crate::errors::Errors;
-use crate::model::{Body, Declaration, Function, Module, Role, Scope, Shape};
+use crate::model::{Body, Declaration, Function, Module, Scope, Shape};
 use crate::names::Name;
-use crate::types;
 
 const LUA_TYPES: &[&str] = &["nil", "boolean", "number", "string", "table", "function", "thread", "userdata"];
 
@@ -18,11 +19,11 @@ pub fn declaration(declaration: &Declaration, errors: &Errors) {
         let is_taken =
             LUA_TYPES.contains(&name.text.as_str()) || ["tolua", "tolua_commonclass"].contains(&name.text.as_str());
         if is_taken || name.text.starts_with("const ") || name.text.starts_with("class ") {
+            let text = &name.text;
             errors.at_span(
                 name.span,
                 format!(
-                    "the type name `{}` is reserved; scripts could not tell it from what `tolua.type` gives otherwise",
-                    name.text
+                    "the type name `{text}` is reserved, because `tolua.type` uses it for other things; choose another"
                 ),
             );
         } else {
@@ -32,14 +33,8 @@ pub fn declaration(declaration: &Declaration, errors: &Errors) {
     if declaration.name.text.contains('.') && declaration.name.fault().is_none() {
         errors.at_span(declaration.name.span, "a name is one key; put the part before the dot in `module = \"...\"`");
     }
-    if let Scope::Module(path) = &declaration.scope
-        && !path.text.is_empty()
-        && path
-            .text
-            .split('.')
-            .any(|segment| segment.contains(':') || Name::fixed(segment, path.span).fault().is_some())
-    {
-        errors.at_span(path.span, "a module is names with dots between them, such as \"cc.ui\"");
+    if let Scope::Module(path) = &declaration.scope {
+        module_path(path, errors);
     }
     match &declaration.body {
         Body::Class(class) => {
@@ -63,40 +58,51 @@ fn keys(shape: &Shape, tag: Option<&Name>, errors: &Errors) {
     let names = shape.fields.iter().map(|field| &field.name);
     distinct(names.clone().filter(|name| usable(name, errors)), "field", errors);
     for name in names.filter(|name| tag.is_some_and(|tag| tag.text == name.text)) {
-        errors.at_span(name.span, format!("the key `{}` holds the variant's name; rename this field, or choose another key with `#[lua(tag = \"...\")]`", name.text));
+        let message = format!(
+            "the key `{}` holds the variant's name; rename this field, or choose another key with \
+             `#[lua(tag = \"...\")]`",
+            name.text
+        );
+        errors.at_span(name.span, message);
+    }
+}
+
+fn module_path(path: &Name, errors: &Errors) {
+    let is_faulty = |segment: &str| segment.contains(':') || Name::fixed(segment, path.span).fault().is_some();
+    if !path.text.is_empty() && path.text.split('.').any(is_faulty) {
+        errors.at_span(path.span, "a module is names with dots between them, such as \"cc.ui\"");
     }
 }
 
 pub fn module(module: &Module, errors: &Errors) {
+    module_path(&module.parent, errors);
+    contents(module, errors);
+}
+
+fn contents(module: &Module, errors: &Errors) {
     if !module.name.text.is_empty() {
         usable(&module.name, errors);
     }
     functions(&module.functions, errors);
-    module.modules.iter().for_each(|inner| self::module(inner, errors));
+    for inner in &module.modules {
+        if module.functions.iter().any(|it| it.conditions.is_empty() && it.name.text == inner.name.text) {
+            errors.at_span(inner.name.span, taken("member", &inner.name.text));
+        }
+        contents(inner, errors);
+    }
 }
 
-/// Functions that share a name must be overloads, or a getter and a setter.
+/// Reports the clashes that are certain. The expansion looks for the others.
 pub fn functions(functions: &[Function], errors: &Errors) {
-    for (place, later) in functions.iter().enumerate() {
-        let together = |earlier: &&Function| {
-            earlier.name.is_always(&later.name) && types::text(&earlier.conditions) == types::text(&later.conditions)
-        };
-        if let Some(fault) = functions[..place].iter().filter(together).find_map(|earlier| clash(earlier, later)) {
-            errors.at_span(later.name.span, fault);
+    for clash in clashes(functions) {
+        if let Some(fault) = clash.certain_fault() {
+            errors.at_span(clash.later.name.span, fault);
         }
     }
 }
 
-fn clash(earlier: &Function, later: &Function) -> Option<String> {
-    let name = &later.name.text;
-    let same_sort = earlier.receiver.is_some() == later.receiver.is_some();
-    match (earlier.role, later.role) {
-        (Role::Get, Role::Set) | (Role::Set, Role::Get) if same_sort => None,
-        (one, other) if one == other && same_sort && !matches!(one, Role::Get | Role::Constant) => overloads::shadows(earlier, later)
-            .then(|| format!("this overload of `{name}` can never be reached: an earlier one takes every call that it would; put this one first, or give it another name")),
-        (one, other) if one == other && !same_sort => Some(format!("`{name}` cannot be both a method and a static function; give one another `name`")),
-        _ => Some(format!("another member already has the Lua name `{name}`; give one another `name`")),
-    }
+fn taken(noun: &str, name: &str) -> String {
+    format!("another {noun} already has the Lua name `{name}`; give one of them another name")
 }
 
 fn usable(name: &Name, errors: &Errors) -> bool {
@@ -110,9 +116,6 @@ fn member_name(name: &Name, errors: &Errors) -> bool {
 fn distinct<'a>(names: impl Iterator<Item = &'a Name>, noun: &str, errors: &Errors) {
     let mut seen = std::collections::HashSet::new();
     for name in names.filter(|name| !seen.insert(&name.text)) {
-        errors.at_span(
-            name.span,
-            format!("another {noun} already has the Lua name `{}`; give one another name", name.text),
-        );
+        errors.at_span(name.span, taken(noun, &name.text));
     }
 }

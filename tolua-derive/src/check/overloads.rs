@@ -33,7 +33,7 @@ fn required(ty: &Type) -> &Type {
 fn takes_all(first: &Type, second: &Type) -> bool {
     let (one, other) = (types::referent(first), types::referent(second));
     let is = |ty, names| types::is_named(ty, names);
-    let accepts_const = !matches!(types::bare(first), Type::Reference(reference) if reference.mutability.is_some());
+    let accepts_const = !types::is_mutable_reference(first);
     types::text(&first) == types::text(&second)
         || is(one, &["Value", "LuaValue"])
         || (is(one, FLOATS) && (is(other, FLOATS) || is(other, INTEGERS)))

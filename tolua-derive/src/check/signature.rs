@@ -4,13 +4,14 @@ use syn::Type;
 
 use super::{member_name, usable};
 use crate::errors::Errors;
-use crate::model::{Delivery, Function, OPERATORS, Parameter, Role};
+use crate::model::{Function, OPERATORS, Parameter, Role};
 use crate::options::Options;
 use crate::types;
 
 /// Whether `ty` is written as the `impl` block's own type.
 pub fn is_class(ty: &Type, class: &Type) -> bool {
-    types::is_named(ty, &["Self"]) || types::text(&types::bare(ty)) == types::text(&types::bare(class))
+    let spelling = |ty| types::text(types::bare(ty)).replace("r#", "");
+    types::is_named(ty, &["Self"]) || spelling(ty) == spelling(class)
 }
 
 pub fn signature(function: &Function, options: &Options<'_>, class: Option<&Type>, errors: &Errors) {
@@ -20,7 +21,7 @@ pub fn signature(function: &Function, options: &Options<'_>, class: Option<&Type
         _ if class.is_some() => _ = member_name(&function.name, errors),
         _ => _ = usable(&function.name, errors),
     }
-    if let Some(fault) = role_fault(function) {
+    if let Some(fault) = role_fault(function).filter(|_| !options.is_in_doubt()) {
         errors.at_span(function.span, fault);
     }
     if let Some(span) = options.span("chain").filter(|_| function.receiver.is_none() || !returns_nothing(function)) {
@@ -83,11 +84,18 @@ fn role_fault(function: &Function) -> Option<String> {
 
 fn parameter(parameter: &Parameter, is_last: bool, errors: &Errors) {
     let ty = &parameter.ty;
-    let is_static = |ty: &Type| matches!(ty, Type::Reference(reference) if reference.lifetime.as_ref().is_some_and(|it| it.ident == "static"));
-    if let Some(escaping) = types::find(ty, is_static) {
-        errors.at(escaping, "a script's value is borrowed only for the call, so it cannot be `'static`; take an owned value such as `String` or `Obj<T>`");
+    if let Some(escaping) = types::find(ty, types::is_static_reference) {
+        errors.at(
+            escaping,
+            "a script's value is borrowed only for the call, so it cannot be `'static`; take an owned value such as \
+             `String` or `Obj<T>`",
+        );
     } else if let Some(opaque) = types::find(ty, |ty| matches!(ty, Type::ImplTrait(_))) {
-        errors.at(opaque, "Lua cannot choose a type for this `impl`; name a concrete one (for a function, `Callback<Args, R>`), or hide the function with `#[lua(skip)]`");
+        errors.at(
+            opaque,
+            "Lua cannot choose a type for this `impl`; name a concrete one (for a function, `mlua::Function`), or \
+             hide the function with `#[lua(skip)]`",
+        );
     } else if let Some(pointer) = types::find(ty, |ty| matches!(ty, Type::Ptr(_))) {
         errors.at(pointer, "a script cannot pass a raw pointer safely; take a reference or an `Obj<T>`");
     } else if types::is_named(ty, &["Variadic", "MultiValue"]) && (!is_last || parameter.default.is_some()) {
@@ -96,16 +104,26 @@ fn parameter(parameter: &Parameter, is_last: bool, errors: &Errors) {
 }
 
 fn result(function: &Function, class: Option<&Type>, errors: &Errors) {
-    let ty = if let Delivery::Iterator { item, .. } = &function.delivery { item } else { &function.result };
-    let is_chaining = matches!(types::payload(ty), Type::Reference(it) if function.receiver.as_ref().is_some_and(|(_, this)| {
-        types::text(&it.elem) == types::text(this) || class.is_some_and(|class| is_class(&it.elem, class))
-    }));
+    let ty = function.given();
+    let is_own = |ty: &Type| {
+        let receiver = function.receiver.as_ref();
+        receiver.is_some_and(|(_, this)| is_class(ty, this) || class.is_some_and(|class| is_class(ty, class)))
+    };
+    let is_chaining = matches!(types::payload(ty), Type::Reference(it) if is_own(&it.elem));
     let success = types::inside(ty, &["Result", "LuaResult"]).unwrap_or(ty);
-    if let Some(escaping) =
-        types::find(success, |ty| matches!(ty, Type::Reference(it) if it.mutability.is_some())).filter(|_| !is_chaining)
-    {
-        errors.at(escaping, "this borrow would escape to a script, which may keep it; make the field `pub` so that scripts get a live view, return an `Obj<T>`, or hide the function with `#[lua(skip)]`");
+    if matches!(types::bare(ty), Type::Never(_)) {
+        errors.at(ty, "a bound function must return; to raise an error in Lua, return a `Result`");
+    } else if let Some(escaping) = types::find(success, types::is_mutable_reference).filter(|_| !is_chaining) {
+        errors.at(
+            escaping,
+            "this borrow would escape to a script, which may keep it; make the field `pub` so that scripts get a live \
+             view, return an `Obj<T>`, or hide the function with `#[lua(skip)]`",
+        );
     } else if let Some(opaque) = types::find(ty, |ty| matches!(ty, Type::ImplTrait(_))) {
-        errors.at(opaque, "the only `impl` that can be returned is `impl Iterator<Item = T>`, alone or in a `Result`; name a concrete type, or hide the function with `#[lua(skip)]`");
+        errors.at(
+            opaque,
+            "the only `impl` that can be returned is `impl Iterator<Item = T>`, alone or in a `Result`; name a \
+             concrete type, or hide the function with `#[lua(skip)]`",
+        );
     }
 }

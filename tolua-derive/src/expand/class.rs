@@ -2,12 +2,15 @@
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
+use syn::{Member, Type};
 
-use super::{Parts, at, function, optional, plain};
+use super::refusals::{Refusals, Source};
+use super::{Parts, function, optional, plain, routes};
 use crate::model::{Class, Field, Ownership};
-use crate::types::outside;
+use crate::types::{at, outside};
 
-pub fn class(class: &Class, type_name: &str, is_remote: bool) -> Parts {
+/// `written` is the class's type in the user's tokens, and `nesting` counts the classes that it is inside.
+pub fn class(class: &Class, written: &TokenStream, type_name: &str, nesting: &TokenStream, is_remote: bool) -> Parts {
     let is_value = class.ownership == Ownership::Value;
     let ownership = match class.ownership {
         Ownership::Shared => quote!(Shared),
@@ -18,7 +21,8 @@ pub fn class(class: &Class, type_name: &str, is_remote: bool) -> Parts {
     let (info, base) = match &class.base {
         None => (info, None),
         Some((member, ty)) => {
-            let base = quote_spanned!(at(ty)=> __private::Base::of::<__Class, #ty>(|__this| &__this.#member));
+            let (witness, span, ty) = (witness(member, ty), at(ty), outside(ty));
+            let base = quote_spanned!(span=> __private::base::<__Class, #ty>(#witness));
             let info = quote!(unsafe { #info.with_base(__BASE.info, ::core::mem::offset_of!(__Class, #member)) });
             (info, Some(base))
         }
@@ -26,24 +30,16 @@ pub fn class(class: &Class, type_name: &str, is_remote: bool) -> Parts {
     let base_definition = optional(base.as_ref().map(|_| quote!(__BASE.definition)));
     let base = base.iter();
     let (sealed, case, names) = (class.sealed, class.case as usize, class.fields.iter().map(|field| &field.name.text));
-    let members =
-        class.fields.iter().map(field).chain(class.operators.iter().map(|operator| function::member(operator, false)));
-    let copy = is_value.then(|| {
-        quote!(
-            const _: () = __private::require_value::<__Class>();
-        )
-    });
+    let members = class.fields.iter().map(field).chain(class.operators.iter().map(function::member));
+    let mut refusals = Refusals::of(&class.operators, Source::Operators);
+    class.fields.iter().filter(|field| field.is_second_base).for_each(|field| refusals.second_base(field));
+    let copy = is_value.then(|| quote!(const _: () = <#written as __private::ValueClass>::IS_COPY;));
     let from_table = optional(class.from_table.as_ref().map(plain::from_table));
     let identity = (!is_value && !is_remote).then(|| identity(class));
-    let local = (!is_remote).then(|| {
-        quote!(
-            #[automatically_derived]
-            impl __private::LocalDeclaration for __Self {}
-        )
-    });
     Parts {
         kind: quote!(__private::Kind::Class { info: &__INFO, base: #base_definition, sealed: #sealed }),
         members: members.collect(),
+        refusals,
         impls: quote! {
             #(const __BASE: __private::Base = #base;)*
             static __INFO: __private::TypeInfo = #info;
@@ -54,26 +50,27 @@ pub fn class(class: &Class, type_name: &str, is_remote: bool) -> Parts {
                 const INFO: &'static __private::TypeInfo = &__INFO;
                 const IS_VALUE: ::core::primitive::bool = #is_value;
                 const CLONE: ::core::option::Option<fn(&Self) -> Self> = __private::Route::<Self, _>::CLONE;
-                const FROM_TABLE: ::core::option::Option<fn(__private::Slot<'_>) -> __private::Outcome<Self>> = #from_table;
+                const FROM_TABLE: ::core::option::Option<fn(__private::Slot<'_>) -> __private::Outcome<Self>> =
+                    #from_table;
             }
 
             #[automatically_derived]
             impl __private::Declaration for __Self {
                 const CASE: ::core::primitive::usize = #case;
+                const NESTING: ::core::primitive::usize = #nesting;
                 const FIELDS: &'static [&'static ::core::primitive::str] = &[#(#names),*];
             }
 
-            #local
             #identity
         },
     }
 }
 
 fn identity(class: &Class) -> TokenStream {
-    let ancestors = class.base.iter().map(|(_, base)| base);
+    let ancestors = class.base.iter().map(|(_, base)| outside(base));
     quote! {
         #[automatically_derived]
-        impl __runtime::ObjectClass for __Self {}
+        unsafe impl __runtime::ObjectClass for __Self {}
 
         #[automatically_derived]
         impl __runtime::Is<__Self> for __Self {}
@@ -88,22 +85,38 @@ fn identity(class: &Class) -> TokenStream {
     }
 }
 
+/// A closure that compiles only if the class has an aligned field of exactly that type, which safe code may change.
+///
+/// The reference refuses a union's field and a packed one. The raw pointer, unlike a reference, is never coerced to
+/// another type. A field that is reached through `Deref` passes here, and is refused by `offset_of!`.
+fn witness(member: &Member, ty: &Type) -> TokenStream {
+    quote_spanned! {at(ty)=> |__this| {
+        let __field = &mut __this.#member;
+        &raw mut *__field
+    }}
+}
+
 fn field(field: &Field) -> TokenStream {
-    let Field { member, name, read_only, doc, .. } = field;
-    let (name, ty, route) = (&name.text, outside(&field.ty), plain::field_route(&field.ty));
-    let storage =
-        quote_spanned!(at(&field.ty)=> __private::field_storage::<__Class, #ty, _>(#route, |__this| &__this.#member));
+    let Field { member, name, ty, read_only, doc, .. } = field;
+    let (name, written, route, witness) = (&name.text, outside(ty), routes::field(ty), witness(member, ty));
+    let storage = quote_spanned!(at(ty)=> __private::field_storage::<__Class, #written, _>(#route, #witness));
     let index_base = optional(field.index_base);
     let on_change = optional(field.on_change.as_ref().map(|hook| {
         let (span, hook) = (at(hook), outside(hook));
-        let checked = quote_spanned!(span=> __private::as_hook::<__Class, _, _>(#hook));
-        quote!(|__owner| { let __hook = #checked; unsafe { __private::run_hook(__owner, __hook) } })
+        let run = quote_spanned!(span=> |__this: &mut __Class| __private::run_hook(__this, #hook));
+        // The user's expression stays outside the `unsafe` block.
+        quote!(|__owner| { let __run = #run; unsafe { __private::with_owner(__owner, __run) } })
     }));
     quote! {
         {
-            let __storage = #storage;
-            let __options = __private::FieldOptions { read_only: #read_only, index_base: #index_base, on_change: #on_change, doc: #doc };
-            __private::Member::Field(unsafe { __private::Field::new(#name, ::core::mem::offset_of!(__Class, #member), __storage, __options) })
+            let (__storage, __offset) = (#storage, ::core::mem::offset_of!(__Class, #member));
+            let __options = __private::FieldOptions {
+                read_only: #read_only,
+                index_base: #index_base,
+                on_change: #on_change,
+                doc: #doc,
+            };
+            __private::Member::Field(unsafe { __private::Field::new(#name, __offset, __storage, __options) })
         },
     }
 }

@@ -6,19 +6,19 @@
 mod class;
 mod function;
 mod plain;
+mod refusals;
+mod routes;
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::spanned::Spanned;
-use syn::{Item, ItemMod, parse_quote};
+use syn::ext::IdentExt;
+use syn::{Item, ItemMod, Type, parse_quote};
 
-use crate::model::{Block, Body, Declaration, Instance, Module, Scope};
-use crate::types;
-
-/// A span that points at the user's tokens, while lints still see generated code.
-fn at(tokens: &impl Spanned) -> Span {
-    Span::call_site().located_at(tokens.span())
-}
+use self::refusals::{Refusals, Source};
+use crate::check::is_class;
+use crate::model::{Block, Body, Declaration, Function, Instance, Module, Receiver, Scope};
+use crate::names::Name;
+use crate::types::{self, at};
 
 fn optional(value: Option<impl ToTokens>) -> TokenStream {
     value.map_or_else(|| quote!(::core::option::Option::None), |value| quote!(::core::option::Option::Some(#value)))
@@ -27,7 +27,7 @@ fn optional(value: Option<impl ToTokens>) -> TokenStream {
 fn enclosed(runtime: &TokenStream, instance: Option<&Instance>, items: &TokenStream) -> TokenStream {
     let aliases = instance.map(|Instance { ty, aliases, .. }| quote!(#aliases type __Self = #ty;));
     quote! {
-        #[allow(unused_mut, unused_imports, deprecated, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+        #[allow(deprecated, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
         const _: () = {
             use #runtime as __runtime;
             use #runtime::private::{self as __private, Fallback as _};
@@ -38,22 +38,28 @@ fn enclosed(runtime: &TokenStream, instance: Option<&Instance>, items: &TokenStr
 }
 
 /// The parts of a definition that depend on what sort of thing it is.
+#[derive(Default)]
 struct Parts {
     kind: TokenStream,
     members: TokenStream,
+    refusals: Refusals,
     impls: TokenStream,
 }
 
 fn definition(names: [&str; 2], scope: &TokenStream, doc: &TokenStream, rust_name: &str, parts: &Parts) -> TokenStream {
-    let ([name, type_name], Parts { kind, members, impls }) = (names, parts);
+    let ([name, type_name], Parts { kind, members, refusals, impls }) = (names, parts);
+    let (messages_type, messages, assertions) = (refusals.ty(), refusals.messages(), refusals.assertions());
     quote! {
+        const __CHECKED: (&[__private::Member], #messages_type) = (const { &[#members] }, #messages);
+        #assertions
+
         static __DEFINITION: __private::Definition = __private::Definition::new(__private::Declared {
             name: #name,
             type_name: #type_name,
             rust_name: ::core::concat!(::core::module_path!(), #rust_name),
             scope: #scope,
             kind: #kind,
-            members: const { &[#members] },
+            members: __CHECKED.0,
             doc: #doc,
         });
 
@@ -69,44 +75,35 @@ fn definition(names: [&str; 2], scope: &TokenStream, doc: &TokenStream, rust_nam
 }
 
 pub fn declaration(declaration: &Declaration) -> TokenStream {
-    let expand = |instance: &Instance| {
-        let name = &instance.name.as_ref().unwrap_or(&declaration.name).text;
-        let (scope, qualified) = match &declaration.scope {
-            Scope::Module(path) => {
-                let path = &path.text;
-                (
-                    quote!(__private::Scope::Module(#path)),
-                    if path.is_empty() { name.clone() } else { format!("{path}.{name}") },
-                )
-            }
-            Scope::Class(class) => {
-                let outer = types::last_segment(class).map(|segment| segment.ident.to_string()).unwrap_or_default();
-                (
-                    quote_spanned!(at(class)=> __private::Scope::Class(__private::class_definition::<#class>)),
-                    format!("{outer}.{name}"),
-                )
-            }
-        };
-        let type_name = declaration.type_name.as_ref().map_or(&qualified, |name| &name.text);
-        let parts = match &declaration.body {
-            Body::Class(class) => class::class(class, type_name, declaration.remote.is_some()),
-            Body::Record { tag, shapes } => plain::record(tag.as_ref(), shapes),
-            Body::Enum { variants, scoped } => plain::enumeration(variants, *scoped),
-            Body::Flags { prefix, scoped } => plain::flags(prefix, *scoped),
-        };
-        let definition = definition(
-            [name, type_name],
-            &scope,
-            &declaration.doc,
-            &format!("::{}", types::text(&instance.ty)),
-            &parts,
-        );
-        let class = declaration.remote.as_ref().unwrap_or(&instance.ty);
-        let mlua_traits = declaration.mlua_traits.then(mlua_traits);
-        let mirror = declaration.remote.is_some().then(|| mirror_is_used(&declaration.body));
-        enclosed(&declaration.runtime, Some(instance), &quote!(type __Class = #class; #definition #mlua_traits #mirror))
-    };
+    let expand = |it| enclosed(&declaration.runtime, Some(it), &instance(declaration, it));
     declaration.instances.iter().map(expand).collect()
+}
+
+fn instance(declaration: &Declaration, instance: &Instance) -> TokenStream {
+    let name = &instance.name.as_ref().unwrap_or(&declaration.name).text;
+    let (outer, scope, nesting) = match &declaration.scope {
+        Scope::Module(Name { text: path, .. }) => (path.clone(), quote!(__private::Scope::Module(#path)), quote!(0)),
+        Scope::Class(class) => (
+            types::last_segment(class).map(|segment| segment.ident.unraw().to_string()).unwrap_or_default(),
+            quote_spanned!(at(class)=> <#class as __private::Enclosing>::SCOPE),
+            quote_spanned!(at(class)=> <#class as __private::Enclosing>::INNER_NESTING),
+        ),
+    };
+    let qualified = if outer.is_empty() { name.clone() } else { format!("{outer}.{name}") };
+    let type_name = declaration.type_name.as_ref().map_or(&qualified, |name| &name.text);
+    let (is_remote, class) = (declaration.remote.is_some(), declaration.remote.as_ref().unwrap_or(&instance.ty));
+    let class = types::outside(class);
+    let parts = match &declaration.body {
+        Body::Class(body) => class::class(body, &class, type_name, &nesting, is_remote),
+        Body::Record { tag, shapes } => plain::record(tag.as_ref(), shapes),
+        Body::Enum { variants, scoped } => plain::enumeration(variants, *scoped),
+        Body::Flags { prefix, scoped } => plain::flags(&class, prefix, *scoped),
+    };
+    let rust_name = format!("::{}", types::text(&instance.ty));
+    let definition = definition([name, type_name], &scope, &declaration.doc, &rust_name, &parts);
+    let mlua_traits = declaration.mlua_traits.then(mlua_traits);
+    let mirror = is_remote.then(|| mirror_is_used(&declaration.body));
+    quote!(type __Class = #class; #definition #mlua_traits #mirror)
 }
 
 /// Nothing ever makes or reads a remote type's mirror, and the compiler would warn of that.
@@ -133,7 +130,10 @@ fn mlua_traits() -> TokenStream {
     quote! {
         #[automatically_derived]
         impl __runtime::mlua::FromLua for __Self {
-            fn from_lua(__value: __runtime::mlua::Value, __lua: &__runtime::mlua::Lua) -> __runtime::mlua::Result<Self> {
+            fn from_lua(
+                __value: __runtime::mlua::Value,
+                __lua: &__runtime::mlua::Lua,
+            ) -> __runtime::mlua::Result<Self> {
                 __private::from_mlua(__value, __lua)
             }
         }
@@ -148,47 +148,68 @@ fn mlua_traits() -> TokenStream {
 }
 
 pub fn block(block: &Block) -> TokenStream {
-    let members = block.functions.iter().map(|function| function::member(function, true));
-    let members = quote!(#(#members)*);
+    let members: TokenStream = block.functions.iter().map(function::member).collect();
+    let refusals = Refusals::of(&block.functions, Source::Methods);
+    let (messages_type, messages, assertions) = (refusals.ty(), refusals.messages(), refusals.assertions());
     let expand = |instance: &Instance| {
-        let ty = &instance.ty;
-        let mentions_class = |ty: &syn::Type| types::find(ty, |it| crate::check::is_class(it, &instance.ty)).is_some();
-        let is_local = block.functions.iter().any(|function| {
-            let types = function.receiver.iter().map(|it| &it.1).chain(function.parameters.iter().map(|it| &it.ty));
-            types.chain([&function.result]).any(mentions_class)
-        });
-        let bound = if is_local { quote!(__private::LocalDeclaration) } else { quote!(__private::Declaration) };
+        let (ty, requirement) = (&instance.ty, requirement(block, &instance.ty));
         // Inside, the type is taken to be a class. If it is not, only the one call is an error.
         let items = quote_spanned! {at(ty)=>
-            const fn __methods() -> __private::Methods where for<'__any> __Self: #bound {
-                __private::Methods {
+            const fn __methods() -> (__private::Methods, #messages_type) where for<'__any> __Self: #requirement {
+                let __methods = __private::Methods {
                     class: <__Self as __runtime::LuaType>::definition,
                     position: (::core::file!(), ::core::line!()),
                     members: const { &[#members] },
-                }
+                };
+                (__methods, #messages)
             }
-            __private::inventory::submit!(__methods());
+            const __CHECKED: (__private::Methods, #messages_type) = __methods();
+            #assertions
+            __private::inventory::submit!(__CHECKED.0);
         };
         enclosed(&block.runtime, Some(instance), &items)
     };
     block.instances.iter().map(expand).collect()
 }
 
+/// The trait that the block's signatures need of its own type.
+fn requirement(block: &Block, class: &Type) -> TokenStream {
+    let mentions = |test: &dyn Fn(&Type) -> bool| {
+        let mut written = block.functions.iter().flat_map(Function::types);
+        written.any(|ty| types::find(ty, test).is_some())
+    };
+    let mut receivers = block.functions.iter().filter_map(|function| function.receiver.as_ref());
+    let takes_handle =
+        receivers.any(|(form, ty)| matches!(form, Receiver::Handle | Receiver::HandleRef) && is_class(ty, class));
+    let is_handle = |ty: &Type| types::inside(ty, types::HANDLES).is_some_and(|it| is_class(it, class));
+    if takes_handle || mentions(&is_handle) {
+        quote!(__private::HasHandles)
+    } else if mentions(&|ty| is_class(ty, class)) {
+        quote!(__private::HasObjects)
+    } else {
+        quote!(__private::HasMethods)
+    }
+}
+
 /// Adds `LuaModule` to the module, and to each bound module inside it.
 pub fn module(module: &Module, item: &mut ItemMod) {
     let Some((_, items)) = &mut item.content else { return };
-    for inner in items.iter_mut().filter_map(|item| if let Item::Mod(inner) = item { Some(inner) } else { None }) {
-        if let Some(bound) = module.modules.iter().find(|it| it.ident == inner.ident) {
+    for bound in &module.modules {
+        if let Item::Mod(inner) = &mut items[bound.place] {
             self::module(bound, inner);
         }
     }
-    let functions = module.functions.iter().map(|function| function::member(function, false));
+    let functions = module.functions.iter().map(function::member);
     let nested = module.types.iter().map(
         |(conditions, ty)| quote!(#conditions __private::Member::Nested(<#ty as __runtime::LuaType>::definition),),
     );
-    let parts =
-        Parts { kind: quote!(__private::Kind::Module), members: quote!(#(#functions)* #(#nested)*), impls: quote!() };
-    let (name, parent) = (module.name.text.as_str(), &module.parent);
+    let parts = Parts {
+        kind: quote!(__private::Kind::Module),
+        members: quote!(#(#functions)* #(#nested)*),
+        refusals: Refusals::of(&module.functions, Source::Module),
+        impls: quote!(),
+    };
+    let (name, parent) = (module.name.text.as_str(), &module.parent.text);
     let definition = definition([name, name], &quote!(__private::Scope::Module(#parent)), &module.doc, "", &parts);
     items.push(parse_quote! {
         /// This module's Lua bindings, for `Bindings::module`.

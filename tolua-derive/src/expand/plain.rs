@@ -4,17 +4,12 @@ use std::ffi::CString;
 
 use proc_macro2::{Literal, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::{Ident, Type};
+use syn::Ident;
 
-use super::{Parts, at, optional};
+use super::{Parts, optional, routes};
 use crate::model::{Field, Shape};
 use crate::names::Name;
-use crate::types::{self, outside};
-
-pub fn field_route(ty: &Type) -> TokenStream {
-    let written = outside(ty);
-    quote_spanned!(at(ty)=> (__private::Route::<#written, _>::FIELD, __private::Route::<#written, _>::RESULT))
-}
+use crate::types::{self, at, outside};
 
 /// A name with a NUL has been reported already.
 fn key(name: &Name) -> Literal {
@@ -34,14 +29,18 @@ fn path(shape: &Shape) -> TokenStream {
 /// An expression that makes the value from `__fields`.
 fn build(shape: &Shape) -> TokenStream {
     let fields = shape.fields.iter().enumerate().map(|(place, Field { member, ty, default, .. })| {
-        let (written, route) = (outside(ty), field_route(ty));
-        let read = quote_spanned!(at(ty)=> __fields.read::<#written, _>(#place, #route)?);
+        let (written, route) = (outside(ty), routes::field(ty));
+        // Bound first, so that a mirror with the wrong type is not told about our `?`.
+        let read = quote_spanned!(at(ty)=> {
+            let __value = __fields.read::<#written, _>(#place, #route)?;
+            __value
+        });
         let default = default.iter().map(outside);
-        quote!(#member: #(if __fields.lacks(#place) { #default } else)* { #read })
+        quote!(#member: #(if __fields.lacks(#place) { #default } else)* #read)
     });
     let hidden = shape.hidden.iter().map(|(member, ty)| {
         let written = outside(ty);
-        quote_spanned!(at(ty)=> #member: __private::left_out::<#written>())
+        quote_spanned!(at(ty)=> #member: <#written as __private::LeftOut>::value())
     });
     let path = path(shape);
     quote!(::core::result::Result::Ok(#path { #(#fields,)* #(#hidden,)* }))
@@ -59,9 +58,7 @@ pub fn record(tag: Option<&Name>, shapes: &[Shape]) -> Parts {
             quote!((#tag, #name))
         }));
         let values = shape.fields.iter().map(|Field { name, ty, default, .. }| {
-            let (name, written, route, default) =
-                (&name.text, outside(ty), field_route(ty), optional(default.as_ref().map(types::text)));
-            let ty = quote_spanned!(at(ty)=> __private::field_type::<#written, _>(#route));
+            let (name, ty, default) = (&name.text, routes::field_type(ty), optional(default.as_ref().map(types::text)));
             quote!(__private::Parameter { name: #name, ty: #ty, default: #default })
         });
         let keys = keys(shape);
@@ -69,9 +66,12 @@ pub fn record(tag: Option<&Name>, shapes: &[Shape]) -> Parts {
     });
     let parts = shapes.iter().flat_map(|shape| {
         shape.fields.iter().enumerate().map(|(place, Field { member, ty, .. })| {
-            let (path, written, route) = (path(shape), outside(ty), field_route(ty));
-            let element =
-                quote_spanned!(at(ty)=> __private::element::<#written, _>(::core::convert::From::from(__part), #route));
+            let (path, written, route) = (path(shape), outside(ty), routes::field(ty));
+            // Apart from the call, so that the compiler does not coerce the reference to suit it.
+            let element = quote_spanned! {at(ty)=> {
+                let __part = <::core::ptr::NonNull<_> as ::core::convert::From<_>>::from(__part);
+                __private::element::<#written, _>(__part, #route)
+            }};
             quote!((#path { #member: __part, .. }, #place) => #element,)
         })
     });
@@ -80,32 +80,39 @@ pub fn record(tag: Option<&Name>, shapes: &[Shape]) -> Parts {
         ((0..shapes.len()).collect::<Vec<_>>(), shapes.iter().map(path), shapes.iter().map(build));
     Parts {
         kind: quote!(__private::Kind::Record(<__Class as __private::Record<__Self>>::RECORD.shapes)),
-        members: quote!(),
         // One constant holds every mention of the fields' types, so that an unsupported one is reported once.
         impls: quote! {
             #[automatically_derived]
             unsafe impl __private::Record<__Self> for __Class {
                 const RECORD: __private::RecordForm<Self> = __private::RecordForm {
                     shapes: const { &[#(#descriptors),*] },
-                    build: |__variant, __fields| match __variant { #(#places => #builds,)* _ => ::core::unreachable!() },
+                    build: |__variant, __fields| match __variant {
+                        #(#places => #builds,)*
+                        _ => ::core::unreachable!(),
+                    },
                     variant: |__this| match __this { #(#paths { .. } => #places,)* },
                     part: |__this, __place| #part,
                     part_mut: |__this, __place| #part,
                 };
             }
         },
+        ..Parts::default()
     }
 }
 
 pub fn enumeration(variants: &[(Ident, Name)], scoped: bool) -> Parts {
     let (idents, names): (Vec<_>, Vec<_>) = variants.iter().map(|(ident, name)| (ident, &name.text)).unzip();
-    let values: Vec<_> = idents.iter().map(|ident| quote!(__Class::#ident as ::core::primitive::i128)).collect();
-    let list = quote!(|| ::std::vec![#((::std::string::String::from(#names), #values)),*]);
-    let from = quote!(#(if __value == #values { ::core::option::Option::Some(__Class::#idents) } else)* { ::core::option::Option::None });
-    numbered(&list, scoped, &from, &quote!(match *self { #(__Class::#idents => #values,)* }))
+    // With braces, a variant that is declared as `A()` or `A {}` is made too.
+    let variants: Vec<_> = idents.iter().map(|ident| quote_spanned!(at(ident)=> __Class::#ident {})).collect();
+    let values: Vec<_> = variants.iter().map(|variant| quote!((#variant as ::core::primitive::i128))).collect();
+    let list = quote!(|| ::std::vec![#((::core::convert::From::from(#names), #values)),*]);
+    let from = quote! {
+        #(if __value == #values { ::core::option::Option::Some(#variants) } else)* { ::core::option::Option::None }
+    };
+    numbered(&list, scoped, &from, &quote!(match *self { #(#variants => #values,)* }))
 }
 
-pub fn flags(prefix: &str, scoped: bool) -> Parts {
+pub fn flags(ty: &TokenStream, prefix: &str, scoped: bool) -> Parts {
     let parts = numbered(
         &quote!(|| (__FLAGS.values)(#prefix)),
         scoped,
@@ -114,7 +121,7 @@ pub fn flags(prefix: &str, scoped: bool) -> Parts {
     );
     let impls = &parts.impls;
     Parts {
-        impls: quote!(const __FLAGS: __private::FlagsForm<__Class> = __private::flags_form::<__Class>(); #impls),
+        impls: quote!(const __FLAGS: __private::FlagsForm<__Class> = __private::flags_form::<#ty>(); #impls),
         ..parts
     }
 }
@@ -122,7 +129,6 @@ pub fn flags(prefix: &str, scoped: bool) -> Parts {
 fn numbered(values: &TokenStream, scoped: bool, from_value: &TokenStream, to_value: &TokenStream) -> Parts {
     Parts {
         kind: quote!(__private::Kind::Enum { values: #values, scoped: #scoped }),
-        members: quote!(),
         impls: quote! {
             #[automatically_derived]
             impl __private::Enumeration<__Self> for __Class {
@@ -137,5 +143,6 @@ fn numbered(values: &TokenStream, scoped: bool, from_value: &TokenStream, to_val
                 }
             }
         },
+        ..Parts::default()
     }
 }

@@ -3,10 +3,12 @@
 mod table;
 
 use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::ext::IdentExt;
+use syn::parse::discouraged::Speculative;
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Expr, Ident, LitInt, LitStr, Meta, Token, Type};
+use syn::{Attribute, Expr, Ident, LitInt, LitStr, Meta, Path, Token, Type};
 
 pub use self::table::Place;
 use self::table::{ALIASES, EXCLUDES, EXCLUSIVE, Form, OPTIONS, STRUCT_NEEDS, Spec};
@@ -23,6 +25,8 @@ enum Value {
 
 pub struct Options<'a> {
     given: Vec<(Ident, Value)>,
+    /// Options that were reported and dropped.
+    refused: Vec<Ident>,
     place: Place,
     errors: &'a Errors,
 }
@@ -44,8 +48,14 @@ pub fn nearest<'a>(written: &str, candidates: impl Iterator<Item = &'a str>) -> 
 pub fn advice<'a>(written: &str, candidates: impl Iterator<Item = &'a str> + Clone) -> String {
     match nearest(written, candidates.clone()) {
         Some(near) => format!("did you mean `{near}`?"),
-        None => format!("expected one of `{}`", candidates.collect::<Vec<_>>().join("`, `")),
+        None => format!("expected {}", alternatives(candidates.map(|it| format!("`{it}`")).collect())),
     }
+}
+
+/// "a, b or c".
+fn alternatives(mut words: Vec<String>) -> String {
+    let last = words.pop().unwrap_or_default();
+    if words.is_empty() { last } else { format!("{} or {last}", words.join(", ")) }
 }
 
 impl<'a> Options<'a> {
@@ -61,7 +71,7 @@ impl<'a> Options<'a> {
     }
 
     pub fn of_lists(lists: impl IntoIterator<Item = TokenStream>, place: Place, errors: &'a Errors) -> Self {
-        let mut options = Self { given: Vec::new(), place, errors };
+        let mut options = Self { given: Vec::new(), refused: Vec::new(), place, errors };
         for list in lists {
             if let Err(error) = (|input: ParseStream<'_>| options.parse_list(input)).parse2(list) {
                 errors.push(error);
@@ -73,48 +83,53 @@ impl<'a> Options<'a> {
 
     fn parse_list(&mut self, input: ParseStream<'_>) -> syn::Result<()> {
         while !input.is_empty() {
-            if let Err(error) = self.parse_one(input) {
-                self.errors.push(error);
-                while !input.is_empty() && !input.peek(Token![,]) {
-                    input.parse::<TokenTree>()?;
-                }
+            match Ident::parse_any(input) {
+                Ok(key) => self.parse_one(&key.unraw(), input),
+                Err(error) => self.errors.at_span(error.span(), "expected the name of an option"),
+            }
+            while !input.is_empty() && !input.peek(Token![,]) {
+                input.parse::<TokenTree>()?;
             }
             input.parse::<Option<Token![,]>>()?;
         }
         Ok(())
     }
 
-    fn parse_one(&mut self, input: ParseStream<'_>) -> syn::Result<()> {
-        let key =
-            Ident::parse_any(input).map_err(|error| syn::Error::new(error.span(), "expected the name of an option"))?;
-        let fail = |message: String| syn::Error::new(key.span(), message);
-        let spec = self.spec(&key.unraw().to_string()).map_err(fail)?;
-        let value = parse_value(spec.form, input).ok().filter(|_| input.is_empty() || input.peek(Token![,]));
-        let value = value.ok_or_else(|| fail(format!("write this option as `{}`", spec.example)))?;
-        if spec.form != Form::List && self.has(spec.name) {
-            return Err(fail(format!("`{key}` is given twice")));
+    /// A misspelt or malformed option still counts as given, so that its absence causes no further message.
+    fn parse_one(&mut self, key: &Ident, input: ParseStream<'_>) {
+        let Some(spec) = self.spec(key) else { return self.refused.push(key.clone()) };
+        let ahead = input.fork();
+        let value = parse_value(spec.form, &ahead).ok().filter(|_| ahead.is_empty() || ahead.peek(Token![,]));
+        if value.is_some() {
+            input.advance_to(&ahead);
+        } else if key == spec.name {
+            self.errors.at(key, format!("write this option as `{}`", spec.example));
         }
-        self.given.push((key.unraw(), value));
-        Ok(())
+        if spec.form == Form::List || !self.has(spec.name) {
+            let value = value.or_else(|| quoted_type(input).filter(|_| spec.form == Form::Type));
+            self.given.push((Ident::new(spec.name, key.span()), value.unwrap_or(Value::None)));
+        } else if key == spec.name {
+            self.errors.at(key, format!("`{key}` is given twice; keep one"));
+        }
     }
 
-    fn spec(&self, name: &str) -> Result<&'static Spec, String> {
-        let here = OPTIONS.iter().filter(|spec| spec.places.contains(&self.place)).map(|spec| spec.name);
-        match OPTIONS.iter().find(|spec| spec.name == name) {
-            Some(spec) if spec.places.contains(&self.place) => Ok(spec),
-            Some(spec) => {
-                let places: Vec<_> = spec.places.iter().map(|place| place.noun()).collect();
-                Err(format!("`{name}` does not go on {}; it goes on {}", self.place.noun(), places.join(" or ")))
+    /// The option that `key` names. If there is none here, reports that and gives the one that was probably meant.
+    fn spec(&self, key: &Ident) -> Option<&'static Spec> {
+        let (written, noun) = (key.to_string(), self.place.noun());
+        let named = |name: &str| OPTIONS.iter().find(|spec| spec.name == name);
+        let goes_here = |spec: &&Spec| spec.places.contains(&self.place);
+        if let Some(spec) = named(&written) {
+            if !goes_here(&spec) {
+                let places = alternatives(spec.places.iter().map(|place| place.noun().to_owned()).collect());
+                self.errors.at(key, format!("`{key}` does not go on {noun}; it goes on {places}"));
             }
-            None => {
-                let alias = ALIASES.iter().find(|(alias, ours)| *alias == name && here.clone().any(|it| it == *ours));
-                Err(format!(
-                    "unknown option `{name}` on {}; {}",
-                    self.place.noun(),
-                    advice(alias.map_or(name, |it| it.1), here)
-                ))
-            }
+            return Some(spec).filter(goes_here);
         }
+        let here = OPTIONS.iter().filter(goes_here).map(|spec| spec.name);
+        let alias = ALIASES.iter().find(|(alias, ours)| *alias == written && here.clone().any(|it| it == *ours));
+        let meant = alias.map_or(written.as_str(), |it| it.1);
+        self.errors.at(key, format!("unknown option `{key}` on {noun}; {}", advice(meant, here.clone())));
+        named(nearest(meant, here)?)
     }
 
     /// Of two options that contradict each other the later one is dropped, so that the rest makes sense.
@@ -125,12 +140,15 @@ impl<'a> Options<'a> {
                 .iter()
                 .find_map(|(earlier, _)| Some((earlier, contradiction(&earlier.to_string(), &key.to_string())?)));
             match clash {
-                Some((earlier, why)) => self.errors.at(&key, format!("`{key}` contradicts `{earlier}`: {why}")),
+                Some((earlier, why)) => {
+                    self.errors.at(&key, format!("`{key}` contradicts `{earlier}`: {why}; remove one of them"));
+                    self.refused.push(key);
+                }
                 None => self.given.push((key, value)),
             }
         }
         for (option, needed) in STRUCT_NEEDS {
-            if self.place == Place::Struct && !self.has(needed) {
+            if self.place == Place::Struct && !self.mentions(needed) {
                 self.forbid(option, &format!("`{option}` on a struct needs `{needed}` beside it"));
             }
         }
@@ -141,7 +159,18 @@ impl<'a> Options<'a> {
         if let Some(span) = self.span(name) {
             self.errors.at_span(span, message);
             self.given.retain(|(key, _)| key != name);
+            self.refused.push(Ident::new(name, span));
         }
+    }
+
+    /// Whether the option was written, even if it was then refused.
+    pub fn mentions(&self, name: &str) -> bool {
+        self.has(name) || self.refused.iter().any(|key| key == name)
+    }
+
+    /// Whether an option was refused, which leaves it unclear what the item is meant to be.
+    pub fn is_in_doubt(&self) -> bool {
+        !self.refused.is_empty()
     }
 
     fn value(&self, name: &str) -> Option<&Value> {
@@ -200,6 +229,12 @@ fn contradiction(one: &str, other: &str) -> Option<&'static str> {
     exclusive.map(|it| it.1).or(excludes.map(|it| it.2)).or(skips)
 }
 
+/// `= "Type"`, as serde would have it.
+fn quoted_type(input: ParseStream<'_>) -> Option<Value> {
+    input.parse::<Token![=]>().ok()?;
+    input.parse::<LitStr>().ok()?.parse().ok().map(Value::Type)
+}
+
 fn parse_value(form: Form, input: ParseStream<'_>) -> syn::Result<Value> {
     if form == Form::List {
         let TokenTree::Group(group) = input.parse()? else { return Err(input.error("no list")) };
@@ -212,6 +247,7 @@ fn parse_value(form: Form, input: ParseStream<'_>) -> syn::Result<Value> {
         Form::Text => Value::Text(input.parse()?),
         Form::Integer => Value::Integer(input.parse()?),
         Form::Type => Value::Type(input.parse()?),
+        Form::Path => Value::Type(Box::new(Type::Verbatim(input.call(Path::parse_mod_style)?.into_token_stream()))),
         _ => Value::Expression(input.parse()?),
     })
 }

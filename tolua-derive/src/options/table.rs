@@ -39,6 +39,7 @@ pub enum Form {
     Text,
     Integer,
     Type,
+    Path,
     Expression,
     /// A flag, or an expression.
     MaybeExpression,
@@ -74,7 +75,7 @@ pub const OPTIONS: &[Spec] = &[
     valued("rename_all", Form::Text, "rename_all = \"camelCase\"", &[Struct, Enum, Module]),
     valued("remote", Form::Type, "remote = glam::Vec2", &[Struct, Enum]),
     valued("instances", Form::List, "instances(IntPool = Pool<i32>)", &[Struct, Enum, Impl]),
-    valued("crate", Form::Type, "crate = engine::tolua_runtime", &[Struct, Enum, Impl, Module]),
+    valued("crate", Form::Path, "crate = engine::tolua_runtime", &[Struct, Enum, Impl, Module]),
     flag("no_mlua_traits", &[Struct, Enum]),
     flag("value", &[Struct]),
     flag("from_table", &[Struct]),

@@ -1,7 +1,7 @@
 //! A function or a constant, in an `impl` block or a module.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{
@@ -48,7 +48,7 @@ impl Context<'_> {
             for option in ["constructor", "geti", "seti", "op", "chain"].iter().filter(|_| self.class.is_none()) {
                 options.forbid(option, &format!("`{option}` is for a class's function, under `#[lua_methods]`"));
             }
-            self.errors.unless_any(|| self.check_header(signature))?;
+            self.check_header(signature);
             let (ident, path, conditions) = (&signature.ident, &self.path, conditions(attributes));
             let receiver = signature.inputs.first().and_then(|first| self.receiver(first));
             let typed = signature.inputs.iter().skip(usize::from(receiver.is_some()));
@@ -82,7 +82,7 @@ impl Context<'_> {
                 parameters,
                 result,
                 delivery,
-                callee: quote!(#path #ident),
+                callee: quote_spanned!(types::at(ident)=> (#path #ident)),
                 conditions: quote!(#conditions #extra),
                 doc: doc(attributes),
                 span: ident.span(),
@@ -103,7 +103,7 @@ impl Context<'_> {
     ) -> Option<Function> {
         let options = Options::of_attributes(attributes, Place::Constant, self.errors);
         let (path, conditions) = (&self.path, conditions(attributes));
-        options.exposes(is_public).then(|| Function {
+        (options.exposes(is_public) && ident != "_").then(|| Function {
             name: Name::of(&options, ident, Case::AsWritten),
             role: Role::Constant,
             receiver: None,
@@ -144,37 +144,47 @@ impl Context<'_> {
 
     /// `self` in any form, or a first parameter called `this`.
     fn receiver(&self, first: &FnArg) -> Option<(Receiver, Type)> {
+        self.class?;
         let ty: Type = match first {
             FnArg::Receiver(receiver) => {
                 if let Some(attribute) = receiver.attrs.iter().find(|it| options::is_ours(it)) {
                     self.errors.at(attribute, "`self` takes no options");
                 }
                 match &receiver.kind {
-                    ReceiverKind::Reference(_, _, mutability) => {
-                        parse_quote_spanned!(receiver.span()=> &#mutability Self)
+                    ReceiverKind::Reference(_, lifetime, mutability) => {
+                        parse_quote_spanned!(receiver.self_token.span=> &#lifetime #mutability Self)
                     }
-                    ReceiverKind::Typed(_, ty) if types::is_named(types::referent(ty), &["Self"]) => (**ty).clone(),
-                    ReceiverKind::Typed(_, ty) => {
-                        self.errors.at(ty, "the runtime owns the object, so it cannot be passed like this; take `&self`, `&mut self` or `this: &Obj<Self>`");
+                    ReceiverKind::Typed(_, ty)
+                        if types::is_named(types::referent(ty), &["Box", "Rc", "Arc", "Pin"]) =>
+                    {
+                        self.errors.at(
+                            ty,
+                            "the runtime owns the object, so it cannot be passed like this; take `&self`, `&mut self` \
+                             or `this: &Obj<Self>`",
+                        );
                         parse_quote!(&Self)
                     }
-                    _ => parse_quote_spanned!(receiver.span()=> Self),
+                    ReceiverKind::Typed(_, ty) => self.nameable(ty),
+                    _ => parse_quote_spanned!(receiver.self_token.span=> Self),
                 }
             }
-            FnArg::Typed(typed)
-                if self.class.is_some() && parameter_name(&typed.pat).is_some_and(|it| it == "this") =>
-            {
+            FnArg::Typed(typed) if parameter_name(&typed.pat).is_some_and(|it| it == "this") => {
                 self.nameable(&typed.ty)
             }
             FnArg::Typed(_) => return None,
         };
+        if types::is_static_reference(&ty) {
+            self.errors.at(
+                first,
+                "the object is borrowed only for the call, so it cannot be `'static`; to keep it, take \
+                 `this: Obj<Self>`",
+            );
+        }
         let class = types::referent(&ty);
         Some(match (types::bare(&ty), types::inside(class, &["Obj"])) {
+            _ if types::is_mutable_reference(&ty) => (Receiver::Exclusive, class.clone()),
             (Type::Reference(_), Some(class)) => (Receiver::HandleRef, class.clone()),
             (_, Some(class)) => (Receiver::Handle, class.clone()),
-            (Type::Reference(reference), None) if reference.mutability.is_some() => {
-                (Receiver::Exclusive, class.clone())
-            }
             (Type::Reference(_), None) => (Receiver::Shared, class.clone()),
             _ => (Receiver::Copied, class.clone()),
         })
@@ -210,9 +220,7 @@ impl Context<'_> {
         });
         if let Some(operator) = options.text("op") {
             if !OPERATORS.iter().any(|(name, _)| *name == operator.value()) {
-                let advice =
-                    options::advice(operator.value().trim_start_matches(['_', '.']), OPERATORS.iter().map(|it| it.0));
-                self.errors.at(operator, format!("unknown operator; {advice}"));
+                self.errors.at(operator, format!("unknown operator; {}", operator_advice(&operator.value())));
             }
             slot(&operator.value())
         } else if let Some(indexer) = ["geti", "seti"].into_iter().find(|indexer| options.has(indexer)) {
@@ -234,6 +242,24 @@ impl Context<'_> {
             (Role::Call, named(&written))
         }
     }
+}
+
+fn operator_advice(written: &str) -> String {
+    const SYMBOLS: [(&str, &str); 11] = [
+        ("+", "add"),
+        ("-", "sub"),
+        ("*", "mul"),
+        ("/", "div"),
+        ("%", "mod"),
+        ("^", "pow"),
+        ("..", "concat"),
+        ("==", "eq"),
+        ("<", "lt"),
+        ("<=", "le"),
+        ("#", "len"),
+    ];
+    let symbol = SYMBOLS.iter().find(|(symbol, _)| *symbol == written);
+    options::advice(symbol.map_or(written.trim_start_matches(['_', '.']), |it| it.1), OPERATORS.iter().map(|it| it.0))
 }
 
 fn parameter_name(pattern: &Pat) -> Option<String> {
@@ -259,9 +285,9 @@ fn iteration(options: &Options<'_>, result: &Type, function_borrows: bool) -> Op
     let fallible = types::inside(result, &["Result", "LuaResult"]);
     let iterator = fallible.unwrap_or(result);
     let named = || {
-        options
-            .has("iter")
-            .then(|| parse_quote_spanned!(iterator.span()=> <#iterator as ::core::iter::IntoIterator>::Item))
+        let written = types::at_one_span(iterator);
+        let item = || parse_quote_spanned!(types::at(iterator)=> <#written as ::core::iter::IntoIterator>::Item);
+        options.has("iter").then(item)
     };
     let item = types::iterator_item(iterator).cloned().or_else(named)?;
     let unboxed = types::inside(iterator, &["Box"]).unwrap_or(iterator);

@@ -2,7 +2,6 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::spanned::Spanned;
 use syn::{
     Attribute, Generics, Ident, Item, ItemEnum, ItemMod, ItemStatic, ItemStruct, StaticMutability, Type, parse_quote,
 };
@@ -14,18 +13,19 @@ use crate::errors::Errors;
 use crate::model::{Delivery, Function, Module, Parameter, Role};
 use crate::names::{Case, Name};
 use crate::options::{self, Options, Place};
+use crate::types;
 
 /// Takes our attributes off the module's items.
 pub fn module(options: TokenStream, item: &mut ItemMod, errors: &Errors) -> Module {
     let mut options = Options::of_lists([options], Place::Module, errors);
     options.forbid("skip", "`skip` is for a module inside a `#[lua_module]`");
-    let parent = options.text("module").map(syn::LitStr::value).unwrap_or_default();
+    let parent = options.text("module").map_or_else(|| Name::fixed("", item.ident.span()), Name::literal);
     nested(&options, item, &Surroundings { runtime: &runtime(&options), path: &parent, case: Case::AsWritten }, errors)
 }
 
 struct Surroundings<'a> {
     runtime: &'a TokenStream,
-    path: &'a str,
+    path: &'a Name,
     case: Case,
 }
 
@@ -35,15 +35,15 @@ fn nested(options: &Options<'_>, item: &mut ItemMod, outer: &Surroundings<'_>, e
     } else {
         Name::of(options, &item.ident, Case::AsWritten)
     };
-    let path = [outer.path, &name.text].join(".").trim_matches('.').to_owned();
+    let path = Name::fixed([outer.path.text.as_str(), &name.text].join(".").trim_matches('.'), name.span);
     let here = Surroundings { path: &path, case: Case::of(options, errors).unwrap_or(outer.case), ..*outer };
     let context =
         Context { path: quote!(self::), class: None, case: here.case, associated: Vec::new(), chain: false, errors };
     let mut module = Module {
         runtime: outer.runtime.clone(),
-        ident: item.ident.clone(),
+        place: 0,
         name,
-        parent: outer.path.to_owned(),
+        parent: outer.path.clone(),
         doc: doc(&item.attrs),
         functions: Vec::new(),
         types: Vec::new(),
@@ -53,7 +53,7 @@ fn nested(options: &Options<'_>, item: &mut ItemMod, outer: &Surroundings<'_>, e
         errors.at(&item.ident, "a macro cannot see into a module's file; give this module a body in braces");
         return module;
     };
-    for item in items {
+    for (place, item) in items.iter_mut().enumerate() {
         match item {
             Item::Fn(function) => module.functions.extend(
                 take_variants(function)
@@ -70,24 +70,33 @@ fn nested(options: &Options<'_>, item: &mut ItemMod, outer: &Surroundings<'_>, e
                 .extend(take_variants(variable).iter().flat_map(|(it, cfg)| accessors(it, cfg, &here, errors))),
             Item::Struct(ItemStruct { attrs, ident, generics, .. })
             | Item::Enum(ItemEnum { attrs, ident, generics, .. }) => {
-                module.types.extend(adopt_type(attrs, ident, generics, &path));
+                module.types.extend(adopt_type(attrs, ident, generics, &path.text));
             }
             Item::Mod(inner) => {
-                let mut options = Options::of_attributes(&inner.attrs, Place::Module, errors);
-                inner.attrs.retain(|attribute| !options::is_ours(attribute));
-                for option in ["module", "global"] {
-                    options.forbid(option, &format!("`{option}` is for the outermost module; this one goes inside it"));
-                }
+                let options = take_inner_options(inner, errors);
                 if options.exposes(is_public(&inner.vis) && inner.content.is_some()) {
                     let ident = &inner.ident;
                     module.types.push((conditions(&inner.attrs), quote!(#ident::LuaModule)));
-                    module.modules.push(nested(&options, inner, &here, errors));
+                    module.modules.push(Module { place, ..nested(&options, inner, &here, errors) });
                 }
             }
             _ => {}
         }
     }
     module
+}
+
+fn take_inner_options<'a>(inner: &mut ItemMod, errors: &'a Errors) -> Options<'a> {
+    let repeats = |attribute: &Attribute| attribute.path().segments.last().is_some_and(|it| it.ident == "lua_module");
+    for attribute in inner.attrs.iter().filter(|it| repeats(it)) {
+        errors.at(attribute, "the outer `#[lua_module]` binds this module too; remove this, or write `#[lua(...)]`");
+    }
+    let mut options = Options::of_attributes(&inner.attrs, Place::Module, errors);
+    inner.attrs.retain(|attribute| !options::is_ours(attribute) && !repeats(attribute));
+    for option in ["module", "global"] {
+        options.forbid(option, &format!("`{option}` is for the outermost module; this one goes inside it"));
+    }
+    options
 }
 
 /// A type that derives `LuaClass` comes along, and goes in this module unless it names a scope.
@@ -121,10 +130,20 @@ fn accessors(item: &ItemStatic, extra: &TokenStream, module: &Surroundings<'_>, 
             "a `static mut` cannot be bound safely; use an atomic or a `Mutex`, or hide it with `#[lua(skip)]`",
         );
         return Vec::new();
+    } else if types::is_scalar(types::referent(&item.ty)) {
+        errors.at(
+            &item.ty,
+            "scripts could not assign this `static`; use an atomic or a `Mutex`, make it a `const`, or hide it with \
+             `#[lua(skip)]`",
+        );
+        return Vec::new();
     }
-    let (ident, ty, runtime, conditions) = (&item.ident, &item.ty, module.runtime, conditions(&item.attrs));
-    let variable = quote_spanned!(ty.span()=> <#ty as #runtime::Variable>);
-    let value = Type::Verbatim(quote_spanned!(ty.span()=> #variable::Value));
+    let (ident, ty, span) = (&item.ident, types::at_one_span(&item.ty), types::at(&item.ty));
+    let conditions = conditions(&item.attrs);
+    let variable = quote_spanned!(span=> <#ty as __runtime::Variable>);
+    let mut name = ident.clone();
+    name.set_span(span);
+    let value = Type::Verbatim(quote_spanned!(span=> #variable::Value));
     let accessor = |role, parameters, result, delivery, callee| Function {
         name: Name::of(&options, ident, if module.case == Case::AsWritten { Case::Snake } else { module.case }),
         role,
@@ -137,15 +156,20 @@ fn accessors(item: &ItemStatic, extra: &TokenStream, module: &Surroundings<'_>, 
         doc: doc(&item.attrs),
         span: ident.span(),
     };
-    let getter =
-        accessor(Role::Get, Vec::new(), value.clone(), Delivery::Property, quote!((|| #variable::get(&self::#ident))));
+    let getter = accessor(
+        Role::Get,
+        Vec::new(),
+        value.clone(),
+        Delivery::Property,
+        quote_spanned!(span=> (|| #variable::get(&self::#name))),
+    );
     let parameters = vec![Parameter { name: "value".to_owned(), ty: value, default: None }];
     let setter = accessor(
         Role::Set,
         parameters,
         parse_quote!(()),
         Delivery::Plain,
-        quote!((|value| #variable::set(&self::#ident, value))),
+        quote_spanned!(span=> (|__value| #variable::set(&self::#name, __value))),
     );
     if options.has("readonly") { vec![getter] } else { vec![getter, setter] }
 }

@@ -1,7 +1,7 @@
 //! `ops(...)`: operator slots that come from a class's standard traits.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 use syn::parse::ParseStream;
 use syn::{Ident, Token, Type, parse_quote_spanned};
 
@@ -35,99 +35,118 @@ pub fn operators(options: &Options<'_>, errors: &Errors) -> Vec<Function> {
 }
 
 fn slots(name: &Ident, left: Option<&Type>, argument: Option<&Type>) -> Result<Vec<Function>, String> {
-    let span = Span::call_site().located_at(name.span());
-    let class: Type = parse_quote_spanned!(span=> __Class);
-    let ty = |tokens: TokenStream| Type::Verbatim(tokens);
-    let slot = |slot: &str, receiver, parameters: Vec<(&str, Type)>, result, callee| Function {
-        name: Name::fixed(format!(".{slot}"), name.span()),
-        role: Role::Slot,
-        receiver: Some((receiver, class.clone())),
-        parameters: parameters
-            .into_iter()
-            .map(|(name, ty)| Parameter { name: name.to_owned(), ty, default: None })
-            .collect(),
-        result,
-        delivery: if slot == "geti" { Delivery::Property } else { Delivery::Plain },
-        callee,
-        conditions: quote!(),
-        doc: quote!(""),
-        span: name.span(),
-    };
-    let other = argument.unwrap_or(&class);
-    let by_reference: Type = parse_quote_spanned!(span=> &#other);
-    let compare = |key: &str, module: TokenStream| {
-        let method = format_ident!("{key}", span = span);
-        let callee = quote_spanned!(span=> <#class as ::core::cmp::#module<#other>>::#method);
-        slot(key, Receiver::Shared, vec![("other", by_reference.clone())], parse_quote_spanned!(span=> bool), callee)
-    };
-
-    let text = name.to_string();
+    let (span, text) = (types::at(name), name.to_string());
+    let operator = Operator { name, span, class: parse_quote_spanned!(span=> __Class), argument };
     if let Some((_, key)) = ARITHMETIC.iter().find(|(arithmetic, _)| *arithmetic == text) {
-        let method = format_ident!("{}", text.to_lowercase(), span = span);
-        let of = left.map_or_else(
-            || quote_spanned!(span=> <#class as ::core::ops::#name<#other>>),
-            |left| quote_spanned!(span=> <#left as ::core::ops::#name<#class>>),
-        );
-        let (key, operand, callee) = match (left, argument) {
-            (Some(left), _) => {
-                (format!("r{key}"), left.clone(), quote_spanned!(span=> (|this, left| #of::#method(left, this))))
-            }
-            (None, Some(right)) => ((*key).to_owned(), right.clone(), quote_spanned!(span=> #of::#method)),
-            (None, None) => (
-                (*key).to_owned(),
-                by_reference,
-                quote_spanned!(span=> (|this, other: &#class| #of::#method(this, ::core::clone::Clone::clone(other)))),
-            ),
-        };
-        return Ok(vec![slot(
-            &key,
-            Receiver::Copied,
-            vec![("other", operand)],
-            ty(quote_spanned!(span=> #of::Output)),
-            callee,
-        )]);
+        return Ok(vec![operator.arithmetic(key, left)]);
+    } else if left.is_some() && OTHERS.contains(&text.as_str()) {
+        return Err(format!("only arithmetic can have another type on the left; write just `{name}`"));
     }
-    let index = || argument.cloned().ok_or_else(|| format!("name the index's type: `{name}<usize>`"));
-    let element = |index: &Type| quote_spanned!(span=> <#class as ::core::ops::Index<#index>>::Output);
+    let index = || argument.ok_or_else(|| format!("name the index's type: `{name}<usize>`"));
     Ok(match text.as_str() {
-        _ if left.is_some() && OTHERS.contains(&text.as_str()) => {
-            return Err("only arithmetic can have another type on the left".to_owned());
-        }
-        "Neg" => {
-            let of = quote_spanned!(span=> <#class as ::core::ops::Neg>);
-            vec![slot(
-                "unm",
-                Receiver::Copied,
-                vec![],
-                ty(quote_spanned!(span=> #of::Output)),
-                quote_spanned!(span=> #of::neg),
-            )]
-        }
-        "Eq" | "PartialEq" => vec![compare("eq", quote_spanned!(span=> PartialEq))],
-        "Ord" | "PartialOrd" => ["lt", "le"].map(|key| compare(key, quote_spanned!(span=> PartialOrd))).into(),
-        "Display" => {
-            let callee = quote_spanned!(span=> __private::display::<#class>);
-            vec![slot("tostring", Receiver::Shared, vec![], parse_quote_spanned!(span=> ::std::string::String), callee)]
-        }
-        "Index" => {
-            let (element, index) = (element(&index()?), index()?);
-            let callee = quote_spanned!(span=> <#class as ::core::ops::Index<#index>>::index);
-            vec![slot("geti", Receiver::Shared, vec![("index", index)], ty(quote_spanned!(span=> &#element)), callee)]
-        }
-        "IndexMut" => {
-            let (element, index) = (element(&index()?), index()?);
-            let callee = quote_spanned!(span=> (|this, index, value| *<#class as ::core::ops::IndexMut<#index>>::index_mut(this, index) = value));
-            vec![slot(
-                "seti",
-                Receiver::Exclusive,
-                vec![("index", index), ("value", ty(element))],
-                parse_quote_spanned!(span=> ()),
-                callee,
-            )]
-        }
+        "Neg" => vec![operator.negation()],
+        "Eq" | "PartialEq" => vec![operator.comparison("PartialEq", "eq")],
+        "Ord" | "PartialOrd" => ["lt", "le"].map(|key| operator.comparison("PartialOrd", key)).into(),
+        "Display" => vec![operator.display()],
+        "Index" => vec![operator.index(index()?)],
+        "IndexMut" => vec![operator.index_mut(index()?)],
         _ => {
             let known = ARITHMETIC.iter().map(|it| it.0).chain(OTHERS);
             return Err(format!("Lua has no operator for `{name}`; {}", options::advice(&text, known)));
         }
     })
+}
+
+/// One entry of the list. Its tokens all have one span, so that a missing impl is reported once.
+struct Operator<'a> {
+    name: &'a Ident,
+    span: Span,
+    class: Type,
+    argument: Option<&'a Type>,
+}
+
+impl Operator<'_> {
+    fn slot(&self, key: &str, form: Receiver, inputs: &[(&str, &Type)], result: Type, callee: TokenStream) -> Function {
+        let parameter =
+            |&(name, ty): &(&str, &Type)| Parameter { name: name.to_owned(), ty: ty.clone(), default: None };
+        Function {
+            name: Name::fixed(format!(".{key}"), self.name.span()),
+            role: Role::Slot,
+            receiver: Some((form, self.class.clone())),
+            parameters: inputs.iter().map(parameter).collect(),
+            result,
+            delivery: if key == "geti" { Delivery::Property } else { Delivery::Plain },
+            callee,
+            conditions: quote!(),
+            doc: quote!(""),
+            span: self.name.span(),
+        }
+    }
+
+    fn arithmetic(&self, key: &str, left: Option<&Type>) -> Function {
+        let &Self { name, span, ref class, argument } = self;
+        let method = Ident::new(&name.to_string().to_lowercase(), span);
+        let (first, second) = left.map_or((class, argument.unwrap_or(class)), |left| (left, class));
+        let of = quote_spanned!(span=> <#first as ::core::ops::#name<#second>>);
+        let (operand, callee) = match (left, argument) {
+            (Some(left), _) => (left.clone(), quote_spanned!(span=> (|__this, __left| #of::#method(__left, __this)))),
+            (None, Some(right)) => (right.clone(), quote_spanned!(span=> #of::#method)),
+            (None, None) => {
+                let other = quote_spanned!(span=> <#class as ::core::clone::Clone>::clone(__other));
+                (
+                    parse_quote_spanned!(span=> &#class),
+                    quote_spanned!(span=> (|__this, __other| #of::#method(__this, #other))),
+                )
+            }
+        };
+        let key = if left.is_some() { format!("r{key}") } else { key.to_owned() };
+        self.slot(&key, Receiver::Copied, &[("other", &operand)], parse_quote_spanned!(span=> #of::Output), callee)
+    }
+
+    fn negation(&self) -> Function {
+        let &Self { span, ref class, .. } = self;
+        let of = quote_spanned!(span=> <#class as ::core::ops::Neg>);
+        self.slot(
+            "unm",
+            Receiver::Copied,
+            &[],
+            parse_quote_spanned!(span=> #of::Output),
+            quote_spanned!(span=> #of::neg),
+        )
+    }
+
+    fn comparison(&self, by: &str, key: &str) -> Function {
+        let &Self { span, ref class, argument, .. } = self;
+        let (by, method, other) = (Ident::new(by, span), Ident::new(key, span), argument.unwrap_or(class));
+        let callee = quote_spanned!(span=> <#class as ::core::cmp::#by<#other>>::#method);
+        let result = parse_quote_spanned!(span=> ::core::primitive::bool);
+        self.slot(key, Receiver::Shared, &[("other", &parse_quote_spanned!(span=> &#other))], result, callee)
+    }
+
+    fn display(&self) -> Function {
+        let &Self { span, ref class, .. } = self;
+        let callee = quote_spanned!(span=> __private::display::<#class>);
+        self.slot("tostring", Receiver::Shared, &[], parse_quote_spanned!(span=> ::std::string::String), callee)
+    }
+
+    fn index(&self, index: &Type) -> Function {
+        let &Self { span, ref class, .. } = self;
+        let of = quote_spanned!(span=> <#class as ::core::ops::Index<#index>>);
+        let (result, callee) = (quote_spanned!(span=> &#of::Output), quote_spanned!(span=> #of::index));
+        self.slot("geti", Receiver::Shared, &[("index", index)], Type::Verbatim(result), callee)
+    }
+
+    fn index_mut(&self, index: &Type) -> Function {
+        let &Self { span, ref class, .. } = self;
+        let element = Type::Verbatim(quote_spanned!(span=> <#class as ::core::ops::Index<#index>>::Output));
+        let place = quote_spanned!(span=> *<#class as ::core::ops::IndexMut<#index>>::index_mut(__this, __index));
+        let callee = quote_spanned!(span=> (|__this, __index, __value| #place = __value));
+        self.slot(
+            "seti",
+            Receiver::Exclusive,
+            &[("index", index), ("value", &element)],
+            parse_quote_spanned!(span=> ()),
+            callee,
+        )
+    }
 }

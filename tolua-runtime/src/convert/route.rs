@@ -216,7 +216,8 @@ impl<T: IntoLuaMulti, E: Display> ResultType<(Theirs, TheirsInside)> for Result<
 #[diagnostic::on_unimplemented(
     message = "a script cannot see a field of type `{Self}`",
     label = "unsupported field type",
-    note = "derive `LuaClass` for the type, give it `Clone`, `mlua::FromLua` and `mlua::IntoLua`, or hide the field with `#[lua(skip)]`"
+    note = "derive `LuaClass` for the type, or hide the field with `#[lua(skip)]`",
+    note = "a type with `Clone`, `mlua::FromLua` and `mlua::IntoLua` works too"
 )]
 pub trait FieldType<R>: Sized {
     /// Its operations.
