@@ -1,0 +1,6 @@
+use tolua_runtime::prelude::*;
+
+#[derive(LuaClass)]
+enum Never {}
+
+fn main() {}

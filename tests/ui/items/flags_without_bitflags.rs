@@ -1,0 +1,7 @@
+use tolua_runtime::prelude::*;
+
+#[derive(LuaClass)]
+#[lua(flags)]
+struct Mask(u32);
+
+fn main() {}

@@ -1,0 +1,7 @@
+use tolua_runtime::prelude::*;
+
+struct Node;
+
+fn main() {
+    let _ = Bindings::new().class::<Node>();
+}

@@ -1,0 +1,12 @@
+use tolua_runtime::prelude::*;
+
+#[derive(LuaClass)]
+struct Node;
+
+#[lua_methods]
+impl Node {
+    pub async fn load(&self) {}
+    pub unsafe fn poke(&self) {}
+}
+
+fn main() {}

@@ -1,0 +1,12 @@
+use tolua_runtime::prelude::*;
+
+#[derive(LuaClass)]
+struct Node;
+
+#[lua_methods]
+impl Node {
+    #[lua(chain)]
+    fn depth(&self) -> i32 { 0 }
+}
+
+fn main() {}

@@ -1,0 +1,10 @@
+use tolua_runtime::prelude::*;
+
+#[derive(LuaClass)]
+struct Node;
+
+#[derive(LuaClass)]
+#[lua(remote = String)]
+struct StringDef(#[lua(base)] Node);
+
+fn main() {}

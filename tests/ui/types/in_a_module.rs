@@ -1,0 +1,10 @@
+use tolua_runtime::prelude::*;
+
+#[lua_module]
+mod textures {
+    pub struct Texture;
+
+    pub fn load(_like: Texture) -> Texture { Texture }
+}
+
+fn main() {}
