@@ -19,6 +19,7 @@ use quote::quote;
 use syn::{DeriveInput, Item, parse_macro_input};
 
 use crate::errors::Errors;
+use crate::options::{Options, Place};
 
 /// Binds a struct or an enum. The options are in the `attributes` module of `tolua-runtime`.
 #[proc_macro_derive(LuaClass, attributes(lua))]
@@ -27,7 +28,16 @@ pub fn derive_lua_class(input: TokenStream) -> TokenStream {
     let errors = Errors::default();
     let declaration = parse::declaration(&input, &errors);
     check::declaration(&declaration, &errors);
-    errors.beside(&expand::declaration(&declaration)).into()
+    errors.beside(&expand::declaration(&declaration, &input)).into()
+}
+
+/// Lets the cycle collector see the `Obj` and `Callback` fields of a type that scripts never see.
+#[proc_macro_derive(LuaTrace, attributes(lua))]
+pub fn derive_lua_trace(input: TokenStream) -> TokenStream {
+    let input = parse_macro_input!(input as DeriveInput);
+    let errors = Errors::default();
+    let runtime = parse::runtime(&Options::of_attributes(&input.attrs, Place::Traced, &errors));
+    errors.beside(&expand::trace::alone(&input, &runtime)).into()
 }
 
 /// Binds the public functions and constants of an `impl` block. The options are in the `attributes` module of

@@ -117,6 +117,26 @@ pub struct Block {
     pub runtime: TokenStream,
     pub instances: Vec<Instance>,
     pub functions: Vec<Function>,
+    /// The name of the trait that puts `handle_methods` on `Obj<T>`.
+    pub handle_trait: Ident,
+    pub handle_methods: Vec<HandleMethod>,
+}
+
+/// A method that Rust calls on a handle.
+pub struct HandleMethod {
+    pub signature: syn::Signature,
+    pub receiver: Receiver,
+    pub dispatch: Dispatch,
+    pub conditions: TokenStream,
+}
+
+pub enum Dispatch {
+    Direct,
+    /// With its Lua name, unless it is kept from scripts.
+    Virtual {
+        name: Option<Name>,
+    },
+    Override,
 }
 
 /// A `#[lua_module]`, or a module inside one.
@@ -161,6 +181,10 @@ pub struct Function {
     pub parameters: Vec<Parameter>,
     pub result: Type,
     pub delivery: Delivery,
+    /// Whether it is `virtual` or an `override`.
+    pub is_virtual: bool,
+    /// For an override, its Rust name.
+    pub overrides: Option<Ident>,
     /// An expression that can be called with `self` and the parameters.
     pub callee: TokenStream,
     /// `#[cfg]` attributes.

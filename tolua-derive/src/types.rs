@@ -182,8 +182,17 @@ pub fn map_tokens(tokens: &impl ToTokens, change: &impl Fn(TokenTree) -> TokenSt
 
 /// The tokens, for use outside their `impl`.
 pub fn outside(tokens: &impl ToTokens) -> TokenStream {
+    map_self(tokens, &|span| Ident::new(SELF_ALIAS, span).into_token_stream())
+}
+
+/// The same, for where the alias of `Self` is not in scope.
+pub fn replace_self(tokens: &impl ToTokens, class: &Type) -> TokenStream {
+    map_self(tokens, &|_| class.to_token_stream())
+}
+
+fn map_self(tokens: &impl ToTokens, replacement: &dyn Fn(Span) -> TokenStream) -> TokenStream {
     map_tokens(tokens, &|token| match token {
-        TokenTree::Ident(ident) if ident == "Self" => Ident::new(SELF_ALIAS, ident.span()).into_token_stream(),
+        TokenTree::Ident(ident) if ident == "Self" => replacement(ident.span()),
         other => other.into(),
     })
 }

@@ -51,7 +51,7 @@ pub use class::{Is, LuaClass, LuaType, ObjectClass};
 pub use handle::{BorrowError, ConstObj, Obj, ObjRef, ObjRefMut, WeakObj};
 pub use lend::{Lent, lend};
 pub use mlua;
-pub use tolua_derive::{LuaClass, lua_methods, lua_module};
+pub use tolua_derive::{LuaClass, LuaTrace, lua_methods, lua_module};
 pub use variable::Variable;
 
 /// [`std::result::Result`], with mlua's error unless another is named.
@@ -61,5 +61,7 @@ pub type Result<T, E = mlua::Error> = std::result::Result<T, E>;
 pub mod prelude {
     pub use mlua::{self, Lua, Variadic};
 
-    pub use crate::{Bindings, Callback, ConstObj, Lent, LuaClass, Obj, Result, WeakObj, lua_methods, lua_module};
+    pub use crate::{
+        Bindings, Callback, ConstObj, Lent, LuaClass, LuaTrace, Obj, Result, WeakObj, lua_methods, lua_module,
+    };
 }

@@ -18,8 +18,9 @@ pub use crate::descriptor::{
     Declared, Definition, Element, Field, FieldOptions, Function, Kind, Member, Methods, Parameter, Role, Scope, Shape,
     Storage, Type,
 };
-pub use crate::object::{Mode, Ownership, TypeInfo};
+pub use crate::object::{AnyObj, Mode, Ownership, Trace, Tracer, TypeInfo};
 pub use crate::raw::{Arguments, Call, Fault, Outcome, Slot};
+pub use crate::virtual_method::{Above, HasVirtual, Here, Override, Virtual, as_class, overridden_name};
 
 /// What the derive says about a class to the other macros. For a `remote` class it is on the mirror.
 pub trait Declaration: LuaType + Sized {

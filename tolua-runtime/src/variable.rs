@@ -22,6 +22,7 @@ pub trait Variable {
 
 macro_rules! atomics {
     ($($atomic:ident($value:ty))*) => {$(
+        #[diagnostic::do_not_recommend]
         impl Variable for atomic::$atomic {
             type Value = $value;
 
@@ -43,6 +44,7 @@ atomics! {
 
 macro_rules! locks {
     ($($lock:ident($read:ident, $write:ident))*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<T: Clone> Variable for $lock<T> {
             type Value = T;
 
@@ -59,6 +61,7 @@ macro_rules! locks {
 
 locks! { Mutex(lock, lock) RwLock(read, write) }
 
+#[diagnostic::do_not_recommend]
 impl<V: Variable> Variable for LazyLock<V> {
     type Value = V::Value;
 

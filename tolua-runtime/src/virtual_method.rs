@@ -23,7 +23,8 @@ pub struct Virtual<F> {
 
 /// A subclass's version. The linker gathers them.
 pub struct Override {
-    method: &'static (dyn Any + Sync),
+    /// Gives the address of the `Virtual`.
+    method: fn() -> usize,
     class: &'static TypeInfo,
     version: &'static (dyn Any + Sync),
 }
@@ -40,10 +41,11 @@ inventory::collect!(Override);
 pub trait HasVirtual<const NAME: u64, Way> {
     /// The method's `F`.
     type Version: Copy + Sync + Send + 'static;
-    /// The method.
-    const METHOD: &'static Virtual<Self::Version>;
-    /// Its Lua name.
+    /// Its Lua name; empty if it is kept from scripts.
     const NAME: &'static str;
+
+    /// The method.
+    fn method() -> &'static Virtual<Self::Version>;
 }
 
 /// The way from a class to itself.
@@ -55,16 +57,33 @@ pub struct Above<Way>(PhantomData<Way>);
 impl Override {
     /// `T`'s version of a base's method.
     #[must_use]
-    pub const fn new<T: ObjectClass + HasVirtual<NAME, Above<Way>>, const NAME: u64, Way>(
-        version: &'static T::Version,
-    ) -> Self {
-        Self { method: T::METHOD, class: T::INFO, version }
+    pub const fn new<T: ObjectClass + HasVirtual<NAME, Above<Way>>, const NAME: u64, Way, F>(
+        version: &'static F,
+    ) -> Self
+    where
+        F: SameSignature<T::Version> + Sync + 'static,
+    {
+        Self { method: || ptr::from_ref(T::method()).addr(), class: T::INFO, version }
     }
 }
 
+/// An override's type is its base's.
+#[diagnostic::on_unimplemented(
+    message = "this override's parameters or result differ from those of the virtual method",
+    label = "give it the base's signature"
+)]
+pub trait SameSignature<Base> {}
+
+#[diagnostic::do_not_recommend]
+impl<F> SameSignature<F> for F {}
+
 /// The Lua name of the method that `T` overrides.
+///
+/// # Panics
+/// At compile time, if it has none.
 #[must_use]
 pub const fn overridden_name<T: HasVirtual<NAME, Above<Way>>, const NAME: u64, Way>() -> &'static str {
+    assert!(!T::NAME.is_empty(), "the base's method is kept from scripts; add `skip` to its override too");
     T::NAME
 }
 
@@ -86,6 +105,7 @@ impl<F: Copy + Sync + Send + 'static> Virtual<F> {
     /// # Errors
     /// If the object is dead, or the version that is called fails.
     #[inline]
+    #[expect(clippy::missing_panics_doc, reason = "the arguments are taken only on the way to a result")]
     pub fn dispatch<T, A: Push<M>, R: Read<N>, M, N>(
         &'static self,
         this: &Obj<T>,
@@ -93,10 +113,9 @@ impl<F: Copy + Sync + Send + 'static> Virtual<F> {
         run: impl FnOnce(F, &AnyObj, A) -> Result<R>,
     ) -> Result<R> {
         let (object, mut arguments) = (&this.object, Some(arguments));
-        if !this.is_alive() {
-            return Err(Fault::new(Cause::Dead(this.type_name())).into());
-        }
-        if let Some((state, lua)) = object.state().and_then(|state| Some((state, state.try_lua()?))) {
+        if let Some((state, lua)) =
+            object.state().filter(|_| this.is_alive()).and_then(|state| Some((state, state.try_lua()?)))
+        {
             let scripted = with_stack(&lua, state, |stack| {
                 let handler = stack.push_override(object, &self.name)?;
                 handler.and_then(|handler| Some(call_script(stack, handler, arguments.take()?))).transpose()
@@ -105,13 +124,30 @@ impl<F: Copy + Sync + Send + 'static> Virtual<F> {
                 return Ok(result);
             }
         }
-        run(self.version(object.header().info), object, arguments.expect("no script has taken them"))
+        self.dispatch_in_rust(this, arguments.expect("no script has taken them"), run)
+    }
+
+    /// The same, with no regard to scripts.
+    ///
+    /// # Errors
+    /// As [`Virtual::dispatch`].
+    #[inline]
+    pub fn dispatch_in_rust<T, A, R>(
+        &'static self,
+        this: &Obj<T>,
+        arguments: A,
+        run: impl FnOnce(F, &AnyObj, A) -> Result<R>,
+    ) -> Result<R> {
+        if !this.is_alive() {
+            return Err(Fault::new(Cause::Dead(this.type_name())).into());
+        }
+        run(self.version(this.object.header().info), &this.object, arguments)
     }
 
     #[inline]
     fn version(&'static self, class: &'static TypeInfo) -> F {
         let overrides = self.overrides.get_or_init(|| {
-            let own = inventory::iter::<Override>.into_iter().filter(|it| ptr::addr_eq(it.method, self));
+            let own = inventory::iter::<Override>.into_iter().filter(|it| (it.method)() == ptr::from_ref(self).addr());
             let mut overrides: Vec<_> =
                 own.filter_map(|it| Some((it.class, *(it.version as &dyn Any).downcast_ref()?))).collect();
             overrides.sort_by_key(|(class, _)| ptr::from_ref(*class));

@@ -93,7 +93,7 @@ fn parameter(parameter: &Parameter, is_last: bool, errors: &Errors) {
     } else if let Some(opaque) = types::find(ty, |ty| matches!(ty, Type::ImplTrait(_))) {
         errors.at(
             opaque,
-            "Lua cannot choose a type for this `impl`; name a concrete one (for a function, `mlua::Function`), or \
+            "Lua cannot choose a type for this `impl`; name a concrete one (for a function, `Callback<Args, R>`), or \
              hide the function with `#[lua(skip)]`",
         );
     } else if let Some(pointer) = types::find(ty, |ty| matches!(ty, Type::Ptr(_))) {

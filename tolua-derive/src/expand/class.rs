@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::{Member, Type};
 
 use super::refusals::{Refusals, Source};
-use super::{Parts, function, optional, plain, routes};
+use super::{Parts, function, handle, optional, plain, routes};
 use crate::model::{Class, Field, Ownership};
 use crate::types::{at, outside};
 
@@ -17,7 +17,7 @@ pub fn class(class: &Class, written: &TokenStream, type_name: &str, nesting: &To
         Ownership::Counted => quote!(Counted),
         Ownership::Value => quote!(Value),
     };
-    let info = quote!(__private::TypeInfo::new::<__Class>(#type_name, __private::Ownership::#ownership));
+    let info = quote!(__private::TypeInfo::new::<__Class>(#type_name, __private::Ownership::#ownership, __private::Route::<__Class, _>::TRACE));
     let (info, base) = match &class.base {
         None => (info, None),
         Some((member, ty)) => {
@@ -67,8 +67,11 @@ pub fn class(class: &Class, written: &TokenStream, type_name: &str, nesting: &To
 }
 
 fn identity(class: &Class) -> TokenStream {
-    let ancestors = class.base.iter().map(|(_, base)| outside(base));
+    let ancestors: Vec<_> = class.base.iter().map(|(_, base)| outside(base)).collect();
+    let inherited = ancestors.iter().map(handle::inherited);
     quote! {
+        #(#inherited)*
+
         #[automatically_derived]
         unsafe impl __runtime::ObjectClass for __Self {}
 

@@ -4,15 +4,21 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::Type;
 
-use super::{optional, routes};
+use super::{handle, optional, routes};
 use crate::model::{Delivery, Function, Parameter, Receiver, Role};
 use crate::names::Name;
 use crate::types::{self, at, outside};
 
 /// An element of a list of members, with its comma.
 pub fn member(function: &Function) -> TokenStream {
-    let Function { conditions, doc, .. } = function;
-    let name = name(&function.name);
+    let Function { conditions, doc, is_virtual, .. } = function;
+    let name = function.overrides.as_ref().map_or_else(
+        || name(&function.name),
+        |ident| {
+            let key = handle::key(ident);
+            quote_spanned!(at(ident)=> __private::overridden_name::<__Self, #key, _>())
+        },
+    );
     let role = match function.role {
         Role::Call => quote!(Call),
         Role::Constructor => quote!(Constructor),
@@ -46,6 +52,7 @@ pub fn member(function: &Function) -> TokenStream {
             parameters: const { &[#(#parameters),*] },
             result: #result,
             body: #body,
+            is_virtual: #is_virtual,
             doc: #doc,
         }),
     }

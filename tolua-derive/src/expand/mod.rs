@@ -5,14 +5,16 @@
 
 mod class;
 mod function;
+mod handle;
 mod plain;
 mod refusals;
 mod routes;
+pub mod trace;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::{Item, ItemMod, Type, parse_quote};
+use syn::{DeriveInput, Item, ItemMod, Type, parse_quote};
 
 use self::refusals::{Refusals, Source};
 use crate::check::is_class;
@@ -74,8 +76,16 @@ fn definition(names: [&str; 2], scope: &TokenStream, doc: &TokenStream, rust_nam
     }
 }
 
-pub fn declaration(declaration: &Declaration) -> TokenStream {
-    let expand = |it| enclosed(&declaration.runtime, Some(it), &instance(declaration, it));
+pub fn declaration(declaration: &Declaration, input: &DeriveInput) -> TokenStream {
+    let traced = trace::items(input);
+    let traced = declaration
+        .remote
+        .is_none()
+        .then(|| quote!(#[automatically_derived] impl __private::Trace for __Self { #traced }));
+    let expand = |it| {
+        let items = instance(declaration, it);
+        enclosed(&declaration.runtime, Some(it), &quote!(#items #traced))
+    };
     declaration.instances.iter().map(expand).collect()
 }
 
@@ -167,7 +177,9 @@ pub fn block(block: &Block) -> TokenStream {
             #assertions
             __private::inventory::submit!(__CHECKED.0);
         };
-        enclosed(&block.runtime, Some(instance), &items)
+        let (items, on_handles) =
+            (enclosed(&block.runtime, Some(instance), &items), handle::handle_methods(block, instance));
+        quote!(#items #on_handles)
     };
     block.instances.iter().map(expand).collect()
 }

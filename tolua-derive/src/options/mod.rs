@@ -225,7 +225,9 @@ fn contradiction(one: &str, other: &str) -> Option<&'static str> {
     let excludes = EXCLUDES
         .iter()
         .find(|(first, rest, _)| (*first == one && rest.contains(&other)) || (*first == other && rest.contains(&one)));
-    let skips = (one == "skip" || other == "skip").then_some("a skipped item is not bound at all");
+    // A virtual method can be kept from scripts, and still be dispatched in Rust.
+    let dispatches = [one, other].iter().any(|option| ["virtual", "override"].contains(option));
+    let skips = ((one == "skip" || other == "skip") && !dispatches).then_some("a skipped item is not bound at all");
     exclusive.map(|it| it.1).or(excludes.map(|it| it.2)).or(skips)
 }
 

@@ -1,6 +1,6 @@
 //! Every option: its form, where it goes, and what it goes with.
 
-use Place::{Constant, Enum, Field, Function, Impl, Module, Parameter, Static, Struct, Variant};
+use Place::{Constant, Enum, Field, Function, Impl, Module, Parameter, Static, Struct, Traced, Variant};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Place {
@@ -14,6 +14,7 @@ pub enum Place {
     Constant,
     Static,
     Module,
+    Traced,
 }
 
 impl Place {
@@ -29,6 +30,7 @@ impl Place {
             Constant => "a constant",
             Static => "a static",
             Module => "a module",
+            Traced => "a type that derives `LuaTrace`",
         }
     }
 }
@@ -75,7 +77,7 @@ pub const OPTIONS: &[Spec] = &[
     valued("rename_all", Form::Text, "rename_all = \"camelCase\"", &[Struct, Enum, Module]),
     valued("remote", Form::Type, "remote = glam::Vec2", &[Struct, Enum]),
     valued("instances", Form::List, "instances(IntPool = Pool<i32>)", &[Struct, Enum, Impl]),
-    valued("crate", Form::Path, "crate = engine::tolua_runtime", &[Struct, Enum, Impl, Module]),
+    valued("crate", Form::Path, "crate = engine::tolua_runtime", &[Struct, Enum, Impl, Module, Traced]),
     flag("no_mlua_traits", &[Struct, Enum]),
     flag("value", &[Struct]),
     flag("from_table", &[Struct]),
@@ -101,6 +103,9 @@ pub const OPTIONS: &[Spec] = &[
     flag("geti", &[Function]),
     flag("seti", &[Function]),
     valued("op", Form::Text, "op = \"add\"", &[Function]),
+    flag("virtual", &[Function]),
+    flag("override", &[Function]),
+    valued("handle_trait", Form::Text, "handle_trait = \"NodeTree\"", &[Impl]),
     flag("iter", &[Function]),
     flag("chain", &[Impl, Function]),
     flag("global", &[Module]),
@@ -119,7 +124,7 @@ pub const ALIASES: &[(&str, &str)] = &[
 /// No two options of a group go together.
 pub const EXCLUSIVE: &[(&[&str], &str)] = &[
     (&["value", "table", "flags", "refcounted"], "a type crosses into Lua in one way"),
-    (&["constructor", "get", "set", "geti", "seti", "op"], "a function has one role"),
+    (&["constructor", "get", "set", "geti", "seti", "op", "virtual", "override"], "a function has one role"),
     (&["module", "in_class"], "a type goes in one scope"),
     (&["base", "second_base"], "a base is the first or a further one"),
     (&["global", "name"], "the globals have no name"),
@@ -136,6 +141,7 @@ pub const EXCLUDES: &[(&str, &[&str], &str)] = &[
         &["name", "readonly", "on_change", "index_base", "expose", "default"],
         "the first base is not a field to scripts",
     ),
+    ("override", &["name"], "an override has its base's Lua name"),
     ("name", &["geti", "seti", "op"], "a slot has a fixed name"),
     ("chain", &["constructor", "get", "set", "geti", "seti", "op"], "only a plain method returns `self`"),
     ("iter", &["constructor", "get", "set", "geti", "seti", "op"], "only a plain function returns an iterator"),

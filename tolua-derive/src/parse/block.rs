@@ -1,14 +1,15 @@
 //! An `impl` block with `#[lua_methods]`.
 
 use proc_macro2::TokenStream;
-use quote::quote;
-use syn::{ImplItem, ItemImpl};
+use quote::{format_ident, quote};
+use syn::{Ident, ImplItem, ItemImpl, Type};
 
 use super::conditional::take_variants;
 use super::function::Context;
+use super::handle_method::handle_method;
 use super::{instances, is_public, runtime};
 use crate::errors::Errors;
-use crate::model::Block;
+use crate::model::{Block, Dispatch};
 use crate::names::Case;
 use crate::options::{Options, Place};
 use crate::types;
@@ -30,23 +31,40 @@ pub fn block(options: TokenStream, item: &mut ItemImpl, errors: &Errors) -> Bloc
         errors,
     };
     let in_trait = item.trait_.is_some();
-    let mut functions = Vec::new();
+    let (mut functions, mut handle_methods) = (Vec::new(), Vec::new());
     for member in &mut item.items {
         match member {
-            ImplItem::Fn(function) => functions.extend(
-                take_variants(function)
-                    .iter()
-                    .filter_map(|(it, cfg)| context.function(&it.attrs, in_trait || is_public(&it.vis), &it.sig, cfg)),
-            ),
+            ImplItem::Fn(function) => {
+                for (it, cfg) in take_variants(function) {
+                    let bound = context.function(&it.attrs, in_trait || is_public(&it.vis), &it.sig, &cfg);
+                    handle_methods.extend(handle_method(&context, &it, &cfg, bound.as_ref()));
+                    functions.extend(bound);
+                }
+            }
             ImplItem::Const(constant) => functions.extend(take_variants(constant).iter().filter_map(|(it, cfg)| {
                 context.constant(&it.attrs, in_trait || is_public(&it.vis), &it.ident, &it.ty, cfg)
             })),
             _ => {}
         }
     }
+    if in_trait || !item.generics.params.is_empty() {
+        for method in handle_methods.drain(..).filter(|method| !matches!(method.dispatch, Dispatch::Direct)) {
+            errors
+                .at(&method.signature.ident, "a virtual method goes in an `impl` block with no trait and no generics");
+        }
+    }
     Block {
+        handle_trait: handle_trait(&options, &class, errors),
+        handle_methods,
         runtime: runtime(&options),
         instances: instances::instances(&options, &item.generics, &class, false, errors),
         functions,
     }
+}
+
+fn handle_trait(options: &Options<'_>, class: &Type, errors: &Errors) -> Ident {
+    let named = options.text("handle_trait").and_then(|name| name.parse().map_err(|error| errors.push(error)).ok());
+    named.unwrap_or_else(|| {
+        types::last_segment(class).map_or_else(|| format_ident!("Ext"), |it| format_ident!("{}Ext", it.ident))
+    })
 }

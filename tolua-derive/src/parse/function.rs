@@ -45,7 +45,10 @@ impl Context<'_> {
             if !options.exposes(is_public) {
                 return None;
             }
-            for option in ["constructor", "geti", "seti", "op", "chain"].iter().filter(|_| self.class.is_none()) {
+            for option in ["constructor", "geti", "seti", "op", "chain", "virtual", "override"]
+                .iter()
+                .filter(|_| self.class.is_none())
+            {
                 options.forbid(option, &format!("`{option}` is for a class's function, under `#[lua_methods]`"));
             }
             self.check_header(signature);
@@ -82,6 +85,8 @@ impl Context<'_> {
                 parameters,
                 result,
                 delivery,
+                is_virtual: options.has("virtual") || options.has("override"),
+                overrides: options.has("override").then(|| ident.clone()),
                 callee: quote_spanned!(types::at(ident)=> (#path #ident)),
                 conditions: quote!(#conditions #extra),
                 doc: doc(attributes),
@@ -110,6 +115,8 @@ impl Context<'_> {
             parameters: Vec::new(),
             result: self.nameable(ty),
             delivery: Delivery::Constant,
+            is_virtual: false,
+            overrides: None,
             callee: quote!((|| #path #ident)),
             conditions: quote!(#conditions #extra),
             doc: doc(attributes),
@@ -143,7 +150,7 @@ impl Context<'_> {
     }
 
     /// `self` in any form, or a first parameter called `this`.
-    fn receiver(&self, first: &FnArg) -> Option<(Receiver, Type)> {
+    pub fn receiver(&self, first: &FnArg) -> Option<(Receiver, Type)> {
         self.class?;
         let ty: Type = match first {
             FnArg::Receiver(receiver) => {

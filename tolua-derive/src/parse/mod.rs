@@ -4,6 +4,7 @@ mod block;
 mod conditional;
 mod declaration;
 mod function;
+mod handle_method;
 mod instances;
 mod module;
 mod operators;
@@ -19,7 +20,7 @@ pub use self::module::module;
 use crate::options::Options;
 
 /// The path of the runtime crate, under whatever name the user's manifest gives it.
-fn runtime(options: &Options<'_>) -> TokenStream {
+pub fn runtime(options: &Options<'_>) -> TokenStream {
     options.ty("crate").map_or_else(
         || {
             let name = if let Ok(FoundCrate::Name(name)) = crate_name("tolua-runtime") {

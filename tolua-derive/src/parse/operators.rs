@@ -76,6 +76,8 @@ impl Operator<'_> {
             parameters: inputs.iter().map(parameter).collect(),
             result,
             delivery: if key == "geti" { Delivery::Property } else { Delivery::Plain },
+            is_virtual: false,
+            overrides: None,
             callee,
             conditions: quote!(),
             doc: quote!(""),

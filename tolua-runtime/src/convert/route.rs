@@ -15,6 +15,7 @@ use super::foreign::{Foreign, next_foreign};
 use super::result::{Viewable, Viewing};
 use super::{Push, Read, Stored, stored, wrapper};
 use crate::descriptor::{Storage, Type};
+use crate::object::{Trace, TraceForm};
 use crate::raw::{Arguments, Call, Outcome, Slot, Stack};
 
 /// See the module.
@@ -43,6 +44,8 @@ pub trait Fallback<T> {
     const VIEW: Option<Viewing<T>> = None;
     /// For a class.
     const CLONE: Option<fn(&T) -> T> = None;
+    /// For any field.
+    const TRACE: Option<TraceForm<T>> = None;
 }
 
 impl<T> Fallback<T> for Route<T, ()> {}
@@ -72,6 +75,11 @@ impl<T: Stored<M>, M> Route<T, M> {
 impl<T: Viewable<M>, M> Route<T, M> {
     /// See [`Fallback`].
     pub const VIEW: Option<Viewing<T>> = T::VIEWING;
+}
+
+impl<T: Trace> Route<T, ()> {
+    /// See [`Fallback`].
+    pub const TRACE: Option<TraceForm<T>> = Some(TraceForm::OF);
 }
 
 impl<T: Clone> Route<T, ()> {

@@ -79,11 +79,14 @@ impl Stack<'_> {
 
     /// Pushes what `tolua_ubox` has under an address, and gives it if it really is the object there.
     pub(super) fn object_at(&self, class: BoundClass, address: *mut c_void) -> Option<(Instance<'_>, Slot<'_>)> {
-        // SAFETY: there is room, and a raw read does not raise. The address has been a light userdata before.
-        unsafe {
-            vm::fetch(self.l, ffi::LUA_REGISTRYINDEX, class.ubox);
-            ffi::lua_rawgetp(self.l, -1, address);
-        }
+        // SAFETY: the closure owns nothing. It is protected because `LuaJIT` may allocate for a light userdata.
+        let found = unsafe {
+            self.protect(0, 2, || {
+                vm::fetch(self.l, ffi::LUA_REGISTRYINDEX, class.ubox);
+                ffi::lua_rawgetp(self.l, -1, address);
+            })
+        };
+        found.ok()?;
         let is_there =
             |instance: &Instance<'_>| instance.head.cell().is_some_and(|cell| cell.as_ptr().cast() == address);
         self.last().instance().filter(is_there).map(|instance| (instance, self.last()))
