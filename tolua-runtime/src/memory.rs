@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use mlua::Lua;
 
 use crate::Result;
-use crate::raw::{State, with_stack};
+use crate::raw::State;
 
 /// How many objects of each class are alive on this thread, by type name. Values and views are not objects.
 #[must_use]
@@ -31,7 +31,7 @@ pub fn collect_cycles(lua: &Lua) -> Result<()> {
     // The first collection ends any that is under way, so that no finalizer is still to come.
     for _ in 0..2 {
         lua.gc_collect()?;
-        with_stack(lua, state, |stack| stack.settle_cycles())?;
+        state.settle_cycles(lua)?;
     }
     Ok(())
 }
@@ -41,5 +41,5 @@ pub fn collect_cycles(lua: &Lua) -> Result<()> {
 /// # Errors
 /// If Lua runs out of memory.
 pub fn set_automatic_cycle_collection(lua: &Lua, automatic: bool) -> Result<()> {
-    Ok(with_stack(lua, State::get_or_create(lua)?, |stack| stack.set_manual_cycles(!automatic))?)
+    Ok(State::get_or_create(lua)?.set_manual_cycles(lua, !automatic)?)
 }

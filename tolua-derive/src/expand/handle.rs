@@ -157,7 +157,6 @@ fn table(method: &HandleMethod) -> TokenStream {
 pub fn inherited(base: &TokenStream) -> TokenStream {
     quote! {
         #[automatically_derived]
-        #[diagnostic::do_not_recommend]
         impl<const __KEY: ::core::primitive::u64, __Way> __private::HasVirtual<__KEY, __private::Above<__Way>> for __Self
         where
             #base: __private::HasVirtual<__KEY, __Way>,

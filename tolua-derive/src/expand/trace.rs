@@ -33,19 +33,16 @@ pub fn items(input: &DeriveInput) -> TokenStream {
         all_forms.extend(forms);
     }
     if visits.is_empty() {
-        Default::default()
-    } else {
-        {
-            quote! {
-                fn may_hold(__depth: ::core::primitive::u8) -> ::core::primitive::bool {
-                    #(#all_forms.is_some_and(|__form| __form.may_hold(__depth)))||*
-                }
+        return quote!();
+    }
+    quote! {
+        fn may_hold(__depth: ::core::primitive::u8) -> ::core::primitive::bool {
+            #(#all_forms.is_some_and(|__form| __form.may_hold(__depth)))||*
+        }
 
-                #[allow(irrefutable_let_patterns)]
-                fn trace(&self, __tracer: &mut __private::Tracer) {
-                    #(#visits)*
-                }
-            }
+        #[allow(irrefutable_let_patterns)]
+        fn trace(&self, __tracer: &mut __private::Tracer) {
+            #(#visits)*
         }
     }
 }

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 
-use super::fault::{Cause, Fault, Outcome};
+use super::fault::{Cause, Fault, Outcome, quietly};
 use super::property::WriteBack;
 use super::stack::{Stack, Tail};
 use super::userdata::{Flags, Instance, Residence};
@@ -134,7 +134,7 @@ impl Stack<'_> {
     /// After a panic the duties are dropped undone.
     #[cold]
     fn abandon(&self, payload: Box<dyn Any + Send>) -> Fault {
-        drop(catch_unwind(AssertUnwindSafe(|| drop(self.take_sequel()))).map_err(Fault::panicked));
+        quietly(&mut || drop(self.take_sequel()));
         Fault::panicked(payload)
     }
 

@@ -24,8 +24,13 @@ pub(super) unsafe fn notify(link: NonNull<Link>, header: &Header, change: Change
         state.unpark(header);
     } else if change == Change::Died {
         state.with_userdata(header, |l, index, head| {
-            // SAFETY: an object's userdata is not a view, and the scratch thread has room.
-            unsafe { peer::clear(l, state, index, &head) };
+            if header.is(Mark::Condemned) {
+                // It is garbage already, and may still be awaiting its finalizer.
+                peer::disown(&head);
+            } else {
+                // SAFETY: an object's userdata is not a view, and the scratch thread has room.
+                unsafe { peer::clear(l, state, index, &head) };
+            }
         });
     }
     state.update_anchor(header)

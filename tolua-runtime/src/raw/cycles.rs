@@ -6,17 +6,17 @@
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::ffi::c_int;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 
+use mlua::Lua;
 use mlua::ffi::{self, lua_State};
 
-use super::fault::{Fault, Outcome};
+use super::fault::{Outcome, quietly};
 use super::mirror::Mirror;
 use super::stack::Stack;
 use super::state::State;
 use super::userdata::Flags;
-use super::{finalizer, vm};
+use super::{finalizer, vm, with_stack};
 use crate::object::{self, AnyWeak, Header, Mark, Ownership};
 
 /// How many new objects make a batch.
@@ -65,6 +65,18 @@ enum Pass {
     All,
 }
 
+impl State {
+    /// Parks every object and settles the condemned. The collector must not be in the middle of its finalizers.
+    pub(crate) fn settle_cycles(&self, lua: &Lua) -> Outcome<()> {
+        with_stack(lua, self, |stack| stack.pass(Pass::All))
+    }
+
+    pub(crate) fn set_manual_cycles(&self, lua: &Lua, manual: bool) -> Outcome<()> {
+        self.cycles.is_manual.set(manual);
+        with_stack(lua, self, |stack| stack.post_sentinel().map(drop))
+    }
+}
+
 impl Stack<'_> {
     /// Called for a new object when something is due. A failure only puts the work off.
     #[cold]
@@ -75,16 +87,6 @@ impl Stack<'_> {
             self.post_sentinel()?;
             if cycles.young.get() >= BATCH { self.pass(Pass::Young) } else { Ok(()) }
         }));
-    }
-
-    /// Parks every object and settles the condemned. The collector must not be in the middle of its finalizers.
-    pub(crate) fn settle_cycles(&self) -> Outcome<()> {
-        self.pass(Pass::All)
-    }
-
-    pub(crate) fn set_manual_cycles(&self, manual: bool) -> Outcome<()> {
-        self.state.cycles.is_manual.set(manual);
-        self.post_sentinel()
     }
 
     fn pass(&self, pass: Pass) -> Outcome<()> {
@@ -125,15 +127,13 @@ impl Stack<'_> {
         let is_ready = |object: &AnyWeak| pass == Pass::All || object.header().is(Mark::Unheld);
         let (ready, mut left): (Vec<_>, Vec<_>) =
             cycles.condemned.take().into_iter().filter(is_condemned).partition(is_ready);
-        // Nobody is waiting to hear of a destructor's panic, and the panic hook has printed it.
-        object::destroy_unreachable(&ready, &|work| {
-            drop(catch_unwind(AssertUnwindSafe(work)).map_err(Fault::panicked))
-        });
+        object::destroy_unreachable(&ready, &quietly);
         let mut outcome = Ok(());
         for object in ready {
             if !is_condemned(&object) {
                 continue;
-            } else if object.header().flag.is_dead() {
+            }
+            if object.header().flag.is_dead() {
                 state.release(object.cell(), object.header());
             } else if pass == Pass::All {
                 outcome = outcome.and(self.pardon(&object));

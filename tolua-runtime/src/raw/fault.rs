@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::ffi::c_int;
 use std::fmt::{self, Display};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// The result of anything that can end in a Lua error.
 pub type Outcome<T> = Result<T, Fault>;
@@ -61,7 +62,7 @@ impl Fault {
             payload.downcast_ref::<&str>().copied().or_else(|| payload.downcast_ref::<String>().map(String::as_str));
         let fault = Self::failed(format_args!("Rust panicked: {}", text.unwrap_or("no message")));
         // A payload's own destructor may panic, and that must not reach a C frame either.
-        if let Err(second) = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| drop(payload))) {
+        if let Err(second) = catch_unwind(AssertUnwindSafe(|| drop(payload))) {
             std::mem::forget(second);
         }
         fault
@@ -124,6 +125,11 @@ impl Fault {
     pub(crate) fn refuses_argument(&self) -> bool {
         self.is_mismatch() && self.0.position.is_some()
     }
+}
+
+/// Runs destructors where nobody is waiting to hear of a panic. The panic hook has printed it.
+pub(super) fn quietly(work: &mut dyn FnMut()) {
+    drop(catch_unwind(AssertUnwindSafe(work)).map_err(Fault::panicked));
 }
 
 /// The cause in one line, for where no function is being called.

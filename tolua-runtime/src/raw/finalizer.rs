@@ -76,9 +76,9 @@ fn finalize(slot: Slot<'_>, instance: Instance<'_>) -> Outcome<()> {
     // The collector may have done anything, such as handing the object to Rust.
     match instance.head.cell() {
         None => {}
-        // SAFETY: the userdata's link keeps the cell.
         Some(cell) if is_wanted(instance) && is_condemned(instance) => {
-            unsafe { cell.as_ref() }.mark(Mark::Unheld, true)
+            // SAFETY: the userdata's link keeps the cell.
+            unsafe { cell.as_ref() }.mark(Mark::Unheld, true);
         }
         Some(_) if is_wanted(instance) => reprieve(slot, instance)?,
         // SAFETY: the slot holds the userdata, which is linked to this cell until here.

@@ -124,8 +124,12 @@ impl Stack<'_> {
     pub(super) fn set_const(&self, head: &Head, info: &TypeInfo, constant: bool) -> Outcome<()> {
         let class = self.state.installed(info)?;
         let table = if constant { class.const_table } else { class.table };
-        // SAFETY: the userdata is on top, and neither call raises.
+        if head.has(Flags::CONST) == constant {
+            return Ok(());
+        }
+        // SAFETY: the userdata is on top, and none of this raises.
         unsafe {
+            vm::before_change(self.l, self.top());
             vm::fetch(self.l, ffi::LUA_REGISTRYINDEX, table);
             ffi::lua_setmetatable(self.l, -2);
         }

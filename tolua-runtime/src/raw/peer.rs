@@ -90,6 +90,11 @@ pub(super) unsafe fn clear(l: *mut lua_State, state: &State, index: c_int, head:
         vm::fetch(l, ffi::LUA_REGISTRYINDEX, state.fixtures.empty_table);
         vm::set_user_value(l, index);
     }
+    disown(head);
+}
+
+/// Treats the user value as not being there.
+pub(super) fn disown(head: &Head) {
     head.set(Flags::PEER, false);
     head.set(Flags::EXTRAS, false);
 }

@@ -2,7 +2,6 @@
 
 use std::cell::{Cell, RefCell};
 use std::ffi::c_int;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 
 use mlua::ffi::{self, lua_State};
@@ -10,7 +9,7 @@ use mlua::{Lua, WeakLua};
 
 use super::address_map::AddressMap;
 use super::cycles::Cycles;
-use super::fault::{Fault, Outcome};
+use super::fault::{Fault, Outcome, quietly};
 use super::{anchor, bridge, function, stack, vm};
 use crate::descriptor::{Definition, Entry};
 use crate::object::{self, AnyObj, AnyWeak, Header, Link, TypeInfo};
@@ -240,8 +239,6 @@ impl State {
     }
 
     fn close(&self) {
-        // Nobody is left to tell of a destructor's panic, and the panic hook has printed it.
-        let quietly = |work: &mut dyn FnMut()| drop(catch_unwind(AssertUnwindSafe(work)).map_err(Fault::panicked));
         self.metatables.clear();
         self.classes.clear();
         self.natives.clear();

@@ -77,14 +77,12 @@ pub(in crate::raw) unsafe extern "C-unwind" fn equality_event(l: *mut lua_State)
         let state = State::of_closure(l);
         expect_arguments(l, 2);
         let is_dead = |operand| userdata::identify(l, state, operand).is_some_and(Instance::is_released);
-        match find(l, state, SLOT).filter(|_| !is_dead(1) && !is_dead(2)) {
-            Some((this, slot)) => run_slot(l, state, slot, Some(this), 2),
-            None => {
-                vm::push_bool(l, false);
-                1
-            }
+        if let Some((this, slot)) = find(l, state, SLOT).filter(|_| !is_dead(1) && !is_dead(2)) {
+            return run_slot(l, state, slot, Some(this), 2);
         }
+        vm::push_bool(l, false);
     }
+    1
 }
 
 /// `__call`. Only a class table's own `.call` counts.

@@ -94,6 +94,10 @@ pub(crate) unsafe fn userdata(l: *mut lua_State, index: c_int) -> Option<(NonNul
     }
 }
 
+/// Comes before a change to the metatable or the user value of our userdata, which may be awaiting its finalizer.
+#[inline(always)]
+pub(crate) unsafe fn before_change(_: *mut lua_State, _index: c_int) {}
+
 /// A key to look up.
 pub(crate) trait Key: Copy {
     fn index(self) -> c_int;

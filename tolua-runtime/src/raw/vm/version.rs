@@ -43,7 +43,10 @@ mod current {
     /// Pops a table into the user value. Never raises.
     pub(crate) unsafe fn set_user_value(l: *mut lua_State, index: c_int) {
         // SAFETY: the caller's promise.
-        unsafe { ffi::lua_setfenv(l, index) };
+        unsafe {
+            crate::raw::vm::before_change(l, index);
+            ffi::lua_setfenv(l, index);
+        }
     }
 
     #[inline]

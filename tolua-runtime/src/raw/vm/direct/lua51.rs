@@ -127,7 +127,7 @@ impl Value {
     #[inline(always)]
     pub(super) fn number(self) -> Option<f64> {
         // SAFETY: the tag says what the payload is.
-        (self.tag == ffi::LUA_TNUMBER).then(|| unsafe { self.payload.number })
+        if self.tag == ffi::LUA_TNUMBER { Some(unsafe { self.payload.number }) } else { None }
     }
 
     #[inline(always)]
@@ -202,6 +202,9 @@ impl Table {
 }
 
 impl Userdata {
+    #[inline(always)]
+    pub(super) unsafe fn before_change(_: *mut lua_State, _: NonNull<Self>) {}
+
     #[inline(always)]
     #[expect(clippy::unnecessary_wraps, reason = "another layout can tell that it is not ours")]
     pub(super) unsafe fn size_and_metatable(this: NonNull<Self>) -> Option<(usize, *mut Table)> {

@@ -147,13 +147,13 @@ impl Value {
     #[expect(clippy::cast_precision_loss, reason = "Lua converts in the same way")]
     pub(super) fn number(self) -> Option<f64> {
         // SAFETY: the tag says what the payload is.
-        (self.tag == FLOAT).then(|| unsafe { self.payload.float }).or_else(|| self.integer().map(|it| it as f64))
+        if self.tag == FLOAT { Some(unsafe { self.payload.float }) } else { self.integer().map(|it| it as f64) }
     }
 
     #[inline(always)]
     pub(super) fn integer(self) -> Option<i64> {
         // SAFETY: the tag says what the payload is.
-        (self.tag == INTEGER).then(|| unsafe { self.payload.integer })
+        if self.tag == INTEGER { Some(unsafe { self.payload.integer }) } else { None }
     }
 
     /// The value must be a collectable `T`.
@@ -226,6 +226,9 @@ impl Table {
 }
 
 impl Userdata {
+    #[inline(always)]
+    pub(super) unsafe fn before_change(_: *mut lua_State, _: NonNull<Self>) {}
+
     /// None for one that has another number of user values, and so cannot be ours.
     #[inline(always)]
     pub(super) unsafe fn size_and_metatable(this: NonNull<Self>) -> Option<(usize, *mut Table)> {

@@ -28,10 +28,19 @@ pub(crate) struct Value(u64);
 
 #[repr(C)]
 struct Thread {
-    _header: [usize; 4],
+    _header: [usize; 2],
+    global: *const Global,
+    _gray_list: usize,
     base: *mut Value,
     top: *mut Value,
     end: *mut Value,
+}
+
+#[repr(C)]
+struct Global {
+    _allocator_and_totals: [usize; 4],
+    current_white: u8,
+    collector_phase: u8,
 }
 
 #[repr(C)]
@@ -60,7 +69,8 @@ struct Node {
 
 #[repr(C)]
 pub(super) struct Userdata {
-    _header: [usize; 2],
+    _next: usize,
+    colour: u8,
     environment: NonNull<Table>,
     size: u32,
     metatable: *mut Table,
@@ -233,6 +243,22 @@ impl Table {
 }
 
 impl Userdata {
+    /// A userdata that awaits its finalizer is still black. The write barrier would whiten it, but in a debug build
+    /// first aborts, on an assertion that no such object exists. So it is whitened here.
+    #[inline(always)]
+    pub(super) unsafe fn before_change(l: *mut lua_State, this: NonNull<Self>) {
+        const FINALIZING: u8 = 5;
+        const WHITES: u8 = 3;
+        const BLACK: u8 = 4;
+        // SAFETY: the caller's promise. Nothing is being marked in this phase, so colours carry no invariant.
+        unsafe {
+            let (global, colour) = ((*l.cast::<Thread>()).global, &raw mut (*this.as_ptr()).colour);
+            if (*global).collector_phase == FINALIZING && *colour & BLACK != 0 {
+                *colour = *colour & !BLACK | (*global).current_white & WHITES;
+            }
+        }
+    }
+
     #[inline(always)]
     #[expect(clippy::unnecessary_wraps, reason = "another layout can tell that it is not ours")]
     pub(super) unsafe fn size_and_metatable(this: NonNull<Self>) -> Option<(usize, *mut Table)> {

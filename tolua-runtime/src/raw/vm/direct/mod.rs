@@ -2,7 +2,7 @@
 //!
 //! A member lookup takes up to seven C API calls for each class in the chain, and nothing tells us when a script has
 //! changed a class table, so they cannot be cached away. Done here, each is a few loads. The only writes are to the
-//! top of the stack, which needs no barrier.
+//! top of the stack, which needs no barrier, and the one that `luajit.rs` explains.
 
 mod check;
 #[cfg_attr(feature = "lua51", path = "lua51.rs")]
@@ -138,6 +138,12 @@ pub(crate) unsafe fn userdata(l: *mut lua_State, index: c_int) -> Option<(NonNul
         let (size, metatable) = layout::Userdata::size_and_metatable(userdata)?;
         Some((layout::Userdata::memory(userdata), size, metatable.cast()))
     }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn before_change(l: *mut lua_State, index: c_int) {
+    // SAFETY: the caller has our userdata there.
+    unsafe { layout::Userdata::before_change(l, at(l, index).object()) }
 }
 
 pub(crate) trait Key: Copy {
