@@ -6,12 +6,13 @@ use std::fmt::Display;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 
+/// Each with the `#[cfg]` under which it is a mistake.
 #[derive(Default)]
-pub struct Errors(RefCell<Vec<syn::Error>>);
+pub struct Errors(RefCell<Vec<(TokenStream, syn::Error)>>);
 
 impl Errors {
     pub fn push(&self, error: syn::Error) {
-        self.0.borrow_mut().push(error);
+        self.0.borrow_mut().push((TokenStream::new(), error));
     }
 
     pub fn at(&self, tokens: impl ToTokens, message: impl Display) {
@@ -32,8 +33,17 @@ impl Errors {
         Some(work()).filter(|_| self.0.borrow().len() == before)
     }
 
+    /// Runs `work`, whose mistakes count only where `conditions` hold.
+    pub fn under<T>(&self, conditions: &TokenStream, work: impl FnOnce() -> T) -> T {
+        let before = self.0.borrow().len();
+        let result = work();
+        self.0.borrow_mut()[before..].iter_mut().for_each(|(own, _)| own.extend(conditions.clone()));
+        result
+    }
+
     pub fn beside(self, expansion: &TokenStream) -> TokenStream {
-        let errors = self.0.into_inner().into_iter().map(syn::Error::into_compile_error);
-        quote!(#(#errors)* #expansion)
+        let (conditions, errors): (Vec<_>, Vec<_>) = self.0.into_inner().into_iter().unzip();
+        let errors = errors.into_iter().map(syn::Error::into_compile_error);
+        quote!(#(#conditions #errors)* #expansion)
     }
 }

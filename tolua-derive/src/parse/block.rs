@@ -33,13 +33,12 @@ pub fn block(options: TokenStream, item: &mut ItemImpl, errors: &Errors) -> Bloc
     let mut functions = Vec::new();
     for member in &mut item.items {
         match member {
-            ImplItem::Fn(function) => functions.extend(
-                take_variants(function)
-                    .iter()
-                    .filter_map(|(it, cfg)| context.function(&it.attrs, in_trait || is_public(&it.vis), &it.sig, cfg)),
-            ),
+            ImplItem::Fn(function) => functions.extend(take_variants(function).iter().filter_map(|(it, cfg)| {
+                errors.under(cfg, || context.function(&it.attrs, in_trait || is_public(&it.vis), &it.sig, cfg))
+            })),
             ImplItem::Const(constant) => functions.extend(take_variants(constant).iter().filter_map(|(it, cfg)| {
-                context.constant(&it.attrs, in_trait || is_public(&it.vis), &it.ident, &it.ty, cfg)
+                errors
+                    .under(cfg, || context.constant(&it.attrs, in_trait || is_public(&it.vis), &it.ident, &it.ty, cfg))
             })),
             _ => {}
         }

@@ -55,19 +55,17 @@ fn nested(options: &Options<'_>, item: &mut ItemMod, outer: &Surroundings<'_>, e
     };
     for item in items {
         match item {
-            Item::Fn(function) => module.functions.extend(
-                take_variants(function)
+            Item::Fn(function) => module.functions.extend(take_variants(function).iter().filter_map(|(it, cfg)| {
+                errors.under(cfg, || context.function(&it.attrs, is_public(&it.vis), &it.sig, cfg))
+            })),
+            Item::Const(constant) => module.functions.extend(take_variants(constant).iter().filter_map(|(it, cfg)| {
+                errors.under(cfg, || context.constant(&it.attrs, is_public(&it.vis), &it.ident, &it.ty, cfg))
+            })),
+            Item::Static(variable) => module.functions.extend(
+                take_variants(variable)
                     .iter()
-                    .filter_map(|(it, cfg)| context.function(&it.attrs, is_public(&it.vis), &it.sig, cfg)),
+                    .flat_map(|(it, cfg)| errors.under(cfg, || accessors(it, cfg, &here, errors))),
             ),
-            Item::Const(constant) => module.functions.extend(
-                take_variants(constant)
-                    .iter()
-                    .filter_map(|(it, cfg)| context.constant(&it.attrs, is_public(&it.vis), &it.ident, &it.ty, cfg)),
-            ),
-            Item::Static(variable) => module
-                .functions
-                .extend(take_variants(variable).iter().flat_map(|(it, cfg)| accessors(it, cfg, &here, errors))),
             Item::Struct(ItemStruct { attrs, ident, generics, .. })
             | Item::Enum(ItemEnum { attrs, ident, generics, .. }) => {
                 module.types.extend(adopt_type(attrs, ident, generics, &path));
