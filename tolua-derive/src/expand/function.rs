@@ -63,10 +63,9 @@ fn name(name: &Name) -> TokenStream {
 }
 
 fn parameter_route(ty: &Type) -> TokenStream {
-    let (written, which) = (
-        outside(ty),
-        if matches!(types::bare(ty), Type::Reference(_)) { quote!(REFERENCE) } else { quote!(PARAMETER) },
-    );
+    let wraps = matches!(types::bare(types::inside(ty, &["Option"]).unwrap_or(ty)), Type::Reference(_))
+        || types::is_named(ty, &["Variadic", "LuaVariadic"]);
+    let (written, which) = (outside(ty), if wraps { quote!(REFERENCE) } else { quote!(PARAMETER) });
     quote_spanned!(at(ty)=> __private::Route::<#written, _>::#which)
 }
 

@@ -13,7 +13,7 @@ use crate::types::{self, outside};
 
 pub fn field_route(ty: &Type) -> TokenStream {
     let written = outside(ty);
-    quote_spanned!(at(ty)=> (__private::Route::<#written, _>::FIELD, __private::Route::<#written, _>::RESULT))
+    quote_spanned!(at(ty)=> (__private::Route::<#written, _>::FIELD, __private::Route::<#written, _>::RESULT, __private::Route::<#written, _>::LIST))
 }
 
 /// A name with a NUL has been reported already.
