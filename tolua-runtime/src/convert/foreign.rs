@@ -1,14 +1,16 @@
 //! mlua's own types, and anything else that has its `FromLua` or `IntoLua`.
 
 use std::ffi::c_int;
+use std::ptr::NonNull;
 
 use mlua::{
     AnyUserData, FromLua, Function, IntoLua, LightUserData, Lua, LuaString, MultiValue, Table, Thread, Value, Variadic,
 };
 
-use super::argument::{self, Argument, Owned, Shared};
+use super::argument::{self, Argument, Held, Owned, Shared};
+use super::stored::{modify, step};
 use super::{Of, Push, Read, Stored};
-use crate::descriptor::Type;
+use crate::descriptor::{Container, Form, Sequence, Type};
 use crate::raw::{Arguments, Fault, Outcome, Slot, Stack, State, with_stack};
 
 /// Converts an mlua value by the rules for an argument.
@@ -78,6 +80,64 @@ impl<T: IntoLua + Clone> Push<()> for Foreign<T> {
 }
 
 impl<T: FromLua + IntoLua + Clone + 'static> Stored<()> for Foreign<T> {}
+
+/// A `Vec` of them. As a field it has a view, where mlua would give a copy that loses writes.
+#[repr(transparent)]
+pub struct ForeignList<T>(pub(super) Vec<T>);
+
+impl<T: FromLua> Read<()> for ForeignList<T> {
+    const TYPE: Type = Type::Sequence(&Type::Mlua("any"));
+
+    fn read(slot: Slot<'_>) -> Outcome<Self> {
+        <Vec<Foreign<T>>>::read(slot).map(|list| Self(list.into_iter().map(|Foreign(item)| item).collect()))
+    }
+}
+
+impl<T: IntoLua + Clone> Push<()> for ForeignList<T> {
+    const TYPE: Type = Type::Sequence(&Type::Mlua("any"));
+
+    fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
+        // SAFETY: `Foreign` is transparent.
+        let items = unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast::<Foreign<T>>(), self.0.len()) };
+        items.push_ref(stack)
+    }
+}
+
+impl<T: FromLua + IntoLua + Clone + 'static> Stored<()> for ForeignList<T> {
+    // SAFETY: `Storage` is only used on a value of its type, borrowed in the mode that each function needs. Both
+    // wrappers are transparent.
+    const FORM: Form = Form::Container(&Container::Sequence(unsafe {
+        Sequence {
+            element: <Foreign<T> as Stored<()>>::STORAGE,
+            len: |data| data.cast::<Vec<T>>().as_ref().len(),
+            at: |data, position, mode| {
+                let read = |list: &Vec<T>| list.get(position).map(NonNull::from);
+                step(data, mode, read, |list| list.get_mut(position).map(NonNull::from)).map(NonNull::cast)
+            },
+            resize: Some(|value, destination| {
+                let value = value.map(|slot| read_foreign(slot, None)).transpose()?;
+                modify(destination, |list: &mut Vec<T>| match value {
+                    Some(value) => {
+                        list.push(value);
+                        None
+                    }
+                    None => list.pop(),
+                })
+            }),
+        }
+    }));
+}
+
+impl<T> Held for ForeignList<T> {
+    type Lent<'a>
+        = &'a [T]
+    where
+        T: 'a;
+
+    fn lend(&mut self) -> Outcome<&[T]> {
+        Ok(&self.0)
+    }
+}
 
 /// As in mlua, a missing argument is nil.
 pub(super) fn next_foreign<T: FromLua>(arguments: &mut Arguments<'_>) -> Outcome<T> {

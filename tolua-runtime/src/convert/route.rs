@@ -8,10 +8,10 @@ use std::ffi::c_int;
 use std::fmt::Display;
 use std::marker::PhantomData;
 
-use mlua::{FromLua, IntoLua, IntoLuaMulti};
+use mlua::{FromLua, IntoLua, IntoLuaMulti, Variadic};
 
 use super::argument::{Argument, Held, Owned, Shared};
-use super::foreign::{Foreign, next_foreign};
+use super::foreign::{Foreign, ForeignList, next_foreign};
 use super::result::{Viewable, Viewing};
 use super::{Push, Read, Stored, stored, wrapper};
 use crate::descriptor::{Storage, Type};
@@ -24,21 +24,23 @@ pub struct Route<T: ?Sized, M>(PhantomData<(M, T)>);
 pub struct Ours<M>(PhantomData<M>);
 /// By mlua's traits.
 pub struct Theirs;
-/// By mlua's traits, for what a reference or a `Result` holds.
+/// By mlua's traits, for what a reference, a `Result` or a list holds.
 pub struct TheirsInside;
 
 /// The routes of a type that lacks our traits.
 pub trait Fallback<T> {
     /// For a parameter.
     const PARAMETER: Theirs = Theirs;
-    /// For a parameter that is written as a reference.
+    /// For a parameter that is written as a reference, an optional one, or a `Variadic`.
     const REFERENCE: TheirsInside = TheirsInside;
     /// For a result, with `FALLIBLE`.
     const RESULT: Theirs = Theirs;
-    /// Whether a result is a `Result`.
+    /// Whether a result is a `Result`, or a reference to something that can be cloned.
     const FALLIBLE: Theirs = Theirs;
-    /// For a field, with `RESULT`.
+    /// For a field, with `RESULT` and `LIST`.
     const FIELD: Theirs = Theirs;
+    /// Whether a field is a `Vec`.
+    const LIST: Theirs = Theirs;
     /// For a getter's result.
     const VIEW: Option<Viewing<T>> = None;
     /// For a class.
@@ -62,6 +64,21 @@ impl<T: Push<M>, M> Route<T, M> {
 impl<T, E> Route<Result<T, E>, ()> {
     /// See [`Fallback`].
     pub const FALLIBLE: TheirsInside = TheirsInside;
+}
+
+impl<T: IntoLua + Clone> Route<&T, ()> {
+    /// See [`Fallback`].
+    pub const FALLIBLE: TheirsInside = TheirsInside;
+}
+
+impl<T: IntoLua + Clone> Route<Option<&T>, ()> {
+    /// See [`Fallback`].
+    pub const FALLIBLE: TheirsInside = TheirsInside;
+}
+
+impl<T> Route<Vec<T>, ()> {
+    /// See [`Fallback`].
+    pub const LIST: TheirsInside = TheirsInside;
 }
 
 impl<T: Stored<M>, M> Route<T, M> {
@@ -130,6 +147,39 @@ impl<T: FromLua> ParameterType<TheirsInside> for &T {
 
     fn hold<'c>(arguments: &mut Arguments<'c>) -> Outcome<Shared<'c, T>> {
         next_foreign(arguments).map(Shared::Copy)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: FromLua> ParameterType<TheirsInside> for &[T] {
+    const TYPE: Type = <ForeignList<T> as Read<()>>::TYPE;
+    type Held<'c> = ForeignList<T>;
+
+    fn hold(arguments: &mut Arguments<'_>) -> Outcome<ForeignList<T>> {
+        arguments.required(&"table", Read::<()>::read)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<'r, T: ?Sized> ParameterType<TheirsInside> for Option<&'r T>
+where
+    &'r T: ParameterType<TheirsInside>,
+{
+    const TYPE: Type = Type::Optional(&<&'r T as ParameterType<TheirsInside>>::TYPE);
+    type Held<'c> = Option<<&'r T as ParameterType<TheirsInside>>::Held<'c>>;
+
+    fn hold<'c>(arguments: &mut Arguments<'c>) -> Outcome<Self::Held<'c>> {
+        arguments.hold_or_default::<&'r T, _>(TheirsInside)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: FromLua> ParameterType<TheirsInside> for Variadic<T> {
+    const TYPE: Type = Type::Variadic(&Type::Mlua("any"));
+    type Held<'c> = Owned<Self>;
+
+    fn hold(arguments: &mut Arguments<'_>) -> Outcome<Owned<Self>> {
+        (0..arguments.len()).map(|_| next_foreign(arguments)).collect::<Outcome<_>>().map(Owned::new)
     }
 }
 
@@ -212,6 +262,24 @@ impl<T: IntoLuaMulti, E: Display> ResultType<(Theirs, TheirsInside)> for Result<
     }
 }
 
+#[diagnostic::do_not_recommend]
+impl<T: IntoLua + Clone> ResultType<(Theirs, TheirsInside)> for &T {
+    const TYPE: Type = Type::Mlua("any");
+
+    fn spread(self, stack: &Stack<'_>) -> Outcome<c_int> {
+        stack.push_mlua(self.clone()).map(|()| 1)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: IntoLua + Clone> ResultType<(Theirs, TheirsInside)> for Option<&T> {
+    const TYPE: Type = Type::Mlua("any");
+
+    fn spread(self, stack: &Stack<'_>) -> Outcome<c_int> {
+        stack.push_mlua(self.cloned()).map(|()| 1)
+    }
+}
+
 /// A field's type, by the route `R`.
 #[diagnostic::on_unimplemented(
     message = "a script cannot see a field of type `{Self}`",
@@ -230,7 +298,7 @@ pub trait FieldType<R>: Sized {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Stored<M>, M, Pushed> FieldType<(Ours<M>, Pushed)> for T {
+impl<T: Stored<M>, M, Pushed, Listed> FieldType<(Ours<M>, Pushed, Listed)> for T {
     const STORAGE: &'static Storage = T::STORAGE;
 
     #[inline]
@@ -240,7 +308,7 @@ impl<T: Stored<M>, M, Pushed> FieldType<(Ours<M>, Pushed)> for T {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Push<M> + 'static, M> FieldType<(Theirs, Ours<M>)> for T {
+impl<T: Push<M> + 'static, M, Listed> FieldType<(Theirs, Ours<M>, Listed)> for T {
     const STORAGE: &'static Storage = &stored::unassignable::<T, M>();
 
     fn read(_: Slot<'_>) -> Outcome<T> {
@@ -249,10 +317,19 @@ impl<T: Push<M> + 'static, M> FieldType<(Theirs, Ours<M>)> for T {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: FromLua + IntoLua + Clone + 'static> FieldType<(Theirs, Theirs)> for T {
+impl<T: FromLua + IntoLua + Clone + 'static> FieldType<(Theirs, Theirs, Theirs)> for T {
     const STORAGE: &'static Storage = <Foreign<T> as Stored<()>>::STORAGE;
 
     fn read(slot: Slot<'_>) -> Outcome<T> {
         Read::<()>::read(slot).map(|Foreign(value)| value)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: FromLua + IntoLua + Clone + 'static> FieldType<(Theirs, Theirs, TheirsInside)> for Vec<T> {
+    const STORAGE: &'static Storage = <ForeignList<T> as Stored<()>>::STORAGE;
+
+    fn read(slot: Slot<'_>) -> Outcome<Self> {
+        Read::<()>::read(slot).map(|ForeignList(list)| list)
     }
 }
