@@ -1,5 +1,7 @@
 //! Booleans, integers and floats.
 
+use std::fmt::Display;
+
 use super::{CopySlice, Push, Read, Stored};
 use crate::descriptor::Type;
 use crate::raw::{EXACT_BELOW, Outcome, Slot, Stack, inexact};
@@ -53,23 +55,42 @@ macro_rules! floats {
 
 floats!(f32 f64);
 
+/// Whether no float on the way from a string can have rounded it.
+#[inline]
+#[expect(clippy::cast_possible_truncation, reason = "the bound is 2^53")]
+fn is_small(integer: i64) -> bool {
+    (1 - EXACT_BELOW as i64..EXACT_BELOW as i64).contains(&integer)
+}
+
+/// The whole part of a decimal or hexadecimal numeral with no exponent, as a sign and a magnitude.
+fn whole_part(numeral: &[u8]) -> Option<(bool, u128)> {
+    let numeral = str::from_utf8(numeral).ok()?.trim();
+    let unsigned = numeral.trim_start_matches(['-', '+']);
+    let hexadecimal = unsigned.strip_prefix("0x").or_else(|| unsigned.strip_prefix("0X"));
+    let (digits, radix) = hexadecimal.map_or((unsigned, 10), |digits| (digits, 16));
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let magnitude = u128::from_str_radix(whole, radix).ok()?;
+    fraction.chars().all(|digit| digit.is_digit(radix)).then_some((numeral.starts_with('-'), magnitude))
+}
+
 /// Any integer that a slot can name. `u128` and `i128` have no common type, hence the sign.
 #[cold]
 #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "the range is checked first")]
 fn read_wide<T: TryFrom<i128> + TryFrom<u128>>(slot: Slot<'_>, name: &str) -> Outcome<T> {
     let number = slot.number().ok_or_else(|| slot.mismatch("number"))?;
+    let out_of_range =
+        |shown: &dyn Display| slot.mismatch("number").because(format_args!("{shown} is out of range for {name}"));
     // A long numeric string must not be rounded on its way through a float.
-    let digits =
-        slot.string().filter(|_| number.abs() >= EXACT_BELOW).and_then(|text| str::from_utf8(text).ok()).map(str::trim);
-    let exact = match (slot.quick_integer(), digits.map(|text| (text.parse::<i128>(), text.parse::<u128>()))) {
-        (Some(integer), _) => T::try_from(i128::from(integer)).ok(),
-        (_, Some((Ok(signed), _))) => T::try_from(signed).ok(),
-        (_, Some((_, Ok(unsigned)))) => T::try_from(unsigned).ok(),
-        _ if (-(2_f64.powi(127))..0.0).contains(&number) => T::try_from(number as i128).ok(),
-        _ if (0.0..2_f64.powi(128)).contains(&number) => T::try_from(number as u128).ok(),
-        _ => None,
+    let (negative, magnitude) = (slot.string().and_then(whole_part))
+        .or_else(|| slot.quick_integer().map(|integer| (integer < 0, integer.unsigned_abs().into())))
+        .or_else(|| (number.abs() < 2_f64.powi(128)).then(|| (number < 0.0, number.abs() as u128)))
+        .ok_or_else(|| out_of_range(&format_args!("{number:e}")))?;
+    let exact = if negative {
+        0_i128.checked_sub_unsigned(magnitude).and_then(|signed| T::try_from(signed).ok())
+    } else {
+        T::try_from(magnitude).ok()
     };
-    exact.ok_or_else(|| slot.mismatch("number").because(format_args!("{number:?} is out of range for {name}")))
+    exact.ok_or_else(|| out_of_range(&format_args!("{}{magnitude}", if negative { "-" } else { "" })))
 }
 
 /// An integer beyond 64 signed bits, if a float holds it exactly.
@@ -90,7 +111,8 @@ macro_rules! integers {
 
             #[inline]
             fn read(slot: Slot<'_>) -> Outcome<Self> {
-                let quick = slot.quick_integer().and_then(|integer| Self::try_from(integer).ok());
+                let small = slot.quick_integer().filter(|&integer| is_small(integer));
+                let quick = small.and_then(|integer| Self::try_from(integer).ok());
                 quick.map_or_else(|| read_wide(slot, stringify!($integer)), Ok)
             }
 
