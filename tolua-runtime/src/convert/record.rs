@@ -133,7 +133,7 @@ impl Shape {
     }
 
     /// The keys, with the tag's last.
-    fn all_keys(&self) -> impl Iterator<Item = &'static CStr> {
+    pub(crate) fn all_keys(&self) -> impl Iterator<Item = &'static CStr> {
         self.keys.iter().copied().chain(self.tag.map(|(key, _)| key))
     }
 

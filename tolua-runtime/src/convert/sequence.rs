@@ -27,8 +27,8 @@ fn bytes<T: Read<M>, M>(slot: Slot<'_>) -> Outcome<Option<(&[T], super::CopySlic
 
 fn read_list<T: Read<M>, M>(slot: Slot<'_>, exactly: Option<usize>) -> Outcome<Vec<T>> {
     let table = slot.table(&"table")?;
-    let (length, top) = (table.length()?, slot.stack.top());
-    let may_end_in_nil = matches!(T::TYPE, Type::Optional(_));
+    let (may_end_in_nil, top) = (const { T::TYPE.may_be_nil() }, slot.stack.top());
+    let length = if may_end_in_nil { table.sparse_length() } else { table.length() }?;
     if let Some(wanted) = exactly.filter(|&wanted| length > wanted || (length < wanted && !may_end_in_nil)) {
         return Err(slot.mismatch("table").because(format_args!("it must have {wanted} elements, not {length}")));
     }
@@ -47,7 +47,13 @@ pub(super) fn push_each<'a, T: Push<M> + 'a, M>(
     items: impl ExactSizeIterator<Item = &'a T>,
     stack: &Stack<'_>,
 ) -> Outcome<()> {
-    stack.push_list(items, T::push_ref)
+    let length = items.len();
+    stack.push_list(items, T::push_ref).and_then(|()| end_list::<T, M>(length, stack))
+}
+
+#[inline]
+fn end_list<T: Push<M>, M>(length: usize, stack: &Stack<'_>) -> Outcome<()> {
+    if const { T::TYPE.may_be_nil() } { stack.mark_length(length) } else { Ok(()) }
 }
 
 /// Objects are moved to Lua. Anything else is pushed from where it lies, which needs only one protected call.
@@ -56,7 +62,12 @@ fn push_owned<L: Push<N> + IntoIterator<Item: Push<M>, IntoIter: ExactSizeIterat
     list: L,
     stack: &Stack<'_>,
 ) -> Outcome<()> {
-    if L::MOVES { stack.push_moved_list(list.into_iter(), L::Item::push) } else { list.push_ref(stack) }
+    if !L::MOVES {
+        return list.push_ref(stack);
+    }
+    let items = list.into_iter();
+    let length = items.len();
+    stack.push_moved_list(items, L::Item::push).and_then(|()| end_list::<L::Item, M>(length, stack))
 }
 
 impl<T: Push<M>, M> Push<Of<M>> for [T] {

@@ -75,6 +75,15 @@ impl Type {
         }
     }
 
+    /// Whether nil is one of its values.
+    #[inline]
+    pub(crate) const fn may_be_nil(&self) -> bool {
+        match self {
+            Self::Mlua(name) => matches!(name.as_bytes(), b"any"),
+            other => matches!(other, Self::Optional(_)),
+        }
+    }
+
     /// Calls `visit` with this type and each type inside it.
     pub(crate) fn walk(&self, visit: &mut impl FnMut(&Self)) {
         visit(self);

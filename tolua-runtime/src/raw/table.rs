@@ -9,13 +9,15 @@ use super::fault::{Fault, Outcome};
 use super::slot::{Slot, kinds};
 use super::stack::Stack;
 use super::vm;
-use crate::descriptor::{Kind, Type};
+use crate::descriptor::{Kind, Shape, Type};
 use crate::object::Mode;
 
 /// Tables nest this deep, in either direction; a cyclic one gets here at once.
 const MAX_NESTING: u8 = 100;
 /// One call reads this many values from tables. A few entries can give a table a huge length, or a huge expansion.
 const MAX_VALUES: u32 = 1 << 24;
+/// Holds the length of a list that ends in nil, as in `table.pack`.
+const LENGTH_KEY: &CStr = c"n";
 /// How many pairs one protected call fetches.
 const BATCH: c_int = 64;
 
@@ -158,6 +160,21 @@ impl Stack<'_> {
         })
     }
 
+    /// Gives the list on top a length key, if its last element is nil.
+    pub(crate) fn mark_length(&self, length: usize) -> Outcome<()> {
+        let (l, length) = (self.l, c_int::try_from(length).map_err(|_| too_many())?);
+        // SAFETY: the closure owns nothing, and is given the list, which has no metatable.
+        unsafe {
+            self.protect(1, 1, || {
+                if length > 0 && ffi::lua_rawgeti(l, -1, length.into()) == ffi::LUA_TNIL {
+                    ffi::lua_pushinteger(l, length.into());
+                    ffi::lua_setfield(l, -3, LENGTH_KEY.as_ptr());
+                }
+                ffi::lua_pop(l, c_int::from(length > 0));
+            })
+        }
+    }
+
     /// Replaces the values on top with a list of them.
     pub(crate) fn gather(&self, count: c_int) -> Outcome<()> {
         let l = self.l;
@@ -206,6 +223,15 @@ impl<'a> Slot<'a> {
             return unsafe { (view.plan.storage.assign)(source, &|| instance.lock(stack, 0, Mode::Write)) }
                 .map_err(Fault::indirect);
         }
+        let (source_table, target_table) = (TableSlot(source), TableSlot(self));
+        let (is_sparse, length) = match ty {
+            Type::Sequence(element) if element.may_be_nil() => {
+                (true, Some(source_table.sparse_length()?.max(target_table.sparse_length()?)))
+            }
+            Type::Sequence(_) => (false, Some(source_table.raw_length().max(target_table.raw_length()))),
+            Type::Tuple(parts) => (false, Some(parts.len())),
+            _ => (false, None),
+        };
         let shapes = match ty.definition().map(|definition| definition.declared.kind) {
             Some(Kind::Record(shapes)) => shapes,
             _ => &[],
@@ -214,19 +240,16 @@ impl<'a> Slot<'a> {
         // SAFETY: the closure owns nothing, and is given the source at 1 and the target at 2.
         unsafe {
             stack.protect(2, 0, || {
-                if let Type::Sequence(_) | Type::Tuple(_) = ty {
-                    for index in (1..).take(ffi::lua_rawlen(l, 1).max(ffi::lua_rawlen(l, 2))) {
-                        ffi::lua_rawgeti(l, 1, index);
-                        ffi::lua_rawseti(l, 2, index);
-                    }
-                    return;
+                for index in (1..).take(length.unwrap_or(0)) {
+                    ffi::lua_rawgeti(l, 1, index);
+                    ffi::lua_rawseti(l, 2, index);
                 }
-                // A struct leaves alone the keys that it does not declare; a map has read them all.
-                for key in shapes.iter().flat_map(|shape| shape.keys) {
-                    ffi::lua_pushnil(l);
+                // A struct was read by ordinary reads, and leaves alone the keys that it does not declare.
+                for key in shapes.iter().flat_map(Shape::all_keys).chain(is_sparse.then_some(LENGTH_KEY)) {
+                    ffi::lua_getfield(l, 1, key.as_ptr());
                     ffi::lua_setfield(l, 2, key.as_ptr());
                 }
-                for keys_of in [2, 1].into_iter().skip(shapes.len().min(1)) {
+                for keys_of in [2, 1].into_iter().filter(|_| matches!(ty, Type::Map(..))) {
                     ffi::lua_pushnil(l);
                     while ffi::lua_next(l, keys_of) != 0 {
                         ffi::lua_pop(l, 1);
@@ -242,12 +265,34 @@ impl<'a> Slot<'a> {
 }
 
 impl<'a> TableSlot<'a> {
+    #[inline]
+    fn raw_length(self) -> usize {
+        // SAFETY: the slot holds a table.
+        unsafe { ffi::lua_rawlen(self.0.stack.l, self.0.index) }
+    }
+
     /// The length, which is counted against the call's limit.
     #[inline]
     pub(crate) fn length(self) -> Outcome<usize> {
-        // SAFETY: the slot holds a table.
-        let length = unsafe { ffi::lua_rawlen(self.0.stack.l, self.0.index) };
+        let length = self.raw_length();
         self.0.stack.spend(length.max(1)).map(|()| length)
+    }
+
+    /// The same for a list that may hold nil, where `#` may stop at any gap: the largest index, or the length key.
+    #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "the cast saturates")]
+    pub(crate) fn sparse_length(self) -> Outcome<usize> {
+        let (stack, mut length, mut pairs) = (self.0.stack, 0, 1);
+        let top = stack.top();
+        let (key, value) = (Slot { stack, index: top + 1 }, Slot { stack, index: top + 2 });
+        stack.push_nil();
+        // SAFETY: there is room, and nothing here changes the table or the key, so `next` does not raise.
+        while unsafe { ffi::lua_next(stack.l, self.0.index) } != 0 {
+            let index = if key.string() == Some(LENGTH_KEY.to_bytes()) { value } else { key };
+            let whole = index.number().filter(|number| index.is(kinds::NUMBER) && number.fract() == 0.0);
+            (length, pairs) = (length.max(whole.unwrap_or(0.0) as usize), pairs + 1);
+            stack.truncate(key.index);
+        }
+        stack.spend(length.max(pairs)).map(|()| length)
     }
 
     /// Reads the item at `position`, which is less than a length that the limit allowed. `top` is the stack's.
