@@ -89,15 +89,20 @@ impl<T: LuaClass<D>, D: LuaType> Push<AsClass<D>> for T {
     }
 
     #[inline]
+    fn push_lent(&self, stack: &Stack<'_>) -> Outcome<()> {
+        push_copy(self, stack, true)
+    }
+
+    #[inline]
     fn push(self, stack: &Stack<'_>) -> Outcome<()> {
         if T::IS_VALUE { push_copy(&self, stack, false) } else { push(self, stack, Terms::Given) }
     }
 
-    /// A reference to an argument is that argument. Any other is a copy, and const so that no write to it is lost.
+    /// A reference to an argument is that argument. Any other is a copy.
     fn give_ref(&self, call: &Call<'_>) -> Outcome<c_int> {
         match call.give_argument_at(T::INFO, ptr::from_ref(self).addr()) {
             Some(results) => Ok(results),
-            None => call.stack.as_last_result(|| push_copy(self, &call.stack, true)).map(|()| 1),
+            None => call.stack.as_last_result(|| self.push_lent(&call.stack)).map(|()| 1),
         }
     }
 }

@@ -52,6 +52,10 @@ macro_rules! maps {
                 stack.push_map(self.iter(), |(key, value), stack| key.push_ref(stack).and_then(|()| value.push_ref(stack)))
             }
 
+            fn push_lent(&self, stack: &Stack<'_>) -> Outcome<()> {
+                stack.push_map(self.iter(), |(key, value), stack| key.push_ref(stack).and_then(|()| value.push_lent(stack)))
+            }
+
             fn push(self, stack: &Stack<'_>) -> Outcome<()> {
                 if !V::MOVES {
                     return self.push_ref(stack);

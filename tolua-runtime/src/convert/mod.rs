@@ -88,6 +88,15 @@ pub trait Push<M> {
     /// If Lua cannot hold the value.
     fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()>;
 
+    /// `push_ref` for what a function has only lent. A class in it is const, since a write would change just a copy.
+    ///
+    /// # Errors
+    /// As `push_ref`.
+    #[inline]
+    fn push_lent(&self, stack: &Stack<'_>) -> Outcome<()> {
+        self.push_ref(stack)
+    }
+
     /// Pushes one value.
     ///
     /// # Errors
@@ -130,7 +139,7 @@ pub trait Push<M> {
     /// As `push_ref`.
     #[inline]
     fn give_ref(&self, call: &Call<'_>) -> Outcome<c_int> {
-        call.stack.as_last_result(|| self.push_ref(&call.stack)).map(|()| 1)
+        call.stack.as_last_result(|| self.push_lent(&call.stack)).map(|()| 1)
     }
 
     /// See `IS_BYTE`.

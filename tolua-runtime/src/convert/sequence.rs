@@ -51,6 +51,11 @@ pub(super) fn push_each<'a, T: Push<M> + 'a, M>(
     stack.push_list(items, T::push_ref).and_then(|()| end_list::<T, M>(length, stack))
 }
 
+fn lend_each<'a, T: Push<M> + 'a, M>(items: impl ExactSizeIterator<Item = &'a T>, stack: &Stack<'_>) -> Outcome<()> {
+    let length = items.len();
+    stack.push_list(items, T::push_lent).and_then(|()| end_list::<T, M>(length, stack))
+}
+
 #[inline]
 fn end_list<T: Push<M>, M>(length: usize, stack: &Stack<'_>) -> Outcome<()> {
     if const { T::TYPE.may_be_nil() } { stack.mark_length(length) } else { Ok(()) }
@@ -76,6 +81,11 @@ impl<T: Push<M>, M> Push<Of<M>> for [T] {
     #[inline]
     fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
         T::as_bytes(self).map_or_else(|| push_each(self.iter(), stack), |bytes| stack.push_bytes(bytes))
+    }
+
+    #[inline]
+    fn push_lent(&self, stack: &Stack<'_>) -> Outcome<()> {
+        if T::IS_BYTE { self.push_ref(stack) } else { lend_each(self.iter(), stack) }
     }
 }
 
@@ -123,6 +133,11 @@ macro_rules! lists {
             #[inline]
             fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
                 lists!(@push $bytes, self, stack)
+            }
+
+            #[inline]
+            fn push_lent(&self, stack: &Stack<'_>) -> Outcome<()> {
+                if T::IS_BYTE { self.push_ref(stack) } else { lend_each(self.iter(), stack) }
             }
 
             #[inline]

@@ -49,6 +49,13 @@ macro_rules! tuple {
                 })
             }
 
+            fn push_lent(&self, stack: &Stack<'_>) -> Outcome<()> {
+                stack.push_list(0_usize..$length, |place, stack| match place {
+                    $($place => self.$place.push_lent(stack),)*
+                    _ => ().push_ref(stack),
+                })
+            }
+
             fn push(self, stack: &Stack<'_>) -> Outcome<()> {
                 if !Self::MOVES {
                     return self.push_ref(stack);

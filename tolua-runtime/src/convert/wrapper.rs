@@ -16,7 +16,7 @@ macro_rules! references {
 
             #[inline]
             fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
-                T::push_ref(self, stack)
+                T::push_lent(self, stack)
             }
 
             #[inline]
@@ -49,6 +49,11 @@ impl<T: Push<M>, M> Push<Of<M>> for Option<T> {
     #[inline]
     fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
         self.as_ref().map_or_else(|| ().push_ref(stack), |value| value.push_ref(stack))
+    }
+
+    #[inline]
+    fn push_lent(&self, stack: &Stack<'_>) -> Outcome<()> {
+        self.as_ref().map_or_else(|| ().push_ref(stack), |value| value.push_lent(stack))
     }
 
     #[inline]
@@ -102,6 +107,10 @@ impl<T: Push<M>, M> Push<Of<M>> for Box<T> {
 
     fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
         T::push_ref(self, stack)
+    }
+
+    fn push_lent(&self, stack: &Stack<'_>) -> Outcome<()> {
+        T::push_lent(self, stack)
     }
 
     fn push(self, stack: &Stack<'_>) -> Outcome<()> {
