@@ -57,9 +57,10 @@ impl Call<'_> {
     /// As [`Call::give`].
     pub fn give_lazily<T: ResultType<R>, R>(
         &self,
-        mut items: impl Iterator<Item = T> + 'static,
+        items: impl Iterator<Item = T> + 'static,
         _route: R,
     ) -> Outcome<c_int> {
+        let mut items = items.fuse();
         self.stack.push_stepper(Box::new(move |call| items.next().map_or(Ok(0), |item| item.give(call)))).map(|()| 1)
     }
 

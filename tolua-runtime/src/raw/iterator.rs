@@ -40,13 +40,14 @@ impl Stack<'_> {
         let l = self.l;
         // SAFETY: the closure only allocates.
         unsafe { self.protect(0, 1, || ffi::lua_newtable(l)) }?;
-        let (table, mut stored, mut width, mut ended) = (self.last(), 0, 0, false);
+        let (table, mut stored, mut widths, mut ended) = (self.last(), 0, Vec::new(), false);
         while !ended {
             self.reserve(2 * BATCH as usize)?;
             while !ended && self.top() < table.index + BATCH {
                 let values = spread_next()?;
                 self.spend(1)?;
-                (width, ended) = (values.unwrap_or(width), values.is_none());
+                ended = values.is_none();
+                widths.extend(values);
             }
             let waiting = self.top() - table.index;
             // SAFETY: the closure owns nothing, and is given the table at 1 and then the values.
@@ -57,11 +58,9 @@ impl Stack<'_> {
             }?;
             stored += waiting;
         }
-        let mut next = 1;
+        let (mut next, mut widths) = (1, widths.into_iter());
         self.push_stepper(Box::new(move |call| {
-            if next > stored || !call.this().head.has(Flags::PEER) {
-                return Ok(0);
-            }
+            let Some(width) = widths.next().filter(|_| call.this().head.has(Flags::PEER)) else { return Ok(0) };
             call.stack.reserve(width.unsigned_abs() as usize)?;
             // SAFETY: the iterator has a peer, which is a table, and room has been made.
             unsafe {
