@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Definition, DefinitionRef};
+use super::{Definition, DefinitionRef, Kind};
 
 /// How a class crosses between the languages.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -109,8 +109,18 @@ impl Type {
 
     /// Whether converting it hands user code an mlua value, which must then see the running coroutine.
     pub(crate) fn involves_mlua(&self) -> bool {
-        let mut found = false;
-        self.walk(&mut |ty| found |= matches!(ty, Self::Context | Self::Mlua(_)));
+        let (mut found, mut waiting, mut seen) = (false, vec![*self], Vec::new());
+        while let Some(next) = waiting.pop() {
+            next.walk(&mut |ty| match (ty, ty.definition().map(|it| (std::ptr::from_ref(it), it.declared.kind))) {
+                (Self::Context | Self::Mlua(_), _) => found = true,
+                // A table struct may hold itself.
+                (_, Some((address, Kind::Record(shapes)))) if !seen.contains(&address) => {
+                    seen.push(address);
+                    waiting.extend(shapes.iter().flat_map(|shape| shape.values).map(|value| value.ty));
+                }
+                _ => {}
+            });
+        }
         found
     }
 }
