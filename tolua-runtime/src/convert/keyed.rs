@@ -7,8 +7,8 @@ use std::ptr::NonNull;
 use super::sequence::push_each;
 use super::stored::{modify, step};
 use super::{Of, Push, Read, Stored};
-use crate::descriptor::{Container, Element, Form, Keyed, Type};
-use crate::raw::{Outcome, Slot, Stack, kinds};
+use crate::descriptor::{Container, Element, Form, Keyed, OwnedKeys, Type};
+use crate::raw::{Outcome, Slot, Stack, Temporary, kinds};
 
 /// A key to look up. One of the wrong type is simply not there, as in a table.
 fn lookup_key<K: Read<M>, M>(slot: Slot<'_>) -> Outcome<Option<K>> {
@@ -82,6 +82,14 @@ macro_rules! maps {
                         None => map.remove(&key),
                     })
                 }),
+                owned_keys: Some(OwnedKeys {
+                    read: |key| read_key::<K, A>(key).map(Temporary::new),
+                    find: |data, key, mode| {
+                        let key = key.downcast_ref::<K>()?;
+                        let found = step::<Self, _>(data, mode, |map| map.get(key).map(NonNull::from), |map| map.get_mut(key).map(NonNull::from));
+                        found.map(|value| Element { data: value.cast(), storage: V::STORAGE })
+                    },
+                }),
             }}));
         }
 
@@ -125,6 +133,7 @@ macro_rules! maps {
                     let (key, is_member) = (read_key::<K, A>(key)?, bool::read(value)?);
                     modify::<Self, _>(destination, |set| if is_member { set.replace(key) } else { set.take(&key) })
                 }),
+                owned_keys: None,
             }}));
         }
     )*};

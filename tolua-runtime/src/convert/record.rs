@@ -3,11 +3,11 @@
 use std::ffi::{CStr, c_int};
 use std::marker::PhantomData;
 
-use super::stored::step;
+use super::stored::{step, unassignable};
 use super::{FieldType, Push, Read, Stored};
 use crate::class::LuaType;
-use crate::descriptor::{Container, Element, Form, Keyed, Shape, Type};
-use crate::raw::{Outcome, Slot, Stack, kinds};
+use crate::descriptor::{Container, Element, Form, Keyed, Shape, Storage, Type};
+use crate::raw::{Fault, Outcome, Slot, Stack, kinds};
 
 /// The marker of a table struct that is declared by `D`.
 pub struct AsRecord<D>(PhantomData<D>);
@@ -139,7 +139,10 @@ impl Shape {
 
     /// The variant's name, if `place` is the tag's. Its storage refuses assignment, so it is never written.
     fn tag_at(&'static self, place: usize) -> Option<Element> {
-        const NAME: &crate::descriptor::Storage = &super::stored::unassignable::<&'static str, _>();
+        const NAME: &Storage = &Storage {
+            assign: |_, _| Err(Fault::failed("the variant cannot be changed on its own; assign the whole value")),
+            ..unassignable::<&'static str, _>()
+        };
         let name = &self.tag.as_ref().filter(|_| place == self.keys.len())?.1;
         Some(Element { data: std::ptr::NonNull::from(name).cast(), storage: NAME })
     }
@@ -164,6 +167,7 @@ impl<T: Record<D>, D: LuaType> Stored<AsRecord<D>> for T {
                 }))
             },
             put: None,
+            owned_keys: None,
         }
     }));
 }

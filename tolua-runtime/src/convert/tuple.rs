@@ -88,6 +88,7 @@ macro_rules! tuple {
                     Ok(None)
                 },
                 put: None,
+                owned_keys: None,
             }));
         }
     };

@@ -2,12 +2,12 @@
 //!
 //! Every function here takes a pointer to the type that its table was made for, under a borrow of the stated mode.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::ptr::NonNull;
 
 use super::Type;
 use crate::object::{Mode, TypeInfo};
-use crate::raw::{Body, Guard, Outcome, Slot, Stack};
+use crate::raw::{Body, Guard, Outcome, Slot, Stack, Temporary};
 
 /// Borrows the place to write to. It is called once the new value has been converted.
 pub(crate) type Destination<'a> = &'a dyn Fn() -> Outcome<Guard>;
@@ -79,6 +79,14 @@ pub struct Keyed {
     pub(crate) keys: unsafe fn(NonNull<u8>, &Stack<'_>) -> Outcome<()>,
     /// Adds, replaces or removes a key's value. A container with fixed keys cannot.
     pub(crate) put: Option<Put>,
+    /// For a map.
+    pub(crate) owned_keys: Option<OwnedKeys>,
+}
+
+/// How a view keeps a map's key that is not a plain string, integer or boolean.
+pub struct OwnedKeys {
+    pub(crate) read: fn(Slot<'_>) -> Outcome<Temporary>,
+    pub(crate) find: unsafe fn(NonNull<u8>, &dyn Any, Mode) -> Option<Element>,
 }
 
 /// A stored value and its type.

@@ -85,23 +85,29 @@ fn index(call: &Call<'_>) -> Outcome<c_int> {
     let (step, name) = match position {
         Some(position) => {
             stack.push_integer(i64::try_from(position).unwrap_or(i64::MAX))?;
-            (Step::Position(position), stack.last())
+            (Step::Position(position), Name::Element(stack.last()))
         }
-        None => (Step::Key(lasting_key(key)?), key),
+        None => lasting_key(view, container, key).map(|(key, name)| (Step::Key(key), name))?,
     };
     let (this, plan) = (call.this(), Plan { step, storage, index_base: view.plan.index_base });
-    stack.push_view(Some((call.this_slot(), this)), Name::Element(name), plan, this.head.has(Flags::CONST))?;
+    stack.push_view(Some((call.this_slot(), this)), name, plan, this.head.has(Flags::CONST))?;
     Ok(1)
 }
 
-#[expect(clippy::cast_possible_truncation, reason = "an integer key is read by truncation")]
-fn lasting_key(key: Slot<'_>) -> Outcome<Key> {
+/// The key of an element that has been found, in a form that outlasts the call.
+fn lasting_key<'a>(view: &View, container: &Container, key: Slot<'a>) -> Outcome<(Key, Name<'a>)> {
+    let has_text_keys = matches!(view.plan.storage.ty, Type::Map(Type::String, _));
     let text = key.string().map(|text| Key::Text(NonNull::from(text)));
-    let integer = || key.quick_integer().or_else(|| key.number().map(|n| n as i64)).map(Key::Integer);
+    let integer = || key.quick_integer().filter(|_| !has_text_keys).map(Key::Integer);
     let boolean = || key.boolean().filter(|_| key.is(kinds::BOOLEAN)).map(Key::Boolean);
-    text.or_else(integer).or_else(boolean).ok_or_else(|| {
-        Fault::failed("a struct or a collection in a map can be reached only by a string, an integer or a boolean")
-    })
+    match (text.or_else(integer).or_else(boolean), container) {
+        (Some(plain), _) => Ok((plain, Name::Element(key))),
+        (None, Container::Keyed(Keyed { owned_keys: Some(keys), .. })) => {
+            let memo = key.stack.push_memo((keys.read)(key)?)?;
+            Ok((Key::Owned(memo), Name::Keeping(key.stack.last())))
+        }
+        (None, _) => unreachable!("only a map finds an element by any other key"),
+    }
 }
 
 fn assign(call: &Call<'_>) -> Outcome<c_int> {
@@ -109,8 +115,11 @@ fn assign(call: &Call<'_>) -> Outcome<c_int> {
     if call.this().head.has(Flags::CONST) {
         return Err(Fault::verbatim(CONST_ARRAY));
     }
+    if view.is_watched {
+        view.refresh(&call.stack)?;
+    }
     let assigned = match container {
-        Container::Sequence(sequence) => assign_position(call, sequence, position(view, sequence, key)?, value),
+        Container::Sequence(sequence) => assign_position(call, view, sequence, position(view, sequence, key)?, value),
         Container::Keyed(keyed) => assign_key(call, keyed, key, value),
     };
     assigned.map(|()| 0).map_err(|fault| match fault.details().position {
@@ -119,17 +128,20 @@ fn assign(call: &Call<'_>) -> Outcome<c_int> {
     })
 }
 
-fn assign_position(call: &Call<'_>, sequence: &Sequence, position: usize, value: Slot<'_>) -> Outcome<()> {
+fn assign_position(call: &Call<'_>, view: &View, sequence: &Sequence, position: usize, value: Slot<'_>) -> Outcome<()> {
     // SAFETY: each function is given a guard on the container, or on its element.
     unsafe {
-        if let Some(resize) = sequence.resize {
+        // Borrowing for a write commits to running any hook or setter, so a bad index is refused before that.
+        if sequence.resize.is_some() || view.is_watched {
             let length = (sequence.len)(call.lock_this(Mode::Read)?.data);
             let whole = || call.lock_this(Mode::Write);
             let removes = value.is_nil() && !matches!(sequence.element.ty, Type::Optional(_));
-            if position == length && !removes {
-                return resize(Some(value), &whole);
-            } else if removes && position.checked_add(1) == Some(length) {
-                return resize(None, &whole);
+            match sequence.resize {
+                Some(resize) if removes && position.checked_add(1) == Some(length) => return resize(None, &whole),
+                Some(resize) if !removes && position == length => return resize(Some(value), &whole),
+                Some(_) if value.is_nil() && position >= length => return Ok(()),
+                _ if position >= length => return Err(Fault::verbatim(OUT_OF_RANGE)),
+                _ => {}
             }
         }
         (sequence.element.assign)(value, &|| {

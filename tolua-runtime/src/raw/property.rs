@@ -17,7 +17,8 @@ use super::view::{Held, Name, Plan, Step};
 use crate::descriptor::{Element, Entry, Role, Storage, Type};
 use crate::object::{AnyObj, Mode, Ownership, TypeInfo};
 
-/// The hidden class of memos. One is emptied by a write, and filled again by the next read.
+/// The hidden class of memos: Rust values that a view needs. A property's is emptied by a write, and filled again by
+/// the next read.
 pub(crate) static MEMO: TypeInfo = TypeInfo::new::<Option<Temporary>>("collection", Ownership::Shared);
 
 #[derive(Clone, Copy)]
@@ -36,6 +37,14 @@ pub(super) struct Property {
 pub(super) struct WriteBack {
     property: Property,
     owner: Option<Held>,
+}
+
+impl Stack<'_> {
+    pub(super) fn push_memo(&self, value: Temporary) -> Outcome<Held> {
+        // SAFETY: `MEMO` describes this type.
+        self.push_object(&unsafe { AnyObj::new(Some(value), &MEMO) }, Terms::Given)?;
+        self.last().instance().map(Held::new).ok_or_else(|| Fault::failed("the view is incomplete"))
+    }
 }
 
 impl Call<'_> {
@@ -59,9 +68,8 @@ impl Call<'_> {
         let index = self.arguments().next().filter(|_| self.entry.role == Role::Slot);
         let (mut name, mut memo) = (index.map_or(Name::Member(self.entry), Name::Keeping), None);
         if matches!(opened.storage.ty, Type::Sequence(_) | Type::Map(..)) {
-            // SAFETY: `MEMO` describes this type.
-            self.stack.push_object(&unsafe { AnyObj::new(Some(value), &MEMO) }, Terms::Given)?;
-            (name, memo) = (Name::Keeping(self.stack.last()), self.stack.last().instance().map(Held::new));
+            memo = Some(self.stack.push_memo(value)?);
+            name = Name::Keeping(self.stack.last());
         }
         let property = Property {
             getter: self.entry,
@@ -85,32 +93,37 @@ impl Property {
         owner: Option<Instance<'_>>,
         mode: Mode,
     ) -> Outcome<(Guard, Option<Element>)> {
-        // SAFETY: whoever uses the view has it on the stack. A memo's value is an `Option<Temporary>`, and is
-        // reached only under a guard of the matching mode.
-        let guard = unsafe {
-            match (self.memo.map(|memo| memo.get()), mode) {
-                (Some(memo), Mode::Read) => loop {
-                    let guard = memo.lock(stack, 0, Mode::Read)?;
+        let guard = if let (Some(memo), Mode::Read) = (self.memo, mode) {
+            // SAFETY: whoever uses the view has it on the stack. A memo's value is an `Option<Temporary>`, and is
+            // reached only under a guard of the matching mode.
+            unsafe {
+                loop {
+                    let guard = memo.get().lock(stack, 0, Mode::Read)?;
                     if let Some(value) = guard.data.cast::<Option<Temporary>>().as_ref() {
                         break Guard { data: value.0.cast(), borrow: guard.borrow };
                     }
                     drop(guard);
                     let value = self.get(stack, owner)?;
-                    *memo.lock(stack, 0, Mode::Write)?.data.cast().as_mut() = Some(value);
-                },
-                (memo, _) => {
-                    if let Some(memo) = memo {
-                        *memo.lock(stack, 0, Mode::Write)?.data.cast().as_mut() = None::<Temporary>;
-                    }
-                    let value = self.get(stack, owner)?;
-                    let write_back =
-                        (mode == Mode::Write).then(|| WriteBack { property: self, owner: owner.map(Held::new) });
-                    stack.guard_until_end(value.0.cast(), Duty::Temporary { value, write_back })
+                    *memo.get().lock(stack, 0, Mode::Write)?.data.cast().as_mut() = Some(value);
                 }
             }
+        } else {
+            self.forget(stack)?;
+            let value = self.get(stack, owner)?;
+            let write_back = (mode == Mode::Write).then(|| WriteBack { property: self, owner: owner.map(Held::new) });
+            stack.guard_until_end(value.0.cast(), Duty::Temporary { value, write_back })
         };
         let element = Element { data: guard.data, storage: self.storage };
         Ok((guard, Some(element)))
+    }
+
+    /// Makes the next read run the getter again.
+    pub(super) fn forget(self, stack: &Stack<'_>) -> Outcome<()> {
+        if let Some(memo) = self.memo {
+            // SAFETY: as in `lock`.
+            unsafe { *memo.get().lock(stack, 0, Mode::Write)?.data.cast().as_mut() = None::<Temporary> };
+        }
+        Ok(())
     }
 
     fn get(self, stack: &Stack<'_>, owner: Option<Instance<'_>>) -> Outcome<Temporary> {

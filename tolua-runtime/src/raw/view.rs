@@ -8,7 +8,7 @@ use std::ptr::{self, NonNull};
 
 use mlua::ffi::{self, lua_State};
 
-use super::access::Guard;
+use super::access::{Guard, Temporary};
 use super::call::Call;
 use super::container::CONTAINER;
 use super::fault::{Fault, Outcome};
@@ -19,7 +19,7 @@ use super::slot::Slot;
 use super::stack::Stack;
 use super::userdata::{self, Flags, Head, HeadRef, Instance, Residence};
 use super::vm;
-use crate::descriptor::{Container, Element, Entry, Field, Form, Storage};
+use crate::descriptor::{Container, Element, Entry, Field, Form, Keyed, Storage};
 use crate::object::{BorrowFlag, Mode, TypeInfo};
 
 /// Views nest this deep, since each access recurses to the root.
@@ -32,6 +32,10 @@ pub(super) struct View {
     /// None for a static property.
     pub(super) owner: Option<Held>,
     depth: u8,
+    /// Whether a write through it runs a hook or a setter.
+    pub(super) is_watched: bool,
+    /// Whether each read makes a new one, so that a peer would be lost.
+    is_transient: bool,
 }
 
 /// A userdata that a view's extras keep alive.
@@ -72,13 +76,15 @@ pub(super) enum Step {
     Key(Key),
 }
 
-/// A key that a view can push again by itself.
+/// A key that a view can look up again by itself.
 #[derive(Clone, Copy)]
 pub(super) enum Key {
     Integer(i64),
     Boolean(bool),
     /// Points into a Lua string, which the view's extras keep.
     Text(NonNull<[u8]>),
+    /// A memo with the Rust key, which the view's extras keep.
+    Owned(Held),
 }
 
 impl<'a> Instance<'a> {
@@ -95,6 +101,15 @@ impl View {
             Form::Container(container) => Some(container),
             _ => None,
         }
+    }
+
+    /// Drops what any property on the way to it has remembered.
+    pub(super) fn refresh(&self, stack: &Stack<'_>) -> Outcome<()> {
+        if let Step::Property(property) = self.plan.step {
+            property.forget(stack)?;
+        }
+        // SAFETY: whoever uses this view has it on the stack.
+        self.owner.and_then(|owner| unsafe { owner.get() }.view()).map_or(Ok(()), |owner| owner.refresh(stack))
     }
 
     /// Borrows the root and finds the value.
@@ -136,14 +151,7 @@ pub(super) fn find_element(
                 let data = (sequence.at)(guard.data, position, mode).ok_or_else(|| Fault::verbatim(OUT_OF_RANGE))?;
                 Some(Element { data, storage: sequence.element })
             }
-            (Some(Container::Keyed(keyed)), Step::Key(key)) => {
-                let top = stack.top();
-                stack.reserve(0)?;
-                key.push(stack)?;
-                let found = (keyed.find)(guard.data, stack.last(), mode);
-                stack.truncate(top);
-                found?
-            }
+            (Some(Container::Keyed(keyed)), Step::Key(key)) => key.find(stack, keyed, guard.data, mode)?,
             _ => unreachable!("an element's view is made for its owner's sort of container"),
         }
     };
@@ -151,14 +159,27 @@ pub(super) fn find_element(
 }
 
 impl Key {
-    fn push(self, stack: &Stack<'_>) -> Outcome<()> {
-        match self {
-            Self::Integer(integer) => stack.push_integer(integer)?,
-            Self::Boolean(boolean) => stack.push_bool(boolean),
-            // SAFETY: the string is kept for as long as the key is used.
-            Self::Text(text) => stack.push_bytes(unsafe { text.as_ref() })?,
+    /// # Safety
+    /// `data` is a container that `keyed` describes, borrowed in `mode`, and the key's view is on the stack.
+    unsafe fn find(self, stack: &Stack<'_>, keyed: &Keyed, data: NonNull<u8>, mode: Mode) -> Outcome<Option<Element>> {
+        let top = stack.top();
+        stack.reserve(0)?;
+        // SAFETY: the caller's promise. The view keeps the string or the memo, whose value is guarded.
+        unsafe {
+            match self {
+                Self::Integer(integer) => stack.push_integer(integer)?,
+                Self::Boolean(boolean) => stack.push_bool(boolean),
+                Self::Text(text) => stack.push_bytes(text.as_ref())?,
+                Self::Owned(memo) => {
+                    let memo = memo.get().lock(stack, 0, Mode::Read)?;
+                    let key = memo.data.cast::<Option<Temporary>>().as_ref().as_ref().zip(keyed.owned_keys.as_ref());
+                    return Ok(key.and_then(|(key, keys)| (keys.find)(data, key.0.as_ref(), mode)));
+                }
+            }
+            let found = (keyed.find)(data, stack.last(), mode);
+            stack.truncate(top);
+            found
         }
-        Ok(())
     }
 }
 
@@ -251,11 +272,19 @@ impl Stack<'_> {
         constant: bool,
     ) -> Outcome<()> {
         let (l, class) = (self.l, self.state.installed(info)?);
-        let depth = owner.and_then(|(_, owner)| owner.view()).map_or(1, |view| view.depth + 1);
+        let outer = owner.and_then(|(_, owner)| owner.view());
+        let depth = outer.map_or(1, |view| view.depth + 1);
         if depth > MAX_DEPTH {
             return Err(Fault::failed(format_args!("views nest at most {MAX_DEPTH} deep")));
         }
-        let flags = Flags::NONE.with(Flags::CONST, constant).with(Flags::SEALED, class.sealed);
+        let is_transient = matches!(name, Name::Keeping(_)) || outer.is_some_and(|view| view.is_transient);
+        let is_watched = outer.is_some_and(|view| view.is_watched)
+            || match plan.step {
+                Step::Field { field, .. } => field.options.on_change.is_some(),
+                Step::Property(_) => true,
+                Step::Position(_) | Step::Key(_) => false,
+            };
+        let flags = Flags::NONE.with(Flags::CONST, constant).with(Flags::SEALED, class.sealed || is_transient);
         owner.map_or_else(|| self.push_bool(false), |(slot, _)| slot.push_copy());
         match name {
             // SAFETY: there is room.
@@ -272,6 +301,8 @@ impl Stack<'_> {
                 (&raw mut (*view).plan).write(plan);
                 (&raw mut (*view).owner).write(owner.map(|(_, owner)| Held::new(owner)));
                 (&raw mut (*view).depth).write(depth);
+                (&raw mut (*view).is_watched).write(is_watched);
+                (&raw mut (*view).is_transient).write(is_transient);
                 peer::push_extras(l, 3, head.as_ref());
                 for (index, place) in [(1, extra::OWNER), (2, extra::NAME)] {
                     ffi::lua_pushvalue(l, index);
