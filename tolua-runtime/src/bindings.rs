@@ -34,10 +34,12 @@ impl Bindings {
         self.class::<T>()
     }
 
-    /// Installs everything in the state's globals. What the state already has is left as it is.
+    /// Installs everything in the state's globals. What an earlier install put there is left as it is, with any
+    /// changes that scripts have made to it.
     ///
     /// # Errors
-    /// If two things have one name, which changes nothing in the state, or if Lua runs out of memory.
+    /// If two things have one name, in this set or in an earlier one; that changes nothing in the state. Also, part
+    /// of the way through, if a `const` has a value that Lua cannot hold or Lua runs out of memory.
     pub fn install(&self, lua: &Lua) -> mlua::Result<()> {
         self.install_into(lua, &lua.globals())
     }

@@ -5,14 +5,17 @@ use std::ptr;
 
 use mlua::{Error, Lua, Result, Table, Value};
 
+use super::common::{self, Common};
 use super::entries;
 use super::scope::segments;
+use crate::convert::{into_mlua, reported};
 use crate::descriptor::{Definition, Kind, Scope, Shelf};
+use crate::object::TypeInfo;
 use crate::raw::State;
 
 pub(super) fn check(lua: &Lua, root: &Table, definitions: &[&'static Definition]) -> Result<()> {
     check_type_names(lua, definitions)?;
-    let mut claims = Claims { lua, root, taken: HashMap::new() };
+    let mut claims = Claims { lua, root, taken: HashMap::new(), earlier: common::get(lua) };
     claims.claim_table("tolua", "the runtime")?;
     definitions.iter().try_for_each(|definition| claims.add(definition))
 }
@@ -40,6 +43,8 @@ struct Claims<'a> {
     lua: &'a Lua,
     root: &'a Table,
     taken: HashMap<String, (&'static str, bool)>,
+    /// None before the first install.
+    earlier: Option<Common>,
 }
 
 fn join(path: &str, name: &str) -> String {
@@ -64,12 +69,10 @@ impl Claims<'_> {
         match declared.kind {
             Kind::Record(_) => Ok(()),
             Kind::Class { info, .. } => {
-                let state = State::of(self.lua);
-                let occupant = self.find(&own)?.as_table().and_then(|table| state?.class_of_table(table));
-                match occupant.filter(|other| !ptr::eq(*other, info)) {
-                    Some(other) => Err(clash(&own, who, other.name)),
-                    None => self.claim(own.clone(), who, false).and_then(|()| self.claim_members(&own, definition)),
+                if let Some(other) = self.occupant(&own, info)? {
+                    return Err(clash(&own, who, other));
                 }
+                self.claim_key(&scope, declared.name, definition).and_then(|()| self.claim_members(&own, definition))
             }
             Kind::Module => self.claim_one_table(&own, who).and_then(|()| self.claim_members(&own, definition)),
             Kind::Enum { values, scoped } => {
@@ -77,7 +80,14 @@ impl Claims<'_> {
                     self.claim_one_table(&own, who)?;
                 }
                 let table = if scoped { own } else { scope };
-                values().iter().try_for_each(|(name, _)| self.claim(join(&table, name), who, false))
+                values().into_iter().try_for_each(|(name, value)| {
+                    if i32::try_from(value).is_err() {
+                        into_mlua(value, self.lua).map_err(|error| {
+                            Error::runtime(format!("`{who}` cannot have the constant '{name}': {}", reported(error)))
+                        })?;
+                    }
+                    self.claim_key(&table, &name, definition)
+                })
             }
         }
     }
@@ -85,7 +95,31 @@ impl Claims<'_> {
     fn claim_members(&mut self, path: &str, definition: &'static Definition) -> Result<()> {
         let named =
             entries(definition)?.iter().filter(|entry| entry.shelf() != Shelf::Setters && !entry.key.starts_with('.'));
-        named.into_iter().try_for_each(|entry| self.claim(join(path, entry.key), definition.declared.rust_name, false))
+        named.into_iter().try_for_each(|entry| self.claim_key(path, entry.key, definition))
+    }
+
+    /// The other class, or the module, that an earlier install has put where this class goes.
+    fn occupant(&self, path: &str, class: &TypeInfo) -> Result<Option<&'static str>> {
+        let (Value::Table(table), Some(state), Some(earlier)) = (self.find(path)?, State::of(self.lua), &self.earlier)
+        else {
+            return Ok(None);
+        };
+        Ok(match state.class_of_table(&table) {
+            Some(other) => (!ptr::eq(other, class)).then_some(other.name),
+            None => earlier.ledger.any_owner(&table)?.map(|owner| owner.declared.rust_name),
+        })
+    }
+
+    /// Claims `key` in the table at `path` for `definition` alone, against this install and earlier ones.
+    fn claim_key(&mut self, path: &str, key: &str, definition: &'static Definition) -> Result<()> {
+        let (whole, who) = (join(path, key), definition.declared.rust_name);
+        if let Some(earlier) = &self.earlier
+            && let Value::Table(table) = self.find(path)?
+            && let Some(other) = earlier.ledger.owner(&table, key)?.filter(|other| !ptr::eq(*other, definition))
+        {
+            return Err(clash(&whole, who, other.declared.rust_name));
+        }
+        self.claim(whole, who, false)
     }
 
     fn claim_table(&mut self, path: &str, who: &'static str) -> Result<()> {

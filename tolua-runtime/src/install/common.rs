@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use mlua::{Function, Lua, Result, Table};
 
+use super::ledger::Ledger;
 use crate::object::TypeInfo;
 use crate::raw::{self, ClassTables, Event, State};
 
@@ -46,13 +47,18 @@ pub(super) struct Shared {
     pub(super) filled: RefCell<HashSet<usize>>,
     /// The metatables that have been given the module events.
     pub(super) module_metatables: RefCell<Vec<Table>>,
+    pub(super) ledger: Ledger,
 }
 
 pub(super) type Common = Rc<Shared>;
 
+pub(super) fn get(lua: &Lua) -> Option<Common> {
+    lua.app_data_ref::<Common>().map(|common| Rc::clone(&common))
+}
+
 pub(super) fn get_or_create(lua: &Lua, state: &State) -> Result<Common> {
-    if let Some(common) = lua.app_data_ref::<Common>() {
-        return Ok(Rc::clone(&common));
+    if let Some(common) = get(lua) {
+        return Ok(common);
     }
     let events = |list: &[(&'static str, Event<'_>)]| -> Result<Vec<_>> {
         list.iter().map(|&(name, event)| Ok((name, state.event(lua, event)?))).collect()
@@ -66,6 +72,7 @@ pub(super) fn get_or_create(lua: &Lua, state: &State) -> Result<Common> {
         weak_values: lua.create_table_from([("__mode", "v")])?,
         filled: RefCell::default(),
         module_metatables: RefCell::default(),
+        ledger: Ledger::new(lua)?,
     });
 
     let views = lua.create_table()?;

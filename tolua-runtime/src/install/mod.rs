@@ -3,13 +3,14 @@
 mod check;
 mod class;
 mod common;
+mod ledger;
 mod scope;
 
-use mlua::{Lua, Result, Table};
+use mlua::{Lua, Result, Table, Value};
 
 use self::common::Common;
 use crate::convert::into_mlua;
-use crate::descriptor::{Definition, Entry, Kind, Scope, Shelf};
+use crate::descriptor::{Declared, Definition, Entry, Kind, Scope, Shelf};
 use crate::raw::State;
 
 /// One run of installing.
@@ -40,7 +41,16 @@ fn entries(definition: &'static Definition) -> Result<&'static [Entry]> {
 
 impl Installer<'_> {
     fn open_tolua_table(&self) -> Result<()> {
-        self.state.shelve(self.lua, &self.submodule(self.root, "tolua")?, &crate::raw::TOLUA_FUNCTIONS, Shelf::Own)
+        static TOLUA: Definition = Definition::new(Declared {
+            name: "tolua",
+            type_name: "tolua",
+            rust_name: "tolua_runtime",
+            scope: Scope::Module(""),
+            kind: Kind::Module,
+            members: &[],
+            doc: "",
+        });
+        self.fill_module(&self.submodule(self.root, "tolua")?, &TOLUA, &crate::raw::TOLUA_FUNCTIONS)
     }
 
     /// Makes the definition visible in its scope.
@@ -51,13 +61,23 @@ impl Installer<'_> {
             Scope::Class(class) => self.class_table(class()),
         };
         match declared.kind {
-            Kind::Class { .. } => scope()?.raw_set(declared.name, self.fill_class(definition)?),
-            Kind::Enum { values, scoped } => {
-                let table = if scoped { self.submodule(&scope()?, declared.name)? } else { scope()? };
-                values().into_iter().try_for_each(|(name, value)| table.raw_set(name, into_mlua(value, self.lua)?))
+            Kind::Class { .. } => {
+                let (scope, class) = (scope()?, self.fill_class(definition)?);
+                let put = || scope.raw_set(declared.name, &class);
+                self.common.ledger.once(self.lua, (&scope, definition), std::iter::once(declared.name), put)?;
+                if scope.raw_get::<Value>(declared.name)?.is_nil() { put() } else { Ok(()) }
             }
-            Kind::Module if declared.name.is_empty() => self.fill_module(&scope()?, entries(definition)?),
-            Kind::Module => self.fill_module(&self.submodule(&scope()?, declared.name)?, entries(definition)?),
+            Kind::Enum { values, scoped } => {
+                let (table, values) =
+                    (if scoped { self.submodule(&scope()?, declared.name)? } else { scope()? }, values());
+                self.common.ledger.once(self.lua, (&table, definition), values.iter().map(|(name, _)| &**name), || {
+                    values.iter().try_for_each(|(name, value)| table.raw_set(&**name, into_mlua(*value, self.lua)?))
+                })
+            }
+            Kind::Module => {
+                let table = if declared.name.is_empty() { scope()? } else { self.submodule(&scope()?, declared.name)? };
+                self.fill_module(&table, definition, entries(definition)?)
+            }
             Kind::Record(_) => Ok(()),
         }
     }
@@ -67,6 +87,9 @@ impl Installer<'_> {
         self.state.shelve(self.lua, table, entries, Shelf::Own)?;
         let has_variables = entries.iter().any(|entry| entry.shelf() != Shelf::Own);
         if has_variables {
+            // A plain value would hide the variable of its name.
+            let mut variables = entries.iter().filter(|entry| entry.shelf() != Shelf::Own);
+            variables.try_for_each(|variable| table.raw_set(variable.key, Value::Nil))?;
             self.state.shelve(self.lua, &self.submodule(table, ".get")?, entries, Shelf::Getters)?;
             self.state.shelve(self.lua, &self.submodule(table, ".set")?, entries, Shelf::Setters)?;
         }

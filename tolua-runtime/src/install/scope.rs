@@ -3,7 +3,7 @@
 use mlua::{Result, Table, Value};
 
 use super::Installer;
-use crate::descriptor::Entry;
+use crate::descriptor::{Definition, Entry};
 use crate::raw::Event;
 
 /// The names along a dotted path.
@@ -26,12 +26,19 @@ impl Installer<'_> {
         Ok(table)
     }
 
-    pub(super) fn fill_module(&self, module: &Table, entries: &'static [Entry]) -> Result<()> {
-        // A class table runs its accessors already.
-        if self.fill(module, entries)? && self.state.class_of_table(module).is_none() {
-            self.give_variables(module)?;
-        }
-        Ok(())
+    pub(super) fn fill_module(
+        &self,
+        module: &Table,
+        owner: &'static Definition,
+        entries: &'static [Entry],
+    ) -> Result<()> {
+        self.common.ledger.once(self.lua, (module, owner), entries.iter().map(|entry| entry.key), || {
+            // A class table runs its accessors already.
+            if self.fill(module, entries)? && self.state.class_of_table(module).is_none() {
+                self.give_variables(module)?;
+            }
+            Ok(())
+        })
     }
 
     /// Routes the module's missing keys through `.get` and `.set`. A metatable that it has stays, and so does what

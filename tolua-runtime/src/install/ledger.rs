@@ -1,0 +1,61 @@
+//! What earlier installs have put where, so that a later one neither repeats nor replaces it.
+
+use std::cell::RefCell;
+use std::ptr;
+
+use mlua::{Lua, Result, Table};
+
+use crate::descriptor::Definition;
+
+pub(super) struct Ledger {
+    /// For each table, weakly: its keys, each with a place in `owners`.
+    tables: Table,
+    owners: RefCell<Vec<&'static Definition>>,
+}
+
+impl Ledger {
+    pub(super) fn new(lua: &Lua) -> Result<Self> {
+        let tables = lua.create_table()?;
+        tables.set_metatable(Some(lua.create_table_from([("__mode", "k")])?))?;
+        Ok(Self { tables, owners: RefCell::default() })
+    }
+
+    fn place_of(&self, owner: &'static Definition) -> usize {
+        let mut owners = self.owners.borrow_mut();
+        owners.iter().position(|known| ptr::eq(*known, owner)).unwrap_or_else(|| {
+            owners.push(owner);
+            owners.len() - 1
+        })
+    }
+
+    /// Who put `key` in `table`.
+    pub(super) fn owner(&self, table: &Table, key: &str) -> Result<Option<&'static Definition>> {
+        let Some(keys) = self.tables.raw_get::<Option<Table>>(table)? else { return Ok(None) };
+        Ok(keys.raw_get::<Option<usize>>(key)?.map(|place| self.owners.borrow()[place]))
+    }
+
+    /// One of those who have put something in `table`.
+    pub(super) fn any_owner(&self, table: &Table) -> Result<Option<&'static Definition>> {
+        let Some(keys) = self.tables.raw_get::<Option<Table>>(table)? else { return Ok(None) };
+        Ok(keys.pairs::<mlua::Value, usize>().next().transpose()?.map(|(_, place)| self.owners.borrow()[place]))
+    }
+
+    /// Runs `put`, which stores `keys` in `table`, unless that has been done already.
+    pub(super) fn once<'k>(
+        &self,
+        lua: &Lua,
+        (table, owner): (&Table, &'static Definition),
+        mut keys: impl Iterator<Item = &'k str> + Clone,
+        put: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let Some(first) = keys.clone().next() else { return Ok(()) };
+        if self.owner(table, first)?.is_some_and(|earlier| ptr::eq(earlier, owner)) {
+            return Ok(());
+        }
+        put()?;
+        let recorded = self.tables.raw_get::<Option<Table>>(table)?.map_or_else(|| lua.create_table(), Ok)?;
+        self.tables.raw_set(table, &recorded)?;
+        let place = self.place_of(owner);
+        keys.try_for_each(|key| recorded.raw_set(key, place))
+    }
+}
