@@ -1,6 +1,35 @@
 //! The integration tests, in one binary so that it is linked once.
 
+#![expect(
+    clippy::needless_pass_by_value,
+    clippy::unused_self,
+    clippy::trivially_copy_pass_by_ref,
+    clippy::type_complexity,
+    reason = "a bound function's signature is what is being tested"
+)]
+
+mod blocks;
+mod collections;
 mod conformance;
+mod enums;
+mod failures;
 #[path = "../../examples/fixture/api.rs"]
 mod fixture;
+mod handles;
+mod inheritance;
+mod installing;
+mod interop;
+mod iterators;
+mod modules;
+mod numbers;
+mod operators;
+mod overloads;
+mod properties;
+mod references;
+mod remote;
+mod round_trips;
+mod shapes;
 mod support;
+mod tables;
+mod text;
+mod views;

@@ -2,8 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use tolua_runtime::mlua::{Function, Table};
+use tolua_runtime::LuaType;
+use tolua_runtime::mlua::{FromLuaMulti, Function, Table};
 use tolua_runtime::prelude::*;
+
+/// Whether the VM has 64-bit integers, and honours `__pairs`.
+pub const IS_LUA_54: bool = cfg!(feature = "lua54");
 
 /// A path below `tests/`.
 pub fn test_file(path: &str) -> PathBuf {
@@ -17,6 +21,38 @@ pub fn state(bindings: &Bindings) -> Lua {
     let package: Table = lua.globals().get("package").unwrap();
     package.set("path", test_file("fixture/?.lua")).unwrap();
     lua
+}
+
+/// A state with the bindings and the assertions of `expect.lua`.
+pub fn expecting(bindings: &Bindings) -> Lua {
+    let lua = Lua::new();
+    lua.load(include_str!("expect.lua")).set_name("@tests/suite/expect.lua").exec().unwrap();
+    lua.globals().set("IS_LUA_54", IS_LUA_54).unwrap();
+    bindings.install(&lua).unwrap();
+    lua
+}
+
+/// The same, for one class or module.
+pub fn with<T: LuaType>() -> Lua {
+    expecting(&Bindings::new().class::<T>())
+}
+
+/// Runs a script and gives its results. Its errors point into the calling file.
+#[track_caller]
+pub fn eval<R: FromLuaMulti>(lua: &Lua, script: &str) -> R {
+    let caller = std::panic::Location::caller();
+    // rustfmt starts a script of several lines two lines below the call.
+    let lines_before = caller.line() as usize - 1 + if script.starts_with('\n') { 2 } else { 0 };
+    match lua.load("\n".repeat(lines_before) + script).set_name(format!("@{}", caller.file())).call(()) {
+        Ok(results) => results,
+        Err(error) => panic!("{error}"),
+    }
+}
+
+/// Runs a script.
+#[track_caller]
+pub fn run(lua: &Lua, script: &str) {
+    eval::<()>(lua, script);
 }
 
 /// Runs a file of cases, which ends by raising if any failed.

@@ -1,0 +1,234 @@
+//! Computed properties and indexers, and writing back through their setters.
+
+use std::cell::Cell;
+
+use tolua_runtime::prelude::*;
+
+use crate::shapes::{Point, Size};
+use crate::support::{run, with};
+
+thread_local!(static ORIGIN: Cell<Point> = Cell::default());
+
+#[derive(LuaClass, Default)]
+struct Camera {
+    position: Point,
+    viewport: Size,
+    route: Vec<Point>,
+    gaps: Vec<Option<i32>>,
+    focus: Option<Point>,
+    pins: [Point; 2],
+    #[lua(readonly)]
+    pub sets: i32,
+}
+
+#[lua_methods]
+impl Camera {
+    pub fn new() -> Self {
+        Self { gaps: vec![Some(1), None, Some(3), None], ..Self::default() }
+    }
+
+    #[lua(get)]
+    fn position(&self) -> Point {
+        self.position
+    }
+
+    #[lua(set)]
+    fn set_position(&mut self, position: Point) -> Result<(), &'static str> {
+        if position.x < 0.0 {
+            return Err("off the map");
+        }
+        (self.position, self.sets) = (position, self.sets + 1);
+        Ok(())
+    }
+
+    #[lua(get)]
+    fn get_viewport(this: &Obj<Self>, _lua: &Lua) -> Result<Size> {
+        Ok(this.try_borrow()?.viewport)
+    }
+
+    #[lua(set)]
+    fn set_viewport(this: &Obj<Self>, _lua: &Lua, viewport: &Size) {
+        this.borrow_mut().viewport = *viewport;
+    }
+
+    #[lua(get)]
+    fn route(&self) -> &[Point] {
+        &self.route
+    }
+
+    #[lua(set)]
+    fn set_route(&mut self, route: Vec<Point>) {
+        (self.route, self.sets) = (route, self.sets + 1);
+    }
+
+    #[lua(get)]
+    fn gaps(&self) -> Vec<Option<i32>> {
+        self.gaps.clone()
+    }
+
+    #[lua(set)]
+    fn set_gaps(&mut self, gaps: Vec<Option<i32>>) {
+        self.gaps = gaps;
+    }
+
+    #[lua(get)]
+    fn focus(&self) -> Option<&Point> {
+        self.focus.as_ref()
+    }
+
+    #[lua(set)]
+    fn set_focus(&mut self, focus: Option<Point>) {
+        self.focus = focus;
+    }
+
+    #[lua(get)]
+    fn ahead(&self) -> Point {
+        Point::new(self.position.x + 1.0, self.position.y)
+    }
+
+    #[lua(get)]
+    fn history(&self) -> Vec<i32> {
+        vec![self.sets]
+    }
+
+    #[lua(get)]
+    fn origin() -> Point {
+        ORIGIN.get()
+    }
+
+    #[lua(set)]
+    fn set_origin(origin: Point) {
+        ORIGIN.set(origin);
+    }
+
+    #[lua(geti)]
+    fn pin(&self, index: usize) -> Option<Point> {
+        self.pins.get(index).copied()
+    }
+
+    #[lua(seti)]
+    fn set_pin(&mut self, index: usize, pin: Point) -> Result<(), &'static str> {
+        *self.pins.get_mut(index).ok_or("no such pin")? = pin;
+        Ok(())
+    }
+
+    pub fn shift(point: &mut Point) {
+        point.y += 1.0;
+    }
+}
+
+#[test]
+fn a_write_to_a_part_goes_through_the_setter() {
+    run(
+        &with::<Camera>(),
+        r#"
+        local camera = Camera()
+        local position = camera.position
+        position.x = 2
+        camera.position:scale(3)
+        Camera.shift(camera.position)
+        eq({xy(position), xy(camera.position), camera.sets}, {{6, 1}, {6, 1}, 3})
+        fails(function() position.x = -1 end, "off the map")
+        fails(function() position.x = "far" end, "'number' expected")
+        fails(function() camera.position = 1 end, "value is 'number'; 'Point' expected.")
+        eq({position.x, camera.sets}, {6, 3})
+
+        Camera.origin.y = 4
+        eq({xy(Camera.origin), camera.focus}, {{0, 4}})
+        camera.focus = Point(1, 1)
+        camera.focus.y = 2
+        eq(xy(camera.focus), {1, 2})
+        "#,
+    );
+}
+
+#[test]
+fn accessors_may_take_a_handle_and_the_state() {
+    run(
+        &with::<Camera>(),
+        r"
+        local camera = Camera()
+        camera.viewport.width = 3
+        coroutine.wrap(function() camera.viewport.height = camera.viewport.width + 1 end)()
+        eq(plain(camera.viewport), {width = 3, height = 4})
+        ",
+    );
+}
+
+#[test]
+fn a_collection_writes_back() {
+    run(
+        &with::<Camera>(),
+        r#"
+        local camera = Camera()
+        local route = camera.route
+        route[1] = Point(1, 1)
+        route[2] = Point(2, 2)
+        route[2].x = 5
+        eq({#route, xy(route[2]), xy(camera.route[2]), camera.sets}, {2, {5, 2}, {5, 2}, 3})
+        fails(function() route[9] = Point(0, 0) end, "out of range")
+        eq(camera.sets, 3)
+        camera.gaps[1] = 7
+        eq({#camera.gaps, plain(camera.gaps)}, {4, {7, nil, 3}})
+        "#,
+    );
+}
+
+#[test]
+fn a_write_through_an_old_view_lands_where_it_says() {
+    run(
+        &with::<Camera>(),
+        r"
+        local camera = Camera()
+        local old = camera.route
+        camera.route = {Point(1, 1), Point(2, 2)}
+        old[1] = Point(3, 3)
+        eq({#camera.route, camera.route[1].x, camera.route[2].x}, {2, 3, 2})
+        ",
+    );
+}
+
+#[test]
+fn without_a_setter_a_write_raises() {
+    run(
+        &with::<Camera>(),
+        r#"
+        local camera = Camera()
+        eq({xy(camera.ahead), plain(camera.history)}, {{1, 0}, {0}})
+        fails(function() camera.ahead.x = 1 end, "const")
+        fails(function() camera.history[1] = 1 end, "const")
+        "#,
+    );
+}
+
+#[test]
+fn an_indexer_writes_back() {
+    run(
+        &with::<Camera>(),
+        r#"
+        local camera = Camera()
+        camera[0] = Point(1, 2)
+        camera[1].x = 3
+        camera[0]:scale(2)
+        eq({xy(camera[0]), xy(camera[1]), camera[2]}, {{2, 4}, {3, 0}})
+        fails(function() camera[2] = Point(0, 0) end, "no such pin")
+        fails(function() camera[0] = 1 end, "is 'number'; 'Point' expected.")
+        "#,
+    );
+}
+
+#[test]
+fn a_view_that_is_made_anew_each_time_refuses_a_key_that_would_be_lost() {
+    run(
+        &with::<Camera>(),
+        r#"
+        local camera = Camera()
+        camera.route = {Point(1, 1)}
+        fails(function() camera[0].note = 1 end, "no writable field 'note'")
+        fails(function() camera.route[1].note = 1 end, "no writable field 'note'")
+        camera.position.note = 1
+        gc()
+        eq(camera.position.note, 1)
+        "#,
+    );
+}
