@@ -27,6 +27,8 @@
 //! # Ok::<(), mlua::Error>(())
 //! ```
 
+#[doc = include_str!("attributes.md")]
+pub mod attributes {}
 mod bindings;
 mod class;
 mod convert;
