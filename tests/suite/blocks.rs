@@ -162,7 +162,10 @@ fn each_instance_is_a_class_of_its_own() {
 fn blocks_in_any_module_and_trait_impls_add_to_one_class() {
     run(
         &with::<Vehicle>(),
-        "local car = Car() eq({car:makeNoise(2), Car.VOLUME, car:drive(1), car:drive('x')}, {'beepbeep', 11, 'far', 'to'})",
+        r#"
+        local car = Car()
+        eq({car:makeNoise(2), Car.VOLUME, car:drive(1), car:drive("x")}, {"beepbeep", 11, "far", "to"})
+        "#,
     );
 }
 

@@ -149,7 +149,8 @@ fn an_enum_with_data_is_a_tagged_table() {
         Widget.hide(circle)
         eq(circle, {kind = "hidden"})
 
-        fails(function() Widget.echo({kind = "box"}) end, "its 'kind' must be one of 'hidden', 'circle', 'label', 'span'")
+        fails(function() Widget.echo({kind = "box"}) end,
+              "its 'kind' must be one of 'hidden', 'circle', 'label', 'span'")
         fails(function() Widget.echo({kind = "label"}) end, "'outline.value'")
         fails(function() Widget.echo("label") end, "is 'string'; 'Outline' expected.")
         fails(function() Widget.hide("hidden") end, "is 'string'; 'Outline' expected.")

@@ -105,7 +105,8 @@ fn members_come_from_any_depth() {
         leaf.at.x, leaf.padding = 2, 0.5
         root:copy_id(leaf:bump():bump())
         eq({leaf:bump(), root.id, leaf:name(), Root.name(leaf), Leaf.LIMIT}, {leaf, 2, "third", "root", 3})
-        eq({tolua.iskindof(leaf, "First"), tolua.cast(leaf, "Root"), getmetatable(Leaf), Leaf.new}, {true, leaf, Fourth})
+        eq({tolua.iskindof(leaf, "First"), tolua.cast(leaf, "Root"), getmetatable(Leaf), Leaf.new},
+           {true, leaf, Fourth})
         fails(function() Third.name(root) end, "is 'Root'; 'const Third' expected.")
         "#,
     );

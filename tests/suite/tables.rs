@@ -77,7 +77,8 @@ fn a_table_struct_crosses_with_its_defaults() {
     run(
         &with::<Painter>(),
         r#"
-        eq(Painter.echo({fontSize = 9, extra = 1, cache = "x"}), {fontSize = 9, alpha = 1, box = {width = 0, height = 0}})
+        eq(Painter.echo({fontSize = 9, extra = 1, cache = "x"}),
+           {fontSize = 9, alpha = 1, box = {width = 0, height = 0}})
         local full = {fontSize = 1, alpha = 0.5, box = {width = 2, height = 3}, title = "t", owner = Token(1)}
         eq({Painter.echo(full), getmetatable(Painter.echo(full)), Style}, {full})
         eq(Painter.area(setmetatable({width = 2}, {__index = {height = 4}})), 8)

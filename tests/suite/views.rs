@@ -214,7 +214,8 @@ fn views_iterate() {
         r#"
         a.numbers, a.matrix, a.slots = {5, 6}, {{1, 2}, {3, 4}}, {nil, 2}
         a.named = {b = Point(2, 0), a = Point(1, 0), c = Point(3, 0)}
-        eq({steps(a.numbers()), steps(a.matrix[1]()), steps(a.slots())}, {{{1, 5}, {2, 6}}, {{0, 3}, {1, 4}}, {{1}, {2, 2}}})
+        eq({steps(a.numbers()), steps(a.matrix[1]()), steps(a.slots())},
+           {{{1, 5}, {2, 6}}, {{0, 3}, {1, 4}}, {{1}, {2, 2}}})
         local names = ""
         for name, point in a.named() do names, point.y, a.named.b = names .. name, 7, nil end
         eq({names, a.named.c.y}, {"ac", 7})

@@ -55,7 +55,7 @@ pub trait FlagSet: Sized {
     const FORM: FlagsForm<Self>;
 }
 
-/// See [`FlagSet`].
+/// The operations of a flag set.
 pub struct FlagsForm<F> {
     /// The named flags, each with a prefix in front.
     pub values: fn(&str) -> Vec<(String, i128)>,
