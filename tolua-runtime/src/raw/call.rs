@@ -13,10 +13,10 @@ use super::access::{Guard, Temporary};
 use super::fault::{Cause, Fault, Outcome};
 use super::message::{self, NO_OBJECT};
 use super::slot::Slot;
-use super::stack::Stack;
+use super::stack::{Stack, TailBytes};
 use super::state::State;
 use super::userdata::{self, Instance};
-use super::vm;
+use super::{ownership, vm};
 use crate::descriptor::{Entry, Role};
 use crate::object::{AnyObj, Mode, TypeInfo};
 
@@ -53,25 +53,32 @@ pub(super) struct Native {
 pub(super) unsafe extern "C-unwind" fn trampoline(l: *mut lua_State) -> c_int {
     // SAFETY: the closure was made with a `Native`, and the state's memory outlasts every call.
     unsafe {
-        let Native { state, entry } = *ffi::lua_touserdata(l, ffi::lua_upvalueindex(1)).cast::<Native>();
-        let (state, top) = (state.as_ref(), ffi::lua_gettop(l));
+        let Native { state, entry } = *vm::upvalue(l).cast::<Native>();
+        let (state, top) = (state.as_ref(), vm::top(l));
         let (this, first) = match entry.receiver {
+            Some(_) if top == 0 => (None, 2),
             Some(_) => (userdata::identify(l, state, 1), 2),
-            None => (None, first_static_argument(l, state, entry)),
+            None => (None, prepare_static(l, state, entry, top)),
         };
         invoke(l, state, entry, this, first, top)
     }
 }
 
-/// Where the arguments begin for a function with no `self`: a colon passes the class first, and a dot does not.
+/// Readies the frame for a function with no `self`, and gives where its arguments begin: a colon passes the class
+/// first, and a dot does not.
+///
+/// # Safety
+/// May raise.
 #[inline]
-pub(super) unsafe fn first_static_argument(l: *mut lua_State, state: &State, entry: &Entry) -> c_int {
+pub(super) unsafe fn prepare_static(l: *mut lua_State, state: &State, entry: &Entry, arguments: c_int) -> c_int {
+    // SAFETY: the caller's promise.
+    unsafe { ownership::prepare_constructor(l, entry, arguments) };
     if matches!(entry.role, Role::Get | Role::Set) {
         return 2;
     }
-    let Some(class) = entry.static_of else { return 1 };
-    // SAFETY: index 1 is acceptable in any C function.
-    let passed = state.metatables.get(unsafe { ffi::lua_topointer(l, 1) });
+    let Some(class) = entry.static_of.filter(|_| arguments > 0) else { return 1 };
+    // SAFETY: there is a first argument.
+    let passed = state.metatables.get(unsafe { vm::address(l, 1) });
     let is_class = passed.is_some_and(|passed| match entry.role {
         Role::Constructor => std::ptr::eq(passed, class),
         _ => passed.offset_of(class).is_some(),
@@ -84,7 +91,7 @@ pub(super) unsafe fn first_static_argument(l: *mut lua_State, state: &State, ent
 /// # Safety
 /// May raise. `this` is what index 1 holds, if the entry has a receiver and that is ours. At most eight of the
 /// frame's free slots have been used.
-#[inline]
+#[inline(always)]
 pub(super) unsafe fn invoke(
     l: *mut lua_State,
     state: &State,
@@ -94,9 +101,11 @@ pub(super) unsafe fn invoke(
     last: c_int,
 ) -> c_int {
     let receiver = this.zip(entry.receiver).and_then(|(this, class)| Some((this, this.info.offset_of(class)?)));
+    let mut tail_bytes = TailBytes::uninit();
+    let tail_bytes = NonNull::from(&mut tail_bytes);
     let call = Call {
         // SAFETY: the caller's promise.
-        stack: unsafe { Stack::new(l, state) },
+        stack: unsafe { Stack::new(l, state) }.deferring_to(tail_bytes),
         entry,
         receiver: Cell::new(receiver),
         receiver_index: 1,
@@ -118,7 +127,7 @@ pub(super) unsafe fn invoke(
     unsafe {
         match outcome {
             Ok(results) => {
-                call.stack.push_tail();
+                call.stack.push_tail(tail_bytes.as_ptr().cast());
                 results
             }
             Err(fault) => fail(&call, fault),
@@ -130,11 +139,10 @@ pub(super) unsafe fn invoke(
 #[inline(never)]
 unsafe fn fail(call: &Call<'_>, fault: Fault) -> c_int {
     let (stack, details) = (&call.stack, fault.details());
-    let is_answer = match call.entry.key {
-        ".eq" => details.position.is_some() && matches!(details.cause, Cause::Mismatch { .. } | Cause::Dead(_)),
-        "__gc" => !vm::CONTAINS_FINALIZER_ERRORS,
-        _ => false,
-    };
+    // `==` never raises for an operand that its slot does not accept.
+    let is_answer = call.entry.key == ".eq"
+        && details.position.is_some()
+        && matches!(details.cause, Cause::Mismatch { .. } | Cause::Dead(_));
     let text = (!is_answer).then(|| message::describe(call, &fault));
     drop(fault);
     stack.truncate(0);
@@ -171,8 +179,7 @@ impl<'a> Call<'a> {
     /// Refuses a call that is nested too deeply, and looks for a `self` that was not plain to see.
     #[cold]
     fn prepare_slowly(&'a self, depth: u32) -> Outcome<()> {
-        // A finalizer that was refused would leak its object, so it may go a little deeper.
-        if depth >= MAX_DEPTH + if self.entry.key == "__gc" { 8 } else { 0 } {
+        if depth >= MAX_DEPTH {
             return Err(Fault::failed(format_args!("stack overflow: native calls are nested {MAX_DEPTH} deep")));
         }
         let Some(class) = self.entry.receiver else { return Ok(()) };

@@ -1,7 +1,7 @@
 //! The layout of our userdata, and how it is told from anybody else's.
 
 use std::cell::Cell;
-use std::ffi::{CStr, c_int};
+use std::ffi::{CStr, c_int, c_void};
 use std::ptr::{self, NonNull};
 
 use mlua::ffi::{self, lua_State};
@@ -118,48 +118,40 @@ impl Head {
     }
 }
 
-/// Recognises our userdata, and if it does, leaves the metatable on the stack.
+/// Recognises our userdata.
 ///
 /// The metatable must be one that we made, before any of the memory is read. The size and the tag then exclude a
 /// userdata that C code has given that metatable.
 ///
 /// # Safety
-/// The index is acceptable, there is room for one value, and the userdata stays reachable for the lifetime.
-#[inline]
+/// The index is positive and valid, there is room for one value, and the userdata stays reachable for the
+/// lifetime.
+#[inline(always)]
 pub(super) unsafe fn identify<'a>(l: *mut lua_State, state: &State, index: c_int) -> Option<Instance<'a>> {
-    // SAFETY: the caller's promise. A light userdata's length is 0, so it is never read through.
+    // SAFETY: the caller's promise. The tag is read only from a userdata that is large enough.
     unsafe {
-        let head = NonNull::new(ffi::lua_touserdata(l, index))?.cast::<Head>();
-        if ffi::lua_getmetatable(l, index) == 0 {
-            return None;
-        }
-        match state.metatables.get(ffi::lua_topointer(l, -1)) {
-            Some(info) if ffi::lua_rawlen(l, index) >= size_of::<Head>() && (*head.as_ptr()).tag == tag(head, info) => {
-                Some(Instance { head: HeadRef::new(head), info })
-            }
-            _ => {
-                ffi::lua_pop(l, 1);
-                None
-            }
-        }
+        let (memory, size, metatable) = vm::userdata(l, index)?;
+        let (head, info) = (memory.cast::<Head>(), state.metatables.get(metatable)?);
+        (size >= size_of::<Head>() && (*head.as_ptr()).tag == tag(head, info))
+            .then(|| Instance { head: HeadRef::new(head), info })
     }
 }
 
-/// Pushes a userdata of `size` bytes that holds nothing yet, with the metatable in registry slot `table`.
+/// Makes the new userdata on top ours, with the metatable in registry slot `table`. It holds nothing yet.
 ///
 /// # Safety
-/// May raise, and may run finalizers. Needs room for two values.
-#[inline]
-pub(super) unsafe fn push_released(
+/// `memory` is that userdata's, and large enough. Needs room for one value.
+#[inline(always)]
+pub(super) unsafe fn adopt(
     l: *mut lua_State,
+    memory: *mut c_void,
     info: &TypeInfo,
     table: c_int,
     flags: Flags,
-    size: usize,
 ) -> NonNull<Head> {
     // SAFETY: the caller's promise; the head is written before the metatable makes the userdata recognisable.
     unsafe {
-        let head = NonNull::new_unchecked(vm::new_userdata(l, size)).cast::<Head>();
+        let head = NonNull::new_unchecked(memory).cast::<Head>();
         head.write(Head {
             tag: tag(head, info),
             residence: Cell::new(Residence::Released),
@@ -171,6 +163,22 @@ pub(super) unsafe fn push_released(
         ffi::lua_setmetatable(l, -2);
         head
     }
+}
+
+/// Pushes a userdata of `size` bytes that holds nothing yet.
+///
+/// # Safety
+/// May raise, and may run finalizers. Needs room for two values.
+#[inline(always)]
+pub(super) unsafe fn push_released(
+    l: *mut lua_State,
+    info: &TypeInfo,
+    table: c_int,
+    flags: Flags,
+    size: usize,
+) -> NonNull<Head> {
+    // SAFETY: the caller's promise.
+    unsafe { adopt(l, vm::new_userdata(l, size), info, table, flags) }
 }
 
 /// Gives a new userdata its value, which lies `reach` bytes after its flag.

@@ -1,9 +1,9 @@
-//! Everything that differs between the VMs. Each function has the contract of the C API call that it wraps.
+//! The C API calls that differ between versions. Each function has the contract of the C API call that it wraps.
 
-pub(crate) use version::*;
+pub(crate) use current::*;
 
 #[cfg(any(feature = "lua51", feature = "luajit"))]
-mod version {
+mod current {
     use std::ffi::{c_int, c_void};
 
     use mlua::ffi::{self, lua_State};
@@ -15,6 +15,9 @@ mod version {
     /// Whether an error in a finalizer becomes a warning. Otherwise it is raised by whichever call was allocating,
     /// and mlua makes many such calls unprotected.
     pub(crate) const CONTAINS_FINALIZER_ERRORS: bool = false;
+
+    /// These collectors keep pace with finalized userdata by themselves, and a step would ignore their pause.
+    pub(crate) unsafe fn report_allocation(_: *mut lua_State, _: usize) {}
 
     /// `lua_rawgeti` for a caller that knows the type, which here would cost a second call.
     #[inline]
@@ -51,17 +54,20 @@ mod version {
 
     /// The value as an integer, if it converts to one that no rounding can have touched.
     #[inline]
-    #[expect(clippy::cast_possible_truncation, reason = "truncation toward zero is the contract")]
-    pub(crate) unsafe fn quick_integer(l: *mut lua_State, index: c_int) -> Option<i64> {
-        let mut converts = 0;
+    pub(crate) unsafe fn convert_integer(l: *mut lua_State, index: c_int) -> Option<i64> {
         // SAFETY: the caller's promise.
-        let number = unsafe { ffi::lua_tonumberx(l, index, &raw mut converts) };
-        (converts != 0 && number.abs() < super::EXACT_BELOW).then_some(number as i64)
+        unsafe { super::convert_number(l, index) }.and_then(truncate_unrounded)
+    }
+
+    #[inline(always)]
+    #[expect(clippy::cast_possible_truncation, reason = "truncation toward zero is the contract")]
+    pub(crate) fn truncate_unrounded(number: f64) -> Option<i64> {
+        (number.abs() < crate::raw::vm::EXACT_BELOW).then_some(number as i64)
     }
 }
 
 #[cfg(not(any(feature = "lua51", feature = "luajit")))]
-mod version {
+mod current {
     use std::ffi::{c_int, c_void};
 
     use mlua::ffi::{self, lua_State};
@@ -69,6 +75,17 @@ mod version {
     pub(crate) const HAS_INTEGERS: bool = true;
     pub(crate) const LIMITS_C_CALLS: bool = true;
     pub(crate) const CONTAINS_FINALIZER_ERRORS: bool = true;
+
+    /// Advances the collector as if Lua had allocated these bytes. Left alone it counts what it has just finalized as
+    /// live, and lets ever more garbage gather between cycles.
+    pub(crate) unsafe fn report_allocation(l: *mut lua_State, bytes: usize) {
+        // SAFETY: the caller may run finalizers. A step would run a collector that has been stopped.
+        unsafe {
+            if ffi::lua_gc(l, ffi::LUA_GCISRUNNING, 0) == 1 {
+                ffi::lua_gc(l, ffi::LUA_GCSTEP, c_int::try_from(bytes / 1024).unwrap_or(c_int::MAX));
+            }
+        }
+    }
 
     #[inline]
     pub(crate) unsafe fn fetch(l: *mut lua_State, table: c_int, key: c_int) {
@@ -100,7 +117,7 @@ mod version {
     }
 
     #[inline]
-    pub(crate) unsafe fn quick_integer(l: *mut lua_State, index: c_int) -> Option<i64> {
+    pub(crate) unsafe fn convert_integer(l: *mut lua_State, index: c_int) -> Option<i64> {
         let mut converts = 0;
         // SAFETY: the caller's promise.
         let integer = unsafe { ffi::lua_tointegerx(l, index, &raw mut converts) };
@@ -108,14 +125,11 @@ mod version {
     }
 }
 
-/// A float holds every integer of smaller magnitude.
-pub(crate) const EXACT_BELOW: f64 = 9_007_199_254_740_992.0;
-
-/// What every VM aligns a userdata's memory to.
-pub(crate) const USERDATA_ALIGN: usize = 8;
-
-// With mlua's `send` feature a state could move to another thread and leave its objects' handles behind.
-const _: fn() = || {
-    fn tolua_runtime_does_not_support_the_send_feature_of_mlua<T: mlua::MaybeSend>() {}
-    tolua_runtime_does_not_support_the_send_feature_of_mlua::<std::rc::Rc<()>>();
-};
+/// A number or a numeric string.
+#[inline]
+pub(crate) unsafe fn convert_number(l: *mut mlua::lua_State, index: std::ffi::c_int) -> Option<f64> {
+    let mut converts = 0;
+    // SAFETY: the caller's promise.
+    let number = unsafe { mlua::ffi::lua_tonumberx(l, index, &raw mut converts) };
+    (converts != 0).then_some(number)
+}

@@ -1,0 +1,253 @@
+//! Reads the VM's memory, with the interface and the contracts of `portable.rs`.
+//!
+//! A member lookup takes up to seven C API calls for each class in the chain, and nothing tells us when a script has
+//! changed a class table, so they cannot be cached away. Done here, each is a few loads. The only writes are to the
+//! top of the stack, which needs no barrier.
+
+mod check;
+#[cfg_attr(feature = "lua51", path = "lua51.rs")]
+#[cfg_attr(feature = "lua54", path = "lua54.rs")]
+#[cfg_attr(feature = "luajit", path = "luajit.rs")]
+mod layout;
+
+use std::ffi::{c_int, c_void};
+use std::ptr::NonNull;
+
+use mlua::ffi::{self, lua_State};
+
+pub(crate) use self::check::works;
+use self::layout::{Str, Table, Value};
+
+#[inline(always)]
+unsafe fn at(l: *mut lua_State, index: c_int) -> Value {
+    // SAFETY: the caller's index is valid.
+    unsafe {
+        debug_assert!((1..=top(l)).contains(&index));
+        layout::base(l).offset(index as isize - 1).read()
+    }
+}
+
+#[inline(always)]
+unsafe fn push(l: *mut lua_State, value: Value) {
+    // SAFETY: the caller has room.
+    unsafe {
+        layout::restore_room(l);
+        let top = layout::top(l);
+        (*top).write(value);
+        *top = (*top).add(1);
+    }
+}
+
+#[inline(always)]
+#[expect(clippy::cast_possible_truncation, clippy::cast_possible_wrap, reason = "a frame's size fits a C int")]
+pub(crate) unsafe fn top(l: *mut lua_State) -> c_int {
+    // SAFETY: both point into the thread's stack.
+    unsafe { (*layout::top(l)).offset_from_unsigned(layout::base(l)) as c_int }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn truncate(l: *mut lua_State, top: c_int) {
+    // SAFETY: lowering the top only forgets values, since we make no to-be-closed slot.
+    unsafe {
+        let wanted = layout::base(l).wrapping_offset(top as isize);
+        if wanted <= *layout::top(l) { *layout::top(l) = wanted } else { ffi::lua_settop(l, top) }
+    }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn kind(l: *mut lua_State, index: c_int) -> c_int {
+    // SAFETY: the caller's promise.
+    unsafe { at(l, index) }.kind()
+}
+
+macro_rules! pushes {
+    ($($name:ident($($argument:ident: $ty:ty),*) = $value:expr;)*) => {$(
+        #[inline(always)]
+        pub(crate) unsafe fn $name(l: *mut lua_State, $($argument: $ty),*) {
+            let value = $value;
+            // SAFETY: the caller has room.
+            unsafe { push(l, value) }
+        }
+    )*};
+}
+
+pushes! {
+    push_nil() = Value::NIL;
+    push_bool(value: bool) = Value::of_bool(value);
+    push_number(value: f64) = Value::of_number(value);
+    push_integer(value: i64) = Value::of_integer(value);
+}
+
+#[inline(always)]
+pub(crate) unsafe fn push_copy(l: *mut lua_State, index: c_int) {
+    // SAFETY: the caller's promise.
+    unsafe { push(l, at(l, index)) }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn address(l: *mut lua_State, index: c_int) -> *const c_void {
+    // SAFETY: the caller's promise.
+    unsafe { at(l, index) }.table().map_or(std::ptr::null(), |table| table.as_ptr().cast())
+}
+
+#[inline(always)]
+pub(crate) unsafe fn truth(l: *mut lua_State, index: c_int) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { at(l, index) }.is_true()
+}
+
+#[inline(always)]
+pub(crate) unsafe fn number(l: *mut lua_State, index: c_int) -> Option<f64> {
+    #[cold]
+    unsafe fn convert(l: *mut lua_State, index: c_int) -> Option<f64> {
+        // SAFETY: the caller's promise.
+        unsafe { super::convert_number(l, index) }
+    }
+    // SAFETY: the caller's promise.
+    unsafe { at(l, index).number().or_else(|| convert(l, index)) }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn integer(l: *mut lua_State, index: c_int) -> Option<i64> {
+    #[cold]
+    unsafe fn convert(l: *mut lua_State, index: c_int) -> Option<i64> {
+        // SAFETY: the caller's promise.
+        unsafe { super::convert_integer(l, index) }
+    }
+    // SAFETY: the caller's promise.
+    unsafe { at(l, index).integer().or_else(|| convert(l, index)) }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn string<'a>(l: *mut lua_State, index: c_int) -> Option<&'a [u8]> {
+    // SAFETY: the slot keeps the string.
+    unsafe { at(l, index).string().map(|string| Str::bytes(string)) }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn upvalue(l: *mut lua_State) -> *mut c_void {
+    // SAFETY: the caller's promise.
+    unsafe { layout::Userdata::memory(layout::upvalues(l).read().object()).as_ptr() }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn userdata(l: *mut lua_State, index: c_int) -> Option<(NonNull<c_void>, usize, *const c_void)> {
+    // SAFETY: the slot keeps the userdata.
+    unsafe {
+        let userdata = at(l, index).userdata()?;
+        let (size, metatable) = layout::Userdata::size_and_metatable(userdata)?;
+        Some((layout::Userdata::memory(userdata), size, metatable.cast()))
+    }
+}
+
+pub(crate) trait Key: Copy {
+    unsafe fn look_up(self, reader: &Reader) -> Option<NonNull<Value>>;
+}
+
+/// A string that is compared by its address.
+#[derive(Clone, Copy)]
+pub(crate) struct Name(NonNull<Str>);
+
+#[derive(Clone, Copy)]
+pub(crate) struct AnyKey(pub(crate) c_int);
+
+impl Name {
+    #[inline(always)]
+    pub(crate) unsafe fn at(l: *mut lua_State, index: c_int) -> Option<Self> {
+        // SAFETY: the caller's promise. A string ends in a NUL even when it is empty.
+        unsafe { at(l, index).interned().filter(|name| super::begins_name(name.add(1).cast().read())).map(Self) }
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn upvalue(l: *mut lua_State, number: u8) -> Self {
+        // SAFETY: the caller's promise.
+        Self(unsafe { layout::upvalues(l).add(usize::from(number) - 1).read().object() })
+    }
+}
+
+impl Key for Name {
+    #[inline(always)]
+    unsafe fn look_up(self, reader: &Reader) -> Option<NonNull<Value>> {
+        // SAFETY: nothing has collected since the table was reached.
+        unsafe { Table::get(reader.table, self.0) }
+    }
+}
+
+impl Key for AnyKey {
+    /// The value is left just above the top, where it stays until the next push.
+    unsafe fn look_up(self, reader: &Reader) -> Option<NonNull<Value>> {
+        // SAFETY: the caller has room, and a raw read does not collect.
+        unsafe {
+            push(reader.l, Value::of_table(reader.table));
+            push_copy(reader.l, self.0);
+            ffi::lua_rawget(reader.l, -2);
+            let top = layout::top(reader.l);
+            *top = (*top).sub(2);
+            NonNull::new((*top).add(1))
+        }
+    }
+}
+
+pub(crate) struct Reader {
+    l: *mut lua_State,
+    table: NonNull<Table>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Found(NonNull<Value>);
+
+impl Reader {
+    #[inline(always)]
+    pub(crate) unsafe fn of_table(l: *mut lua_State, index: c_int) -> Self {
+        // SAFETY: the caller has a table there.
+        Self { l, table: unsafe { at(l, index).object() } }
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn of_metatable(l: *mut lua_State, index: c_int) -> Option<Self> {
+        // SAFETY: the caller has our userdata there.
+        let (_, metatable) = unsafe { layout::Userdata::size_and_metatable(at(l, index).object()) }?;
+        NonNull::new(metatable).map(|table| Self { l, table })
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn of_user_value(l: *mut lua_State, index: c_int) -> Self {
+        // SAFETY: the caller has our userdata there, whose user value is a table.
+        Self { l, table: unsafe { layout::Userdata::user_table(at(l, index).object()) } }
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn get(&self, key: impl Key) -> Option<Found> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let value = key.look_up(self)?;
+            if value.read().is_nil() { None } else { Some(Found(value)) }
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn get_within(&self, shelf: Name, key: impl Key) -> Option<Found> {
+        // SAFETY: the caller's promise.
+        unsafe { Self { l: self.l, table: shelf.look_up(self)?.read().table()? }.get(key) }
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn metatable(self) -> Option<Self> {
+        // SAFETY: as in `get`.
+        NonNull::new(unsafe { self.table.as_ref() }.metatable).map(|table| Self { table, ..self })
+    }
+}
+
+impl Found {
+    #[inline(always)]
+    pub(crate) unsafe fn address(self) -> *const c_void {
+        // SAFETY: the value still lasts.
+        unsafe { self.0.read() }.c_closure().map_or(std::ptr::null(), |closure| closure.as_ptr().cast_const())
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn push(self, l: *mut lua_State) {
+        // SAFETY: the caller has room.
+        unsafe { push(l, self.0.read()) }
+    }
+}
