@@ -61,17 +61,15 @@ impl<T: Push<M>, M> Route<T, M> {
     pub const RESULT: Ours<M> = Ours(PhantomData);
 }
 
-impl<T, E> Route<Result<T, E>, ()> {
-    /// See [`Fallback`].
-    pub const FALLIBLE: TheirsInside = TheirsInside;
-}
+/// A result that is unwrapped before mlua sees it. They share one inherent impl, because several would add an
+/// ambiguity to the error for a type that does not resolve.
+pub trait Unwrapped {}
 
-impl<T: IntoLua + Clone> Route<&T, ()> {
-    /// See [`Fallback`].
-    pub const FALLIBLE: TheirsInside = TheirsInside;
-}
+impl<T, E> Unwrapped for Result<T, E> {}
+impl<T: IntoLua + Clone> Unwrapped for &T {}
+impl<T: IntoLua + Clone> Unwrapped for Option<&T> {}
 
-impl<T: IntoLua + Clone> Route<Option<&T>, ()> {
+impl<T: Unwrapped> Route<T, ()> {
     /// See [`Fallback`].
     pub const FALLIBLE: TheirsInside = TheirsInside;
 }
