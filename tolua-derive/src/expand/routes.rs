@@ -7,7 +7,9 @@ use syn::{Ident, Type};
 use crate::types::{self, at, outside};
 
 pub fn parameter(ty: &Type) -> TokenStream {
-    let which = if matches!(types::bare(ty), Type::Reference(_)) { "REFERENCE" } else { "PARAMETER" };
+    let wraps = matches!(types::bare(types::inside(ty, &["Option"]).unwrap_or(ty)), Type::Reference(_))
+        || types::is_named(ty, &["Variadic", "LuaVariadic"]);
+    let which = if wraps { "REFERENCE" } else { "PARAMETER" };
     let (written, which) = (outside(ty), Ident::new(which, at(ty)));
     quote_spanned!(at(ty)=> __private::Route::<#written, _>::#which)
 }
@@ -32,7 +34,7 @@ pub fn result_type(ty: &Type) -> TokenStream {
 
 pub fn field(ty: &Type) -> TokenStream {
     let written = outside(ty);
-    quote_spanned!(at(ty)=> (__private::Route::<#written, _>::FIELD, __private::Route::<#written, _>::RESULT))
+    quote_spanned!(at(ty)=> (__private::Route::<#written, _>::FIELD, __private::Route::<#written, _>::RESULT, __private::Route::<#written, _>::LIST))
 }
 
 pub fn field_type(ty: &Type) -> TokenStream {

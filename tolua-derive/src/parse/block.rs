@@ -36,13 +36,15 @@ pub fn block(options: TokenStream, item: &mut ItemImpl, errors: &Errors) -> Bloc
         match member {
             ImplItem::Fn(function) => {
                 for (it, cfg) in take_variants(function) {
-                    let bound = context.function(&it.attrs, in_trait || is_public(&it.vis), &it.sig, &cfg);
-                    handle_methods.extend(handle_method(&context, &it, &cfg, bound.as_ref()));
+                    let is_public = in_trait || is_public(&it.vis);
+                    let bound = errors.under(&cfg, || context.function(&it.attrs, is_public, &it.sig, &cfg));
+                    handle_methods.extend(errors.under(&cfg, || handle_method(&context, &it, &cfg, bound.as_ref())));
                     functions.extend(bound);
                 }
             }
             ImplItem::Const(constant) => functions.extend(take_variants(constant).iter().filter_map(|(it, cfg)| {
-                context.constant(&it.attrs, in_trait || is_public(&it.vis), &it.ident, &it.ty, cfg)
+                errors
+                    .under(cfg, || context.constant(&it.attrs, in_trait || is_public(&it.vis), &it.ident, &it.ty, cfg))
             })),
             _ => {}
         }
