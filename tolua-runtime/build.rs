@@ -3,7 +3,7 @@
 use std::env::var;
 
 fn main() {
-    println!("cargo::rustc-check-cfg=cfg(direct_reads)");
+    println!("cargo::rustc-check-cfg=cfg(direct_reads, jit_glue)");
     println!("cargo::rerun-if-changed=build.rs");
     let has = |feature: &str| var(format!("CARGO_FEATURE_{feature}")).is_ok();
     let target_is = |key: &str, value: &str| var(format!("CARGO_CFG_TARGET_{key}")).is_ok_and(|it| it == value);
@@ -11,5 +11,8 @@ fn main() {
         || (has("LUAJIT") && target_is("ARCH", "x86_64"));
     if layout_is_known && has("VENDORED") && !has("C_API_ONLY") {
         println!("cargo::rustc-cfg=direct_reads");
+        if has("LUAJIT") {
+            println!("cargo::rustc-cfg=jit_glue");
+        }
     }
 }

@@ -181,6 +181,7 @@ pub struct Function {
     pub parameters: Vec<Parameter>,
     pub result: Type,
     pub delivery: Delivery,
+    pub is_const: bool,
     /// Whether it is `virtual` or an `override`.
     pub is_virtual: bool,
     /// For an override, its Rust name.

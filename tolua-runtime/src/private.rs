@@ -19,7 +19,7 @@ pub use crate::descriptor::{
     Storage, Type,
 };
 pub use crate::object::{AnyObj, Mode, Ownership, Trace, Tracer, TypeInfo};
-pub use crate::raw::{Arguments, Call, Fault, Outcome, Slot};
+pub use crate::raw::{Arguments, Call, Fault, Number, Outcome, Slot};
 pub use crate::virtual_method::{Above, HasVirtual, Here, Override, Virtual, as_class, overridden_name};
 
 /// What the derive says about a class to the other macros. For a `remote` class it is on the mirror.
@@ -126,9 +126,20 @@ pub fn run_hook<C, R: HookResult>(owner: &mut C, hook: impl FnOnce(&mut C) -> R)
 ///
 /// # Safety
 /// `owner` is a `C` that is borrowed for writing.
+#[inline]
 pub unsafe fn with_owner<C, R>(owner: NonNull<u8>, run: impl FnOnce(&mut C) -> R) -> R {
     // SAFETY: the caller's promise.
     run(unsafe { owner.cast().as_mut() })
+}
+
+/// Calls `run` with the struct at `owner`.
+///
+/// # Safety
+/// `owner` is a `C` that nothing is writing to.
+#[inline]
+pub unsafe fn with_shared_owner<C, R>(owner: NonNull<u8>, run: impl FnOnce(&C) -> R) -> R {
+    // SAFETY: the caller's promise.
+    run(unsafe { owner.cast().as_ref() })
 }
 
 /// A base class.

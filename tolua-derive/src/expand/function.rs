@@ -42,7 +42,7 @@ pub fn member(function: &Function) -> TokenStream {
         }
         _ => routes::result_type(&function.result),
     };
-    let body = body(function);
+    let (body, pure) = (body(function), optional(pure(function)));
     quote! {
         #conditions
         __private::Member::Function(__private::Function {
@@ -52,6 +52,7 @@ pub fn member(function: &Function) -> TokenStream {
             parameters: const { &[#(#parameters),*] },
             result: #result,
             body: #body,
+            pure: #pure,
             is_virtual: #is_virtual,
             doc: #doc,
         }),
@@ -136,6 +137,34 @@ fn body(function: &Function) -> TokenStream {
             __given
         }
     }
+}
+
+/// A `const fn` can reach neither Lua nor the allocator, so `LuaJIT` may call it from compiled code.
+fn pure(function: &Function) -> Option<TokenStream> {
+    let is_number =
+        |ty: &Type| ["f64", "f32", "bool", "i8", "i16", "i32", "u8", "u16", "u32"].contains(&types::text(ty).as_str());
+    let fits = function.is_const
+        && !function.is_virtual
+        && function.role == Role::Call
+        && matches!(function.delivery, Delivery::Plain)
+        && function.parameters.len() <= 4
+        && function.parameters.iter().all(|parameter| is_number(&parameter.ty))
+        && (is_number(&function.result) || types::is_unit(&function.result));
+    let (form, class) = function.receiver.as_ref().filter(|_| fits)?;
+    let class = outside(class);
+    let (this, with) = match form {
+        Receiver::Shared => (quote!(&#class), quote!(with_shared_owner)),
+        Receiver::Exclusive => (quote!(&mut #class), quote!(with_owner)),
+        _ => return None,
+    };
+    let (callee, places) = (outside(&function.callee), 0..function.parameters.len());
+    Some(quote!(|__owner, __numbers| {
+        let __run = |__this: #this| {
+            let __result = #callee(__this, #(__private::Number::from_number(__numbers[#places])?),*);
+            ::core::option::Option::Some(__private::Number::to_number(__result))
+        };
+        unsafe { __private::#with(__owner, __run) }
+    }))
 }
 
 fn give(function: &Function) -> TokenStream {

@@ -76,6 +76,7 @@ impl Operator<'_> {
             parameters: inputs.iter().map(parameter).collect(),
             result,
             delivery: if key == "geti" { Delivery::Property } else { Delivery::Plain },
+            is_const: false,
             is_virtual: false,
             overrides: None,
             callee,

@@ -74,6 +74,14 @@ impl Entry {
         self.functions().any(|function| function.is_virtual)
     }
 
+    /// The function, if it is not overloaded and can be called directly.
+    #[cfg(jit_glue)]
+    #[inline]
+    pub(crate) fn pure(&self) -> Option<(&'static Function, super::Pure)> {
+        let [only] = &self.candidates[..] else { return None };
+        Some((only.function, only.function.pure?))
+    }
+
     pub(crate) fn setter(&self) -> Option<&'static Self> {
         self.setter.and_then(|(definition, place)| definition.entries().ok()?.get(place))
     }

@@ -126,11 +126,16 @@ pub struct Function {
     pub result: Type,
     /// Converts the arguments, calls the function and pushes its results.
     pub body: Body,
+    /// For a `const fn` method over plain numbers and booleans, which compiled code can call directly.
+    pub pure: Option<Pure>,
     /// Whether it is `virtual` or an `override`.
     pub is_virtual: bool,
     /// The doc comment.
     pub doc: &'static str,
 }
+
+/// Calls a method on its class's part of an object. None if an argument does not convert.
+pub type Pure = unsafe fn(std::ptr::NonNull<u8>, [f64; 4]) -> Option<f64>;
 
 /// A parameter of a function, or a key of a table struct.
 pub struct Parameter {

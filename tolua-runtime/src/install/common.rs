@@ -64,6 +64,8 @@ pub(super) fn get_or_create(lua: &Lua, state: &State) -> Result<Common> {
         list.iter().map(|&(name, event)| Ok((name, state.event(lua, event)?))).collect()
     };
     let standard = events(&STANDARD)?;
+    let [(_, index), (_, newindex), ..] = &standard[..] else { unreachable!("they are the first two") };
+    state.load_glue(lua, index, newindex)?;
     let common = Rc::new(Shared {
         common_class: lua.create_table_from(standard.iter().cloned())?,
         standard,
@@ -74,6 +76,8 @@ pub(super) fn get_or_create(lua: &Lua, state: &State) -> Result<Common> {
         module_metatables: RefCell::default(),
         ledger: Ledger::new(lua)?,
     });
+
+    state.glue_link(lua, &common.common_class, None, false)?;
 
     let views = lua.create_table()?;
     for entry in &raw::CONTAINER_EVENTS {

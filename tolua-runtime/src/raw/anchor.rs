@@ -24,13 +24,10 @@ pub(super) unsafe fn notify(link: NonNull<Link>, header: &Header, change: Change
         state.unpark(header);
     } else if change == Change::Died {
         state.with_userdata(header, |l, index, head| {
-            if header.is(Mark::Condemned) {
-                // It is garbage already, and may still be awaiting its finalizer.
-                peer::disown(&head);
-            } else {
-                // SAFETY: an object's userdata is not a view, and the scratch thread has room.
-                unsafe { peer::clear(l, state, index, &head) };
-            }
+            // A condemned one is garbage already, and may still be awaiting its finalizer.
+            let drop_peer = if header.is(Mark::Condemned) { peer::disown } else { peer::clear };
+            // SAFETY: an object's userdata is not a view, and the scratch thread has room.
+            unsafe { drop_peer(l, state, index, &head) };
         });
     }
     state.update_anchor(header)

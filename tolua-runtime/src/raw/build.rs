@@ -76,6 +76,7 @@ impl State {
                     .cast::<Native>()
                     .write(Native { state: NonNull::from(self), entry });
                 ffi::lua_pushcclosure(l, trampoline, 1);
+                self.glue_entry(l, entry);
                 ffi::lua_pushinteger(l, view::entry_key(entry));
                 ffi::lua_pushvalue(l, -2);
                 ffi::lua_rawset(l, -4);
@@ -131,7 +132,8 @@ impl State {
         self.classes.insert(info, BoundClass { definition, table, const_table, ubox, sealed, traced: info.may_hold() });
         self.metatables.insert(tables.table.to_pointer(), info);
         self.metatables.insert(tables.const_table.to_pointer(), info);
-        Ok(())
+        let links = [tables.table, tables.const_table].into_iter().filter(|_| definition.is_some());
+        links.into_iter().try_for_each(|link| self.glue_link(lua, link, Some(info), sealed))
     }
 
     /// An installed class's table and identity map.

@@ -20,6 +20,9 @@ mod fault;
 mod finalizer;
 mod function;
 mod iterator;
+#[cfg_attr(jit_glue, path = "jit/mod.rs")]
+#[cfg_attr(not(jit_glue), path = "jit/absent.rs")]
+mod jit;
 mod message;
 mod mirror;
 mod objects;
@@ -52,6 +55,7 @@ pub(crate) use objects::Terms;
 pub(crate) use overload::{Candidate, body_for};
 pub(crate) use ownership::{COUNTING, construct_local, construct_pinned, delete};
 pub(crate) use property::MEMO;
+pub use scalar::Number;
 pub(crate) use scalar::Scalar;
 pub use slot::Slot;
 pub(crate) use slot::kinds;

@@ -56,15 +56,30 @@ pub(super) unsafe fn reader(l: *mut lua_State, index: c_int, head: &Head) -> Rea
     }
 }
 
-/// Pops a table or nil into the peer. Never raises.
+/// Pops a table or nil into the peer, for an object that scripts can index.
 ///
 /// # Safety
-/// Needs room for two values.
+/// May raise. Needs room for three values.
+pub(super) unsafe fn give_peer(l: *mut lua_State, state: &State, index: c_int, head: &Head) {
+    // SAFETY: the caller's promise. Nothing here runs a finalizer.
+    unsafe {
+        if ffi::lua_type(l, -1) == ffi::LUA_TTABLE {
+            state.show_peer(l, index);
+        }
+        set_peer(l, state, index, head);
+    }
+}
+
+/// The same for any other. Never raises.
+///
+/// # Safety
+/// Needs room for three values.
 pub(super) unsafe fn set_peer(l: *mut lua_State, state: &State, index: c_int, head: &Head) {
     // SAFETY: as in `push_peer`.
     unsafe {
         let has_peer = ffi::lua_type(l, -1) == ffi::LUA_TTABLE;
         if !has_peer {
+            state.hide_peer(l, index);
             ffi::lua_pop(l, 1);
             vm::fetch(l, ffi::LUA_REGISTRYINDEX, state.fixtures.empty_table);
         }
@@ -83,18 +98,25 @@ pub(super) unsafe fn set_peer(l: *mut lua_State, state: &State, index: c_int, he
 /// Lets go of the peer and the extras. Never raises.
 ///
 /// # Safety
-/// The userdata is not a view. Needs room for one value.
+/// The userdata is not a view. Needs room for three values.
 pub(super) unsafe fn clear(l: *mut lua_State, state: &State, index: c_int, head: &Head) {
     // SAFETY: the caller's promise.
     unsafe {
         vm::fetch(l, ffi::LUA_REGISTRYINDEX, state.fixtures.empty_table);
         vm::set_user_value(l, index);
+        disown(l, state, index, head);
     }
-    disown(head);
 }
 
 /// Treats the user value as not being there.
-pub(super) fn disown(head: &Head) {
+///
+/// # Safety
+/// As for [`clear`].
+pub(super) unsafe fn disown(l: *mut lua_State, state: &State, index: c_int, head: &Head) {
+    if head.has(Flags::PEER) {
+        // SAFETY: the caller's promise.
+        unsafe { state.hide_peer(l, index) };
+    }
     head.set(Flags::PEER, false);
     head.set(Flags::EXTRAS, false);
 }

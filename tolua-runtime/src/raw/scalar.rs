@@ -1,24 +1,55 @@
-//! Fields that are a plain number or boolean. They are most of all accesses, and need none of a call's machinery.
+//! Plain numbers and booleans. Fields of these are most of all accesses, and need none of a call's machinery.
 //!
 //! Anything out of the ordinary is left to the field's accessor, which then makes every check and reports the fault.
 
 use std::any::TypeId;
 use std::ffi::c_int;
-use std::ptr::NonNull;
+use std::ptr::{self, NonNull};
 
 use mlua::ffi::{self, lua_State};
 
 use super::userdata::{Flags, Instance};
+use super::view::Step;
 use super::vm;
 use crate::descriptor::{Entry, Field};
-use crate::object::Mode;
+use crate::object::{Mode, TypeInfo};
+
+/// A type whose every value a Lua number holds exactly. A boolean is 0 or 1, and no result is 0.
+pub trait Number: Sized {
+    /// The value as a number.
+    fn to_number(self) -> f64;
+    /// The value that a number converts to, by the rules for an argument.
+    fn from_number(number: f64) -> Option<Self>;
+}
+
+impl Number for () {
+    fn to_number(self) -> f64 {
+        0.0
+    }
+
+    fn from_number(_: f64) -> Option<()> {
+        None
+    }
+}
 
 macro_rules! scalars {
-    ($($name:ident: $ty:ty, $push:ident, $read:expr;)*) => {
+    ($($name:ident: $ty:ty, $push:ident, $read:ident, $from:expr;)*) => {
         #[derive(Clone, Copy, PartialEq, Eq)]
         pub(crate) enum Scalar {
             $($name),*
         }
+
+        $(impl Number for $ty {
+            #[inline]
+            fn to_number(self) -> f64 {
+                self.into()
+            }
+
+            #[inline]
+            fn from_number(number: f64) -> Option<Self> {
+                $from(number)
+            }
+        })*
 
         impl Scalar {
             pub(crate) fn of(field: &Field) -> Option<Self> {
@@ -46,27 +77,60 @@ macro_rules! scalars {
                 }
                 Some(())
             }
+
+            #[cfg(jit_glue)]
+            #[inline(always)]
+            pub(super) unsafe fn load(self, data: NonNull<u8>) -> f64 {
+                // SAFETY: the data is of this type.
+                unsafe {
+                    match self {
+                        $(Self::$name => data.cast::<$ty>().read().to_number()),*
+                    }
+                }
+            }
+
+            #[cfg(jit_glue)]
+            #[inline(always)]
+            pub(super) unsafe fn store(self, data: NonNull<u8>, number: f64) -> Option<()> {
+                // SAFETY: the data is of this type.
+                unsafe {
+                    match self {
+                        $(Self::$name => data.cast::<$ty>().write(Number::from_number(number)?)),*
+                    }
+                }
+                Some(())
+            }
         }
     };
 }
 
 scalars! {
-    F64: f64, push_number, vm::number;
-    F32: f32, push_number, float;
-    Bool: bool, push_bool, boolean;
-    I8: i8, push_integer, integer;
-    I16: i16, push_integer, integer;
-    I32: i32, push_integer, integer;
-    U8: u8, push_integer, integer;
-    U16: u16, push_integer, integer;
-    U32: u32, push_integer, integer;
+    F64: f64, push_number, float, Some;
+    F32: f32, push_number, float, nearest;
+    Bool: bool, push_bool, boolean, |number| Some(number != 0.0);
+    I8: i8, push_integer, integer, truncated;
+    I16: i16, push_integer, integer, truncated;
+    I32: i32, push_integer, integer, truncated;
+    U8: u8, push_integer, integer, truncated;
+    U16: u16, push_integer, integer, truncated;
+    U32: u32, push_integer, integer, truncated;
 }
 
 #[inline(always)]
-#[expect(clippy::cast_possible_truncation, reason = "a float takes the nearest value")]
-unsafe fn float(l: *mut lua_State, index: c_int) -> Option<f32> {
+#[expect(clippy::cast_possible_truncation, clippy::unnecessary_wraps, reason = "a float takes the nearest value")]
+fn nearest(number: f64) -> Option<f32> {
+    Some(number as f32)
+}
+
+#[inline(always)]
+fn truncated<T: TryFrom<i64>>(number: f64) -> Option<T> {
+    vm::truncate_unrounded(number)?.try_into().ok()
+}
+
+#[inline(always)]
+unsafe fn float<T: Number>(l: *mut lua_State, index: c_int) -> Option<T> {
     // SAFETY: the index is valid.
-    unsafe { vm::number(l, index) }.map(|number| number as f32)
+    T::from_number(unsafe { vm::number(l, index) }?)
 }
 
 #[inline(always)]
@@ -81,16 +145,51 @@ unsafe fn integer<T: TryFrom<i64>>(l: *mut lua_State, index: c_int) -> Option<T>
     unsafe { vm::integer(l, index) }?.try_into().ok()
 }
 
-/// The field that `entry` is an accessor of, if it is scalar and could be borrowed in this mode right now.
+/// The value, if it could be borrowed in this mode right now with nothing to do afterwards.
 #[inline(always)]
-fn place(entry: &Entry, this: Instance<'_>, mode: Mode) -> Option<(Scalar, NonNull<u8>)> {
-    let ((scalar, offset), flag) = (entry.scalar?, this.head.flag.get());
-    let offset = offset + this.info.offset_of(entry.receiver?)? + usize::from(this.head.reach);
+fn whole(this: Instance<'_>, mode: Mode) -> Option<NonNull<u8>> {
+    let flag = this.head.flag.get();
+    if mode == Mode::Write && this.head.has(Flags::CONST) {
+        return None;
+    }
     // SAFETY: the userdata keeps its flag, and a flag that allows a borrow has the value after it.
     unsafe {
-        let allowed = flag.as_ref().allows(mode) && (mode == Mode::Read || !this.head.has(Flags::CONST));
-        allowed.then(|| (scalar, flag.cast::<u8>().add(offset)))
+        if flag.as_ref().allows(mode) {
+            Some(flag.cast::<u8>().add(this.head.reach.into()))
+        } else {
+            through_view(this, mode)
+        }
     }
+}
+
+/// The same for a view of a field that lies in its owner's own bytes.
+#[inline(never)]
+fn through_view(this: Instance<'_>, mode: Mode) -> Option<NonNull<u8>> {
+    let view = this.view().filter(|view| mode == Mode::Read || !view.is_watched)?;
+    let Step::Field { offset, field } = view.plan.step else { return None };
+    // SAFETY: the view keeps its owner, in which the field lies at that offset.
+    unsafe {
+        Some(
+            whole(view.owner.filter(|_| ptr::eq(field.storage, view.plan.storage))?.get(), mode)?
+                .add(offset + field.offset),
+        )
+    }
+}
+
+/// The same for the part that is of this class.
+#[inline(always)]
+pub(super) fn part(this: Instance<'_>, class: &TypeInfo, mode: Mode) -> Option<NonNull<u8>> {
+    let offset = this.info.offset_of(class)?;
+    // SAFETY: the part lies within the value.
+    whole(this, mode).map(|value| unsafe { value.add(offset) })
+}
+
+/// The same for the field that `entry` is an accessor of, if it is scalar.
+#[inline(always)]
+pub(super) fn place(entry: &Entry, this: Instance<'_>, mode: Mode) -> Option<(Scalar, NonNull<u8>)> {
+    let (scalar, offset) = entry.scalar?;
+    // SAFETY: the field lies within its class's part.
+    part(this, entry.receiver?, mode).map(|part| (scalar, unsafe { part.add(offset) }))
 }
 
 /// # Safety

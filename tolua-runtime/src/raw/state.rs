@@ -44,6 +44,8 @@ pub(crate) struct State {
     pub(super) pool: RefCell<Vec<AnyObj>>,
     /// By the address of a virtual method's name: the registry slot of that string.
     pub(super) names: AddressMap<c_int>,
+    #[cfg(jit_glue)]
+    pub(super) glue: super::jit::Glue,
     closed: Cell<bool>,
     pub(super) free_slots: RefCell<Vec<c_int>>,
     /// A thread that never runs, whose stack can be used at any moment. It holds the weak table of slots.
@@ -148,6 +150,8 @@ impl State {
                 cycles: Cycles::default(),
                 pool: RefCell::default(),
                 names: AddressMap::default(),
+                #[cfg(jit_glue)]
+                glue: super::jit::Glue::default(),
                 closed: Cell::new(false),
                 free_slots: RefCell::default(),
                 scratch,

@@ -110,10 +110,10 @@ fn set_peer(call: &Call<'_>) -> Outcome<c_int> {
     }
     // SAFETY: our userdata is at 1 and the peer on top. The closure owns nothing, and is given the userdata at 1.
     unsafe {
-        peer::set_peer(l, call.stack.state, 1, &instance.head);
-        if instance.view().is_some() {
-            call.stack.protect(1, 0, || view::keep_for_its_peer(l, 1, instance))?;
-        }
+        call.stack.protect(2, 0, || {
+            peer::give_peer(l, call.stack.state, 1, &instance.head);
+            view::keep_for_its_peer(l, 1, instance);
+        })?;
     }
     Ok(0)
 }

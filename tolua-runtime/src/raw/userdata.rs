@@ -130,10 +130,23 @@ impl Head {
 /// lifetime.
 #[inline(always)]
 pub(super) unsafe fn identify<'a>(l: *mut lua_State, state: &State, index: c_int) -> Option<Instance<'a>> {
-    // SAFETY: the caller's promise. The tag is read only from a userdata that is large enough.
+    // SAFETY: the caller's promise.
     unsafe {
         let (memory, size, metatable) = vm::userdata(l, index)?;
-        let (head, info) = (memory.cast::<Head>(), state.metatables.get(metatable)?);
+        confirm(memory, size, state.metatables.get(metatable)?)
+    }
+}
+
+/// The rest of [`identify`], for a userdata whose metatable is known to be `info`'s.
+#[inline(always)]
+pub(super) unsafe fn confirm<'a>(
+    memory: NonNull<c_void>,
+    size: usize,
+    info: &'static TypeInfo,
+) -> Option<Instance<'a>> {
+    let head = memory.cast::<Head>();
+    // SAFETY: the caller's promise. The tag is read only from a userdata that is large enough.
+    unsafe {
         (size >= size_of::<Head>() && (*head.as_ptr()).tag == tag(head, info))
             .then(|| Instance { head: HeadRef::new(head), info })
     }

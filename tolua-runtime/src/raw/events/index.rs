@@ -25,12 +25,33 @@ enum Member {
 pub(in crate::raw) unsafe extern "C-unwind" fn class_index_event(l: *mut lua_State) -> c_int {
     // SAFETY: the closure was made with these upvalues, and the frame uses under 20 slots.
     unsafe {
-        expect_arguments(l, KEY);
         let state = State::of_closure(l);
+        if cfg!(jit_glue)
+            && vm::top(l) == KEY + 1
+            && ffi::lua_touserdata(l, KEY + 1).cast_const() == std::ptr::from_ref(state).cast()
+        {
+            return index_past_peer(l, state);
+        }
+        expect_arguments(l, KEY);
         match (userdata::identify(l, state, SUBJECT), Name::at(l, KEY)) {
             (Some(this), Some(name)) => index_object(l, state, this, name, false),
             (Some(this), None) => index_by_any_key(l, state, this),
             (None, _) => index_table(l, state),
+        }
+    }
+}
+
+/// The glue passes the state's address as a third argument when it has read the peer itself.
+#[inline(never)]
+unsafe fn index_past_peer(l: *mut lua_State, state: &State) -> c_int {
+    // SAFETY: as in `class_index_event`.
+    unsafe {
+        vm::truncate(l, KEY);
+        match (userdata::identify(l, state, SUBJECT), Name::at(l, KEY)) {
+            (this @ Some(_), Some(name)) => {
+                index_classes(l, state, Reader::of_metatable(l, SUBJECT), this, name, false)
+            }
+            _ => nil(l),
         }
     }
 }

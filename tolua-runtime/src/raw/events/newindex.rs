@@ -75,7 +75,7 @@ unsafe fn write_peer(l: *mut lua_State, state: &State, this: Instance<'_>) -> c_
             ffi::lua_createtable(l, 0, 1);
             // A finalizer may have given it a peer meanwhile.
             if !this.head.has(Flags::PEER) {
-                peer::set_peer(l, state, SUBJECT, &this.head);
+                peer::give_peer(l, state, SUBJECT, &this.head);
                 view::keep_for_its_peer(l, SUBJECT, this);
             }
         }

@@ -19,6 +19,13 @@ pub(crate) fn begins_name(byte: u8) -> bool {
     byte > b'9'
 }
 
+/// The number's integer part, unless the number is so large that it may have been rounded.
+#[inline(always)]
+#[expect(clippy::cast_possible_truncation, reason = "truncation toward zero is the contract")]
+pub(crate) fn truncate_unrounded(number: f64) -> Option<i64> {
+    (number.abs() < EXACT_BELOW).then_some(number as i64)
+}
+
 /// A float holds every integer of smaller magnitude.
 pub(crate) const EXACT_BELOW: f64 = 9_007_199_254_740_992.0;
 

@@ -59,13 +59,7 @@ mod current {
     #[inline]
     pub(crate) unsafe fn convert_integer(l: *mut lua_State, index: c_int) -> Option<i64> {
         // SAFETY: the caller's promise.
-        unsafe { super::convert_number(l, index) }.and_then(truncate_unrounded)
-    }
-
-    #[inline(always)]
-    #[expect(clippy::cast_possible_truncation, reason = "truncation toward zero is the contract")]
-    pub(crate) fn truncate_unrounded(number: f64) -> Option<i64> {
-        (number.abs() < crate::raw::vm::EXACT_BELOW).then_some(number as i64)
+        unsafe { super::convert_number(l, index) }.and_then(crate::raw::vm::truncate_unrounded)
     }
 }
 

@@ -146,6 +146,15 @@ pub(crate) unsafe fn before_change(l: *mut lua_State, index: c_int) {
     unsafe { layout::Userdata::before_change(l, at(l, index).object()) }
 }
 
+/// The size of the full userdata that has this memory.
+#[cfg(jit_glue)]
+#[inline(always)]
+pub(crate) unsafe fn userdata_size(memory: NonNull<c_void>) -> usize {
+    // SAFETY: the memory follows the header.
+    unsafe { layout::Userdata::size_and_metatable(memory.cast::<layout::Userdata>().sub(1)) }
+        .map_or(0, |(size, _)| size)
+}
+
 pub(crate) trait Key: Copy {
     unsafe fn look_up(self, reader: &Reader) -> Option<NonNull<Value>>;
 }

@@ -1,0 +1,94 @@
+//! What the glue calls through the FFI. None of these touches Lua or unwinds.
+//!
+//! Each is given a full userdata whose metatable the glue has found to be `class`'s. It declines whatever is out of the
+//! ordinary, and the glue then goes the ordinary way, which reports the fault.
+
+use std::ffi::{c_int, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::NonNull;
+
+use crate::descriptor::{Entry, Role};
+use crate::object::{Mode, TypeInfo};
+use crate::raw::fault::Fault;
+use crate::raw::state::State;
+use crate::raw::userdata::{self, Instance};
+use crate::raw::{message, scalar, vm};
+
+/// How many arguments a `const fn` may have beside `self`.
+pub(super) const ARGUMENTS: usize = 4;
+
+const DECLINED: c_int = 0;
+const DONE: c_int = 1;
+const PANICKED: c_int = 2;
+
+#[inline(always)]
+unsafe fn instance<'a>(memory: NonNull<c_void>, class: &'static TypeInfo) -> Option<Instance<'a>> {
+    // SAFETY: the caller has a full userdata, which its Lua frame keeps.
+    unsafe { userdata::confirm(memory, vm::userdata_size(memory), class) }
+}
+
+/// Declines with a NaN.
+pub(super) unsafe extern "C" fn get(object: NonNull<c_void>, class: &'static TypeInfo, getter: &Entry) -> f64 {
+    // SAFETY: the glue's promise; nothing can run between the check and the read.
+    unsafe {
+        let field = instance(object, class).and_then(|this| scalar::place(getter, this, Mode::Read));
+        field.map_or(f64::NAN, |(scalar, data)| canonical(scalar.load(data)))
+    }
+}
+
+pub(super) unsafe extern "C" fn set(
+    object: NonNull<c_void>,
+    class: &'static TypeInfo,
+    setter: &Entry,
+    value: f64,
+) -> c_int {
+    // SAFETY: the glue's promise; nothing can run between the check and the write.
+    unsafe {
+        let field = instance(object, class).and_then(|this| scalar::place(setter, this, Mode::Write));
+        field.and_then(|(scalar, data)| scalar.store(data, value)).map_or(DECLINED, |()| DONE)
+    }
+}
+
+#[expect(clippy::too_many_arguments, reason = "they travel in registers")]
+pub(super) unsafe extern "C" fn call(
+    object: NonNull<c_void>,
+    class: &'static TypeInfo,
+    method: &Entry,
+    state: &State,
+    result: &mut f64,
+    first: f64,
+    second: f64,
+    third: f64,
+    fourth: f64,
+) -> c_int {
+    let Some((function, pure)) = method.pure().filter(|_| !state.is_closed()) else { return DECLINED };
+    let mode = function.receiver.unwrap_or(Mode::Write);
+    // SAFETY: the glue's promise.
+    let Some(this) = unsafe { instance(object, class) }.and_then(|this| scalar::part(this, method.receiver?, mode))
+    else {
+        return DECLINED;
+    };
+    // SAFETY: `this` is the method's class and is free to borrow, and a `const fn` cannot reach it in any other way.
+    match catch_unwind(AssertUnwindSafe(|| unsafe { pure(this, [first, second, third, fourth]) })) {
+        Ok(None) => DECLINED,
+        Ok(Some(number)) => {
+            *result = canonical(number);
+            DONE
+        }
+        Err(payload) => {
+            let place = format!("function '{}'", method.label);
+            state.glue.panic.replace(Some(message::failure(&place, &Fault::panicked(payload))));
+            PANICKED
+        }
+    }
+}
+
+/// The FFI passes a NaN's bits on as they are, and `LuaJIT` would take some for a tagged value.
+#[inline(always)]
+fn canonical(number: f64) -> f64 {
+    if number.is_nan() { f64::NAN } else { number }
+}
+
+pub(super) static RAISE_PANIC: Entry = Entry::builtin("", Role::Call, None, |call| {
+    Err(Fault::verbatim(call.stack.state.glue.panic.take().unwrap_or_default()))
+});
