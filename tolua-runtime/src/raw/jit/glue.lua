@@ -46,17 +46,25 @@ local number_getters, boolean_getters = {}, {}
 local number_setters, boolean_setters = {}, {}
 local compiling = false
 
--- A loop would get a trace of its own, so Rust repeats the lines between these marks, once for each link.
+--- The Rust class of a full userdata with this metatable. A host can give light userdata any metatable.
+---@param own table?
+---@return ffi.cdata*?
+local function class_of(own)
+  return own ~= getmetatable(light) and classes[own] or nil
+end
+
+-- A loop would get a trace of its own, so Rust repeats the lines between the marks, once for each link.
+--
+-- A metatable that holds `index` is one that scripts can see anyway, and in a trace that test costs nothing.
+-- A string that sorts below ":" may be a number.
 
 ---@param object any
 ---@param key any
 ---@return any
 local function index(object, key)
-  local own = getmetatable(object)
-  local class = classes[own]
-  -- A string that sorts below ":" may be a number. A host can give light userdata any metatable.
-  if class and type(object) == "userdata" and type(key) == "string" and key >= ":" and own ~= getmetatable(light) then
-    local peer, value = peers[object]
+  local own = type(object) == "userdata" and getmetatable(object)
+  if own and rawget(own, "__index") == index and type(key) == "string" and key >= ":" then
+    local peer, value = rawget(peers, object)
     if peer then
       value = peer[key]
       if value ~= nil then return value end
@@ -75,7 +83,8 @@ local function index(object, key)
     -- end
     ::found::
     local entry = number_getters[value] or boolean_getters[value]
-    local number = entry and get(object, class, entry)
+    local class = entry and class_of(own)
+    local number = class and get(object, class, entry)
     -- Rust declines with a NaN.
     if number and number == number then
       if number_getters[value] then return number end
@@ -91,9 +100,9 @@ end
 ---@param key any
 ---@param value any
 local function newindex(object, key, value)
-  local own = getmetatable(object)
-  local class = classes[own]
-  if class and type(object) == "userdata" and type(key) == "string" and key >= ":" and own ~= getmetatable(light) then
+  local own = type(object) == "userdata" and getmetatable(object)
+  local class = class_of(own)
+  if class and type(key) == "string" and key >= ":" then
     local link, setters, setter = own
     -- each link
     setters = rawget(link, ".set")
@@ -106,7 +115,7 @@ local function newindex(object, key, value)
     -- end
     ::searched::
     if not link then
-      local peer = links[own] and peers[object]
+      local peer = links[own] and rawget(peers, object)
       if peer then
         peer[key] = value
         return
@@ -187,9 +196,8 @@ function glue.add_method(native, entry, count, gives, first, second, third, four
   entry = cast(pointer, entry)
   return function(...)
     local object, a, b, c, d = ...
-    local own = compiling and getmetatable(object)
-    local class = classes[own]
-    if class and select("#", ...) == count and type(object) == "userdata" and own ~= getmetatable(light)
+    local class = compiling and type(object) == "userdata" and class_of(getmetatable(object))
+    if class and select("#", ...) == count
       and type(a) == first and type(b) == second and type(c) == third and type(d) == fourth then
       local status = call(object, class, entry, state, result, as_number(a), as_number(b), as_number(c), as_number(d))
       if status == DONE then
