@@ -15,11 +15,11 @@ pub use crate::convert::{
     Route, element, flags_form, from_mlua, into_mlua, read_shape, reported,
 };
 pub use crate::descriptor::{
-    Declared, Definition, Element, Field, FieldOptions, Function, Kind, Member, Methods, Parameter, Role, Scope, Shape,
-    Storage, Type,
+    Code, Declared, Definition, Element, Field, FieldOptions, Function, Kind, Member, Methods, Parameter, Role, Scope,
+    Shape, Storage, Type,
 };
 pub use crate::object::{AnyObj, Mode, Ownership, Trace, Tracer, TypeInfo};
-pub use crate::raw::{Arguments, Call, Fault, Number, Outcome, Slot};
+pub use crate::raw::{Arguments, Call, Fault, Number, Numeric, Outcome, Scalar, Slot};
 pub use crate::virtual_method::{Above, HasVirtual, Here, Override, Virtual, as_class, overridden_name};
 
 /// What the derive says about a class to the other macros. For a `remote` class it is on the mirror.

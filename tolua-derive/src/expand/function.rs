@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::Type;
 
-use super::{handle, optional, routes};
+use super::{handle, numeric, optional, routes};
 use crate::model::{Delivery, Function, Parameter, Receiver, Role};
 use crate::names::Name;
 use crate::types::{self, at, outside};
@@ -31,8 +31,10 @@ pub fn member(function: &Function) -> TokenStream {
         Receiver::Shared | Receiver::Copied => quote!(__private::Mode::Read),
         _ => quote!(__private::Mode::Write),
     }));
+    let numeric = numeric::code(function);
     let parameters = function.parameters.iter().map(|Parameter { name, ty, default }| {
-        let (ty, default) = (routes::parameter_type(ty), optional(default.as_ref().map(types::text)));
+        let ty = numeric.as_ref().and(numeric::lua_type(ty)).unwrap_or_else(|| routes::parameter_type(ty));
+        let default = optional(default.as_ref().map(types::text));
         quote!(__private::Parameter { name: #name, ty: #ty, default: #default })
     });
     let result = match &function.delivery {
@@ -40,9 +42,15 @@ pub fn member(function: &Function) -> TokenStream {
             let item = routes::result_type(item);
             quote!(__private::Type::Iterator(const { &#item }))
         }
-        _ => routes::result_type(&function.result),
+        _ => numeric
+            .as_ref()
+            .and(numeric::lua_type(&function.result))
+            .unwrap_or_else(|| routes::result_type(&function.result)),
     };
-    let (body, pure) = (body(function), optional(pure(function)));
+    let code = numeric.clone().unwrap_or_else(|| {
+        let body = body(function);
+        quote!(__private::Code::Body(#body))
+    });
     quote! {
         #conditions
         __private::Member::Function(__private::Function {
@@ -51,8 +59,7 @@ pub fn member(function: &Function) -> TokenStream {
             receiver: #receiver,
             parameters: const { &[#(#parameters),*] },
             result: #result,
-            body: #body,
-            pure: #pure,
+            code: #code,
             is_virtual: #is_virtual,
             doc: #doc,
         }),
@@ -137,34 +144,6 @@ fn body(function: &Function) -> TokenStream {
             __given
         }
     }
-}
-
-/// A `const fn` can reach neither Lua nor the allocator, so `LuaJIT` may call it from compiled code.
-fn pure(function: &Function) -> Option<TokenStream> {
-    let is_number =
-        |ty: &Type| ["f64", "f32", "bool", "i8", "i16", "i32", "u8", "u16", "u32"].contains(&types::text(ty).as_str());
-    let fits = function.is_const
-        && !function.is_virtual
-        && function.role == Role::Call
-        && matches!(function.delivery, Delivery::Plain)
-        && function.parameters.len() <= 4
-        && function.parameters.iter().all(|parameter| is_number(&parameter.ty))
-        && (is_number(&function.result) || types::is_unit(&function.result));
-    let (form, class) = function.receiver.as_ref().filter(|_| fits)?;
-    let class = outside(class);
-    let (this, with) = match form {
-        Receiver::Shared => (quote!(&#class), quote!(with_shared_owner)),
-        Receiver::Exclusive => (quote!(&mut #class), quote!(with_owner)),
-        _ => return None,
-    };
-    let (callee, places) = (outside(&function.callee), 0..function.parameters.len());
-    Some(quote!(|__owner, __numbers| {
-        let __run = |__this: #this| {
-            let __result = #callee(__this, #(__private::Number::from_number(__numbers[#places])?),*);
-            ::core::option::Option::Some(__private::Number::to_number(__result))
-        };
-        unsafe { __private::#with(__owner, __run) }
-    }))
 }
 
 fn give(function: &Function) -> TokenStream {

@@ -6,6 +6,7 @@
 mod class;
 mod function;
 mod handle;
+mod numeric;
 mod plain;
 mod refusals;
 mod routes;

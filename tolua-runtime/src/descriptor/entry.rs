@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::{Definition, Field, Form, Function, Member, Methods, Role};
 use crate::object::{Ownership, TypeInfo};
-use crate::raw::{self, Body, Candidate, Scalar};
+use crate::raw::{self, Body, Candidate, MAX_NUMBERS, Numeric, Scalar};
 
 /// Which of a class's or module's tables holds an entry.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -28,6 +28,8 @@ pub(crate) struct Entry {
     pub(crate) body: Body,
     /// For the accessor of a scalar field that needs no hook run: its type and its offset.
     pub(crate) scalar: Option<(Scalar, usize)>,
+    /// By the number of arguments, the overload that a call may take a short cut to.
+    pub(crate) numeric: [Option<&'static Numeric>; MAX_NUMBERS + 1],
     /// The overloads, in declaration order. None for a field or a built-in.
     pub(crate) candidates: Vec<Candidate>,
     pub(crate) field: Option<&'static Field>,
@@ -51,6 +53,7 @@ impl Entry {
             static_of: None,
             body,
             scalar: None,
+            numeric: [None; MAX_NUMBERS + 1],
             candidates: Vec::new(),
             field: None,
             setter: None,
@@ -72,14 +75,6 @@ impl Entry {
 
     pub(crate) fn is_virtual(&self) -> bool {
         self.functions().any(|function| function.is_virtual)
-    }
-
-    /// The function, if it is not overloaded and can be called directly.
-    #[cfg(jit_glue)]
-    #[inline]
-    pub(crate) fn pure(&self) -> Option<(&'static Function, super::Pure)> {
-        let [only] = &self.candidates[..] else { return None };
-        Some((only.function, only.function.pure?))
     }
 
     pub(crate) fn setter(&self) -> Option<&'static Self> {
@@ -132,6 +127,7 @@ pub(super) fn resolve(definition: &'static Definition) -> Result<Vec<Entry>, Str
         entry.setter = entries.places.get(&setter).map(|&place| (definition, place));
         if entry.role != Role::Constructor && !entry.candidates.is_empty() {
             entry.body = raw::body_for(&entry.candidates);
+            entry.numeric = raw::numeric_by_count(&entry.candidates);
         }
     }
     Ok(entries.list)
@@ -166,7 +162,8 @@ impl Entries {
                 &[("new", raw::construct_pinned), ("new_local", raw::construct_local), (".call", raw::construct_local)]
             }
             (Role::Constructor, name) => &[(name, raw::construct_local)],
-            (_, name) => &[(name, function.body)],
+            // The body is chosen once all the overloads are known.
+            (_, name) => &[(name, raw::body_for(&[]))],
         };
         for &(key, body) in keys {
             self.add(Entry {

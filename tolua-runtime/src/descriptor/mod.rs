@@ -12,7 +12,7 @@ pub use storage::{Container, Element, Form, Keyed, OwnedKeys, Sequence, Storage}
 pub use types::{Passing, Type};
 
 use crate::object::{Mode, TypeInfo};
-use crate::raw::{Body, Outcome};
+use crate::raw::{Body, Numeric, Outcome};
 
 /// Definitions refer to each other through functions, because they form cycles.
 pub type DefinitionRef = fn() -> &'static Definition;
@@ -124,18 +124,21 @@ pub struct Function {
     pub parameters: &'static [Parameter],
     /// What it returns.
     pub result: Type,
-    /// Converts the arguments, calls the function and pushes its results.
-    pub body: Body,
-    /// For a `const fn` method over plain numbers and booleans, which compiled code can call directly.
-    pub pure: Option<Pure>,
+    /// How it is called.
+    pub code: Code,
     /// Whether it is `virtual` or an `override`.
     pub is_virtual: bool,
     /// The doc comment.
     pub doc: &'static str,
 }
 
-/// Calls a method on its class's part of an object. None if an argument does not convert.
-pub type Pure = unsafe fn(std::ptr::NonNull<u8>, [f64; 4]) -> Option<f64>;
+/// How a [`Function`] is called.
+pub enum Code {
+    /// Through a body of its own.
+    Body(Body),
+    /// Through the one that all methods over plain numbers share.
+    Numeric(Numeric),
+}
 
 /// A parameter of a function, or a key of a table struct.
 pub struct Parameter {

@@ -92,16 +92,6 @@ impl BorrowFlag {
             Mode::Write => self.0.get() == 0,
         }
     }
-
-    #[inline]
-    fn acquire(&self, mode: Mode) -> Result<u32, Refusal> {
-        if !self.allows(mode) {
-            return Err(if self.is_dead() { Refusal::Dead } else { Refusal::Busy });
-        }
-        let share = if mode == Mode::Read { READER } else { WRITER };
-        self.0.set(self.0.get() + share);
-        Ok(share)
-    }
 }
 
 /// A running borrow. If the value was destroyed meanwhile, the last one drops it.
@@ -116,8 +106,28 @@ impl Borrow {
     #[inline]
     pub(crate) unsafe fn new(flag: NonNull<BorrowFlag>, mode: Mode) -> Result<Self, Refusal> {
         // SAFETY: the caller's promise.
-        let share = unsafe { flag.as_ref() }.acquire(mode)?;
-        Ok(Self { flag, share })
+        unsafe {
+            Self::attempt(flag, mode).ok_or_else(|| if flag.as_ref().is_dead() { Refusal::Dead } else { Refusal::Busy })
+        }
+    }
+
+    /// # Safety
+    /// As for [`Borrow::new`].
+    #[inline]
+    pub(crate) unsafe fn attempt(flag: NonNull<BorrowFlag>, mode: Mode) -> Option<Self> {
+        // SAFETY: the caller's promise.
+        let (state, share) = (unsafe { flag.as_ref() }, if mode == Mode::Read { READER } else { WRITER });
+        state.allows(mode).then(|| {
+            state.0.set(state.0.get() + share);
+            Self { flag, share }
+        })
+    }
+
+    /// Whether ending this borrow will drop the value.
+    #[inline]
+    pub(crate) fn is_last_of_the_dead(&self) -> bool {
+        // SAFETY: `new` was promised that the flag is still there.
+        unsafe { self.flag.as_ref() }.0.get() - self.share == DEAD | UNDROPPED
     }
 }
 

@@ -49,6 +49,9 @@ impl<T: Declaration + ObjectClass> HasHandles for T {}
     note = "take `&self`, `&mut self` or `this: &Obj<Self>`; for an ordinary argument, give it another name"
 )]
 pub trait Receiver<D>: Sized {
+    /// Naming this makes the check, for a method that needs nothing else from here.
+    const CHECKED: () = ();
+
     /// Borrows `self`.
     ///
     /// # Errors

@@ -9,7 +9,7 @@ use mlua::{Function, IntoLuaMulti, Lua, Table, Value};
 use super::call::{Native, trampoline};
 use super::events::{index, module, newindex, operator};
 use super::state::{BoundClass, State};
-use super::{finalizer, view, vm};
+use super::{finalizer, numeric, view, vm};
 use crate::descriptor::{Definition, Entry, Kind, Role, Shelf};
 use crate::object::TypeInfo;
 
@@ -75,7 +75,9 @@ impl State {
                 vm::new_userdata(l, size_of::<Native>())
                     .cast::<Native>()
                     .write(Native { state: NonNull::from(self), entry });
-                ffi::lua_pushcclosure(l, trampoline, 1);
+                let is_numeric =
+                    matches!(entry.role, Role::Call | Role::Slot) && entry.numeric.iter().any(Option::is_some);
+                ffi::lua_pushcclosure(l, if is_numeric { numeric::trampoline } else { trampoline }, 1);
                 self.glue_entry(l, entry);
                 ffi::lua_pushinteger(l, view::entry_key(entry));
                 ffi::lua_pushvalue(l, -2);

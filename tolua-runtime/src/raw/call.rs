@@ -55,6 +55,7 @@ pub(super) struct Native {
 }
 
 /// The C function of every native closure.
+#[inline(never)]
 pub(super) unsafe extern "C-unwind" fn trampoline(l: *mut lua_State) -> c_int {
     // SAFETY: the closure was made with a `Native`, and the state's memory outlasts every call.
     unsafe {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use super::call::Call;
 use super::fault::{Cause, Fault};
-use crate::descriptor::{Function, Parameter, Role, Type};
+use crate::descriptor::{Entry, Function, Parameter, Role, Type};
 use crate::object::Mode;
 
 pub(crate) const NO_OBJECT: &str = "[no object]";
@@ -23,6 +23,21 @@ pub(super) fn failure(place: &str, fault: &Fault) -> String {
     format!("error in {place}.\n{INDENT}{fault}")
 }
 
+/// The message for a panic in a call that went past the trampoline.
+#[cold]
+#[expect(clippy::needless_pass_by_value, reason = "the caller may raise, and so must own nothing afterwards")]
+pub(super) fn panicked(entry: &Entry, fault: Fault) -> String {
+    failure(&place(entry), &fault)
+}
+
+fn place(entry: &Entry) -> String {
+    format!(
+        "{} '{}'",
+        if matches!(entry.role, Role::Get | Role::Set) { "accessing variable" } else { "function" },
+        entry.label
+    )
+}
+
 /// The whole message for a fault in a call.
 #[cold]
 pub(super) fn describe(call: &Call<'_>, fault: &Fault) -> String {
@@ -30,7 +45,7 @@ pub(super) fn describe(call: &Call<'_>, fault: &Fault) -> String {
     let name = entry.label;
     let is_accessor = matches!(entry.role, Role::Get | Role::Set);
     let of_receiver = entry.receiver.is_some() && details.position == Some(call.receiver_index);
-    let place = if is_accessor { format!("accessing variable '{name}'") } else { format!("function '{name}'") };
+    let place = place(entry);
     let bad_argument = |got: &str, want: &str| {
         let number = details.position.unwrap_or_default() - call.receiver_index + 1;
         format!("error in {place}.\n{INDENT}argument #{number} is '{got}'; '{want}' expected.\n")

@@ -5,8 +5,9 @@ use std::ops::RangeInclusive;
 
 use super::call::{Body, Call};
 use super::fault::{Fault, Outcome};
+use super::numeric::{MAX_NUMBERS, Numeric};
 use super::slot::{Slot, kinds};
-use crate::descriptor::{Function, Type};
+use crate::descriptor::{Code, Function, Type};
 
 /// One overload, with what choosing it needs to know.
 pub(crate) struct Candidate {
@@ -36,7 +37,11 @@ impl Candidate {
 
     #[inline]
     fn run(&self, call: &Call<'_>) -> Outcome<c_int> {
-        if self.involves_mlua { call.within_mlua(self.function.body) } else { (self.function.body)(call) }
+        match &self.function.code {
+            Code::Numeric(numeric) => numeric.call(call),
+            Code::Body(body) if self.involves_mlua => call.within_mlua(*body),
+            Code::Body(body) => body(call),
+        }
     }
 
     fn matches_exactly(&self, call: &Call<'_>) -> bool {
@@ -71,9 +76,20 @@ fn is_exactly(slot: Slot<'_>, ty: &Type) -> bool {
 /// The body for an entry with these candidates: the function's own, where there is nothing to decide.
 pub(crate) fn body_for(candidates: &[Candidate]) -> Body {
     match candidates {
-        [only] if !only.involves_mlua => only.function.body,
+        [Candidate { function: Function { code: Code::Body(body), .. }, involves_mlua: false, .. }] => *body,
         _ => dispatch,
     }
+}
+
+/// For each number of arguments, the one overload that takes so many, if it is numeric.
+pub(crate) fn numeric_by_count(candidates: &[Candidate]) -> [Option<&'static Numeric>; MAX_NUMBERS + 1] {
+    std::array::from_fn(|count| {
+        let mut fitting = candidates.iter().filter(|candidate| candidate.arity.contains(&count));
+        match (&fitting.next()?.function.code, fitting.next()) {
+            (Code::Numeric(numeric), None) => Some(numeric),
+            _ => None,
+        }
+    })
 }
 
 #[inline]

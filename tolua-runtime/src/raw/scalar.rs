@@ -8,14 +8,20 @@ use std::ptr::{self, NonNull};
 
 use mlua::ffi::{self, lua_State};
 
+use super::call::Arguments;
+use super::fault::Outcome;
 use super::userdata::{Flags, Instance};
 use super::view::Step;
 use super::vm;
+use crate::convert::Read;
 use crate::descriptor::{Entry, Field};
 use crate::object::{Mode, TypeInfo};
 
 /// A type whose every value a Lua number holds exactly. A boolean is 0 or 1, and no result is 0.
 pub trait Number: Sized {
+    /// Which it is; none for no result.
+    const SCALAR: Option<Scalar>;
+
     /// The value as a number.
     fn to_number(self) -> f64;
     /// The value that a number converts to, by the rules for an argument.
@@ -23,6 +29,8 @@ pub trait Number: Sized {
 }
 
 impl Number for () {
+    const SCALAR: Option<Scalar> = None;
+
     fn to_number(self) -> f64 {
         0.0
     }
@@ -34,12 +42,15 @@ impl Number for () {
 
 macro_rules! scalars {
     ($($name:ident: $ty:ty, $push:ident, $read:ident, $from:expr;)*) => {
+        /// The type of a [`Number`].
         #[derive(Clone, Copy, PartialEq, Eq)]
-        pub(crate) enum Scalar {
-            $($name),*
+        pub enum Scalar {
+            $(#[doc = stringify!($ty)] $name),*
         }
 
         $(impl Number for $ty {
+            const SCALAR: Option<Scalar> = Some(Scalar::$name);
+
             #[inline]
             fn to_number(self) -> f64 {
                 self.into()
@@ -55,6 +66,13 @@ macro_rules! scalars {
             pub(crate) fn of(field: &Field) -> Option<Self> {
                 let id = (field.storage.id)();
                 [$((TypeId::of::<$ty>(), Self::$name)),*].into_iter().find(|(own, _)| *own == id).map(|(_, scalar)| scalar)
+            }
+
+            /// Converts the next argument as a parameter of this type would.
+            pub(super) fn read(self, arguments: &mut Arguments<'_>) -> Outcome<f64> {
+                match self {
+                    $(Self::$name => arguments.required(&<$ty as Read<()>>::TYPE, <$ty as Read<()>>::read).map(Number::to_number)),*
+                }
             }
 
             #[inline(always)]

@@ -280,6 +280,14 @@ impl<'a> Stack<'a> {
     /// May raise. `bytes` is the stack's buffer.
     #[inline(always)]
     pub(super) unsafe fn push_tail(&self, bytes: *const u8) {
+        if !matches!(self.tail.get(), Tail::Closed) {
+            // SAFETY: the caller's promise.
+            unsafe { self.push_deferred(bytes) };
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn push_deferred(&self, bytes: *const u8) {
         // SAFETY: `defer` wrote the bytes that the tail describes.
         unsafe {
             match self.tail.get() {

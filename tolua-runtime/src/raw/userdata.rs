@@ -147,9 +147,17 @@ pub(super) unsafe fn confirm<'a>(
     let head = memory.cast::<Head>();
     // SAFETY: the caller's promise. The tag is read only from a userdata that is large enough.
     unsafe {
-        (size >= size_of::<Head>() && (*head.as_ptr()).tag == tag(head, info))
-            .then(|| Instance { head: HeadRef::new(head), info })
+        if size < size_of::<Head>() || (*head.as_ptr()).tag != tag(head, info) {
+            return not_ours();
+        }
+        Some(Instance { head: HeadRef::new(head), info })
     }
+}
+
+/// Makes the compiler branch, where it would compute both outcomes.
+#[cold]
+fn not_ours<'a>() -> Option<Instance<'a>> {
+    None
 }
 
 /// Makes the new userdata on top ours, with the metatable in registry slot `table`. It holds nothing yet.

@@ -33,11 +33,9 @@ pub(in crate::raw) unsafe extern "C-unwind" fn class_index_event(l: *mut lua_Sta
             return index_past_peer(l, state);
         }
         expect_arguments(l, KEY);
-        match (userdata::identify(l, state, SUBJECT), Name::at(l, KEY)) {
-            (Some(this), Some(name)) => index_object(l, state, this, name, false),
-            (Some(this), None) => index_by_any_key(l, state, this),
-            (None, _) => index_table(l, state),
-        }
+        let Some(this) = userdata::identify(l, state, SUBJECT) else { return index_table(l, state) };
+        let Some(name) = Name::at(l, KEY) else { return index_by_any_key(l, state, this) };
+        index_object(l, state, this, name, false)
     }
 }
 

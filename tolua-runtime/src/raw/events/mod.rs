@@ -15,7 +15,7 @@ use super::chain::{self, call_script};
 use super::state::State;
 use super::userdata::{self, Instance};
 use super::vm::{self, Found};
-use super::{Slot, Stack, call, scalar};
+use super::{Slot, Stack, call, numeric, scalar};
 use crate::descriptor::{Entry, Role, Shelf};
 
 const SUBJECT: c_int = 1;
@@ -37,7 +37,7 @@ unsafe fn expect_arguments(l: *mut lua_State, count: c_int) {
     }
     // SAFETY: the thread is valid.
     unsafe {
-        if vm::top(l) != count {
+        if !vm::holds(l, count) {
             adjust(l, count);
         }
     }
@@ -108,6 +108,24 @@ unsafe fn run_in_place(
     last: c_int,
 ) -> c_int {
     // SAFETY: the caller's frame holds the arguments, and the lookup has left few values above them.
+    unsafe {
+        match this.and_then(|this| numeric::short_cut(l, state, entry, this, first, last)) {
+            Some(results) => results,
+            None => invoke(l, state, entry, this, first, last),
+        }
+    }
+}
+
+#[inline(never)]
+unsafe fn invoke(
+    l: *mut lua_State,
+    state: &State,
+    entry: &'static Entry,
+    this: Option<Instance<'_>>,
+    first: c_int,
+    last: c_int,
+) -> c_int {
+    // SAFETY: the caller's promise.
     unsafe { call::invoke(l, state, entry, this, first, last) }
 }
 

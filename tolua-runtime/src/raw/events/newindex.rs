@@ -21,14 +21,14 @@ pub(in crate::raw) unsafe extern "C-unwind" fn class_newindex_event(l: *mut lua_
     unsafe {
         expect_arguments(l, VALUE);
         let state = State::of_closure(l);
-        match (userdata::identify(l, state, SUBJECT), Name::at(l, KEY)) {
-            (Some(this), Some(name)) => match find_setter(l, state, Reader::of_metatable(l, SUBJECT), name) {
-                Some(setter) => run_setter(l, state, setter, Some(this)),
-                None => write_peer(l, state, this),
-            },
-            (Some(this), None) => write_by_any_key(l, state, Reader::of_metatable(l, SUBJECT), Some(this))
-                .unwrap_or_else(|| write_peer(l, state, this)),
-            (None, _) => write_table(l, state),
+        let Some(this) = userdata::identify(l, state, SUBJECT) else { return write_table(l, state) };
+        let Some(name) = Name::at(l, KEY) else {
+            let written = write_by_any_key(l, state, Reader::of_metatable(l, SUBJECT), Some(this));
+            return written.unwrap_or_else(|| write_peer(l, state, this));
+        };
+        match find_setter(l, state, Reader::of_metatable(l, SUBJECT), name) {
+            Some(setter) => run_setter(l, state, setter, Some(this)),
+            None => write_peer(l, state, this),
         }
     }
 }

@@ -3,6 +3,7 @@
 //! Each is given a full userdata whose metatable the glue has found to be `class`'s. It declines whatever is out of the
 //! ordinary, and the glue then goes the ordinary way, which reports the fault.
 
+use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
@@ -10,12 +11,8 @@ use std::ptr::NonNull;
 use crate::descriptor::{Entry, Role};
 use crate::object::{Mode, TypeInfo};
 use crate::raw::fault::Fault;
-use crate::raw::state::State;
 use crate::raw::userdata::{self, Instance};
-use crate::raw::{message, scalar, vm};
-
-/// How many arguments a `const fn` may have beside `self`.
-pub(super) const ARGUMENTS: usize = 4;
+use crate::raw::{Numeric, message, scalar, vm};
 
 const DECLINED: c_int = 0;
 const DONE: c_int = 1;
@@ -49,38 +46,38 @@ pub(super) unsafe extern "C" fn set(
     }
 }
 
-#[expect(clippy::too_many_arguments, reason = "they travel in registers")]
 pub(super) unsafe extern "C" fn call(
     object: NonNull<c_void>,
     class: &'static TypeInfo,
-    method: &Entry,
-    state: &State,
+    entry: &Entry,
+    method: &Numeric,
     result: &mut f64,
     first: f64,
     second: f64,
     third: f64,
     fourth: f64,
 ) -> c_int {
-    let Some((function, pure)) = method.pure().filter(|_| !state.is_closed()) else { return DECLINED };
-    let mode = function.receiver.unwrap_or(Mode::Write);
     // SAFETY: the glue's promise.
-    let Some(this) = unsafe { instance(object, class) }.and_then(|this| scalar::part(this, method.receiver?, mode))
-    else {
-        return DECLINED;
-    };
+    let this = unsafe { instance(object, class) }.and_then(|this| scalar::part(this, entry.receiver?, method.mode));
+    let Some(this) = this else { return DECLINED };
     // SAFETY: `this` is the method's class and is free to borrow, and a `const fn` cannot reach it in any other way.
-    match catch_unwind(AssertUnwindSafe(|| unsafe { pure(this, [first, second, third, fourth]) })) {
+    match catch_unwind(AssertUnwindSafe(|| unsafe { (method.run)(this, first, second, third, fourth) })) {
         Ok(None) => DECLINED,
         Ok(Some(number)) => {
             *result = canonical(number);
             DONE
         }
         Err(payload) => {
-            let place = format!("function '{}'", method.label);
-            state.glue.panic.replace(Some(message::failure(&place, &Fault::panicked(payload))));
+            PANIC.set(Some(message::panicked(entry, Fault::panicked(payload))));
             PANICKED
         }
     }
+}
+
+/// The entry's method, if it has only one and that is a `const fn` over plain numbers.
+pub(super) fn const_method(entry: &Entry) -> Option<&'static Numeric> {
+    let is_plain = entry.role == Role::Call && entry.candidates.len() == 1 && !entry.is_virtual();
+    entry.numeric.iter().flatten().copied().find(|method| is_plain && method.is_const)
 }
 
 /// The FFI passes a NaN's bits on as they are, and `LuaJIT` would take some for a tagged value.
@@ -89,6 +86,10 @@ fn canonical(number: f64) -> f64 {
     if number.is_nan() { f64::NAN } else { number }
 }
 
-pub(super) static RAISE_PANIC: Entry = Entry::builtin("", Role::Call, None, |call| {
-    Err(Fault::verbatim(call.stack.state.glue.panic.take().unwrap_or_default()))
-});
+thread_local! {
+    /// The message for a panic, on its way from the call that could not raise it to the one that does.
+    static PANIC: Cell<Option<String>> = const { Cell::new(None) };
+}
+
+pub(super) static RAISE_PANIC: Entry =
+    Entry::builtin("", Role::Call, None, |_| Err(Fault::verbatim(PANIC.take().unwrap_or_default())));

@@ -33,7 +33,7 @@ local cast, pointer = ffi.cast, ffi.typeof("void *")
 local get = cast("double (*)(void *, void *, void *)", runtime.get)
 local set = cast("int (*)(void *, void *, void *, double)", runtime.set)
 local call = cast("int (*)(void *, void *, void *, void *, double *, double, double, double, double)", runtime.call)
-local state, result = cast(pointer, light), ffi.new("double[1]")
+local result = ffi.new("double[1]")
 local DONE, PANICKED = 1, 2
 
 ---@type table<table, ffi.cdata*> By class table: its Rust class.
@@ -57,6 +57,20 @@ end
 --
 -- A metatable that holds `index` is one that scripts can see anyway, and in a trace that test costs nothing.
 -- A string that sorts below ":" may be a number.
+
+--- The first raw entry up the chain. None if it has more links than this looks at.
+---@param link table?
+---@param name string
+---@return any
+local function find_slot(link, name)
+  local slot
+  -- each link
+  slot = rawget(link, name)
+  if slot ~= nil then return slot end
+  link = getmetatable(link)
+  if not link then return nil end
+  -- end
+end
 
 ---@param object any
 ---@param key any
@@ -92,6 +106,9 @@ local function index(object, key)
     end
     -- The peer's metatable must not be asked twice.
     return c_index(object, key, light)
+  elseif type(key) == "number" and class_of(own) and not rawget(peers, object) then
+    local getter = find_slot(own, ".geti")
+    if type(getter) == "function" then return getter(object, key) end
   end
   return c_index(object, key)
 end
@@ -127,6 +144,9 @@ local function newindex(object, key, value)
       local entry = boolean_setters[setter]
       if entry and set(object, class, entry, value and 1 or 0) == DONE then return end
     end
+  elseif class and type(key) == "number" then
+    local setter = find_slot(own, ".seti")
+    if type(setter) == "function" then return setter(object, key, value) end
   end
   return c_newindex(object, key, value)
 end
@@ -184,6 +204,7 @@ end
 --- Wraps a `const fn` method. The strings are the Lua types of its result and of its arguments, with "nil" for none.
 ---@param native function
 ---@param entry lightuserdata
+---@param method lightuserdata
 ---@param count integer How many arguments it takes, with `self`.
 ---@param gives string
 ---@param first string
@@ -191,15 +212,15 @@ end
 ---@param third string
 ---@param fourth string
 ---@return function
-function glue.add_method(native, entry, count, gives, first, second, third, fourth)
+function glue.add_method(native, entry, method, count, gives, first, second, third, fourth)
   if not compiling then return native end
-  entry = cast(pointer, entry)
+  entry, method = cast(pointer, entry), cast(pointer, method)
   return function(...)
     local object, a, b, c, d = ...
     local class = compiling and type(object) == "userdata" and class_of(getmetatable(object))
     if class and select("#", ...) == count
       and type(a) == first and type(b) == second and type(c) == third and type(d) == fourth then
-      local status = call(object, class, entry, state, result, as_number(a), as_number(b), as_number(c), as_number(d))
+      local status = call(object, class, entry, method, result, as_number(a), as_number(b), as_number(c), as_number(d))
       if status == DONE then
         if gives == "number" then return result[0] end
         if gives == "boolean" then return result[0] ~= 0 end

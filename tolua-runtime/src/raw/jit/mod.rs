@@ -3,16 +3,15 @@
 mod calls;
 mod libraries;
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::ffi::{CStr, c_int, c_void};
-use std::ptr;
 
 use mlua::ffi::{self, lua_State};
 use mlua::{Function, LightUserData, Lua, Table};
 
 use super::state::State;
-use super::vm;
-use crate::descriptor::{Entry, Role, Type};
+use super::{MAX_NUMBERS, Scalar, vm};
+use crate::descriptor::{Entry, Role};
 use crate::object::TypeInfo;
 
 /// How many links of a chain the glue looks at. The C dispatchers take any that is longer.
@@ -23,8 +22,6 @@ pub(super) struct Glue {
     /// The registry slots of the glue's functions and of its table of peers; 0 while there is no glue.
     functions: Cell<c_int>,
     peers: Cell<c_int>,
-    /// The message for a panic in an FFI call, which could not raise it.
-    panic: RefCell<Option<String>>,
 }
 
 fn source() -> String {
@@ -104,34 +101,33 @@ impl State {
     /// Tells the glue of the entry whose closure is on top, which it may replace.
     ///
     /// # Safety
-    /// May raise. Needs room for nine values.
+    /// May raise. Needs room for ten values.
     pub(super) unsafe fn glue_entry(&self, l: *mut lua_State, entry: &'static Entry) {
-        let pure = entry.pure();
-        let name = if pure.is_some() { c"add_method" } else { c"add_field" };
-        let lua_type = |ty: Option<&Type>| match ty {
-            None | Some(Type::Nothing) => "nil",
-            Some(Type::Boolean) => "boolean",
+        let method = calls::const_method(entry);
+        let name = if method.is_some() { c"add_method" } else { c"add_field" };
+        let lua_type = |scalar| match scalar {
+            None => "nil",
+            Some(Scalar::Bool) => "boolean",
             Some(_) => "number",
         };
         // SAFETY: the caller's promise.
         unsafe {
-            if (pure.is_none() && entry.scalar.is_none()) || !self.insert_glue_function(l, name, 1) {
+            if (method.is_none() && entry.scalar.is_none()) || !self.insert_glue_function(l, name, 1) {
                 return;
             }
             let function = ffi::lua_gettop(l) - 1;
-            ffi::lua_pushlightuserdata(l, ptr::from_ref(entry).cast_mut().cast());
-            if let Some((method, _)) = pure {
+            ffi::lua_pushlightuserdata(l, light(entry).0);
+            if let Some(method) = method {
+                ffi::lua_pushlightuserdata(l, light(method).0);
                 ffi::lua_pushinteger(l, method.parameters.iter().fold(1, |count, _| count + 1));
-                let arguments = (0..calls::ARGUMENTS).map(|place| method.parameters.get(place).map(|it| &it.ty));
-                for ty in [Some(&method.result)].into_iter().chain(arguments) {
-                    vm::push_bytes(l, lua_type(ty).as_bytes());
-                }
+                let arguments = (0..MAX_NUMBERS).map(|place| method.parameters.get(place).copied());
+                [method.result]
+                    .into_iter()
+                    .chain(arguments)
+                    .for_each(|scalar| vm::push_bytes(l, lua_type(scalar).as_bytes()));
             } else {
                 ffi::lua_pushboolean(l, (entry.role == Role::Set).into());
-                ffi::lua_pushboolean(
-                    l,
-                    entry.field.is_some_and(|field| matches!(field.storage.ty, Type::Boolean)).into(),
-                );
+                ffi::lua_pushboolean(l, matches!(entry.scalar, Some((Scalar::Bool, _))).into());
             }
             ffi::lua_call(l, ffi::lua_gettop(l) - function, 1);
         }

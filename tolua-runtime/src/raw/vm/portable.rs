@@ -54,6 +54,20 @@ pub(crate) unsafe fn number(l: *mut lua_State, index: c_int) -> Option<f64> {
     unsafe { super::convert_number(l, index) }
 }
 
+/// A number, with no coercion.
+#[inline(always)]
+pub(crate) unsafe fn plain_number(l: *mut lua_State, index: c_int) -> Option<f64> {
+    // SAFETY: the caller's promise.
+    unsafe { (ffi::lua_type(l, index) == ffi::LUA_TNUMBER).then(|| ffi::lua_tonumber(l, index)) }
+}
+
+/// Whether the frame holds exactly this many values.
+#[inline(always)]
+pub(crate) unsafe fn holds(l: *mut lua_State, count: c_int) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { ffi::lua_gettop(l) == count }
+}
+
 /// The integer that most numbers convert to.
 #[inline(always)]
 pub(crate) unsafe fn integer(l: *mut lua_State, index: c_int) -> Option<i64> {

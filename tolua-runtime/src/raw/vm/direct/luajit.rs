@@ -178,7 +178,6 @@ impl Value {
 
     /// The value must be a collectable `T`.
     #[inline(always)]
-    #[expect(clippy::cast_possible_truncation, reason = "this file is only for 64 bits")]
     pub(super) unsafe fn object<T>(self) -> NonNull<T> {
         // SAFETY: the caller's promise.
         unsafe { NonNull::new_unchecked(ptr::with_exposed_provenance_mut((self.0 & ((1 << TAG_SHIFT) - 1)) as usize)) }

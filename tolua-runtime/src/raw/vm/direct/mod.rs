@@ -108,6 +108,18 @@ pub(crate) unsafe fn number(l: *mut lua_State, index: c_int) -> Option<f64> {
 }
 
 #[inline(always)]
+pub(crate) unsafe fn plain_number(l: *mut lua_State, index: c_int) -> Option<f64> {
+    // SAFETY: the caller's promise.
+    unsafe { at(l, index) }.number()
+}
+
+#[inline(always)]
+pub(crate) unsafe fn holds(l: *mut lua_State, count: c_int) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { layout::base(l).wrapping_offset(count as isize) == *layout::top(l) }
+}
+
+#[inline(always)]
 pub(crate) unsafe fn integer(l: *mut lua_State, index: c_int) -> Option<i64> {
     #[cold]
     unsafe fn convert(l: *mut lua_State, index: c_int) -> Option<i64> {
@@ -220,8 +232,8 @@ impl Reader {
 
     #[inline(always)]
     pub(crate) unsafe fn of_metatable(l: *mut lua_State, index: c_int) -> Option<Self> {
-        // SAFETY: the caller has our userdata there.
-        let (_, metatable) = unsafe { layout::Userdata::size_and_metatable(at(l, index).object()) }?;
+        // SAFETY: the caller has our userdata there, which has the layout that ours have.
+        let (_, metatable) = unsafe { layout::Userdata::size_and_metatable(at(l, index).object()).unwrap_unchecked() };
         NonNull::new(metatable).map(|table| Self { l, table })
     }
 
