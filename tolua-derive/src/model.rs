@@ -64,6 +64,7 @@ pub enum Body {
     },
     Enum {
         variants: Vec<(Ident, Name)>,
+        docs: Vec<TokenStream>,
         scoped: bool,
     },
     Flags {
@@ -110,6 +111,8 @@ pub struct Shape {
     pub fields: Vec<Field>,
     /// The fields that are not keys, and take their type's default.
     pub hidden: Vec<(Member, Type)>,
+    /// A variant's doc comment.
+    pub doc: Option<TokenStream>,
 }
 
 /// A `#[lua_methods]` block.

@@ -43,6 +43,7 @@ pub fn member(function: &Function) -> TokenStream {
         _ => routes::result_type(&function.result),
     };
     let (body, pure) = (body(function), optional(pure(function)));
+    let chains = matches!(function.delivery, Delivery::Chain);
     quote! {
         #conditions
         __private::Member::Function(__private::Function {
@@ -54,6 +55,7 @@ pub fn member(function: &Function) -> TokenStream {
             body: #body,
             pure: #pure,
             is_virtual: #is_virtual,
+            chains: #chains,
             doc: #doc,
         }),
     }

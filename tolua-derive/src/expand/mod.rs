@@ -106,7 +106,7 @@ fn instance(declaration: &Declaration, instance: &Instance) -> TokenStream {
     let parts = match &declaration.body {
         Body::Class(body) => class::class(body, &class, type_name, &nesting, is_remote),
         Body::Record { tag, shapes } => plain::record(tag.as_ref(), shapes),
-        Body::Enum { variants, scoped } => plain::enumeration(variants, *scoped),
+        Body::Enum { variants, docs, scoped } => plain::enumeration(variants, docs, *scoped),
         Body::Flags { prefix, scoped } => plain::flags(&class, prefix, *scoped),
     };
     let rust_name = format!("::{}", types::text(&instance.ty));

@@ -51,6 +51,12 @@ pub fn from_table(shape: &Shape) -> TokenStream {
     quote!(|__slot| __private::read_shape(__slot, #keys, |__fields| #build))
 }
 
+pub fn keys_and_defaults(shape: &Shape) -> TokenStream {
+    let names = shape.fields.iter().map(|field| &field.name.text);
+    let defaults = shape.fields.iter().map(|field| optional(field.default.as_ref().map(types::text)));
+    quote!(&[#((#names, #defaults)),*])
+}
+
 pub fn record(tag: Option<&Name>, shapes: &[Shape]) -> Parts {
     let descriptors = shapes.iter().map(|shape| {
         let tag = optional(tag.zip(shape.variant.as_ref()).map(|(tag, (_, name))| {
@@ -62,7 +68,10 @@ pub fn record(tag: Option<&Name>, shapes: &[Shape]) -> Parts {
             quote!(__private::Parameter { name: #name, ty: #ty, default: #default })
         });
         let keys = keys(shape);
-        quote!(__private::Shape { tag: #tag, keys: #keys, values: const { &[#(#values),*] } })
+        let (docs, doc) = (shape.fields.iter().map(|field| &field.doc), shape.doc.clone().unwrap_or(quote!("")));
+        quote!(__private::Shape {
+            tag: #tag, keys: #keys, values: const { &[#(#values),*] }, key_docs: &[#(#docs),*], doc: #doc,
+        })
     });
     let parts = shapes.iter().flat_map(|shape| {
         shape.fields.iter().enumerate().map(|(place, Field { member, ty, .. })| {
@@ -100,7 +109,7 @@ pub fn record(tag: Option<&Name>, shapes: &[Shape]) -> Parts {
     }
 }
 
-pub fn enumeration(variants: &[(Ident, Name)], scoped: bool) -> Parts {
+pub fn enumeration(variants: &[(Ident, Name)], docs: &[TokenStream], scoped: bool) -> Parts {
     let (idents, names): (Vec<_>, Vec<_>) = variants.iter().map(|(ident, name)| (ident, &name.text)).unzip();
     // With braces, a variant that is declared as `A()` or `A {}` is made too.
     let variants: Vec<_> = idents.iter().map(|ident| quote_spanned!(at(ident)=> __Class::#ident {})).collect();
@@ -109,12 +118,13 @@ pub fn enumeration(variants: &[(Ident, Name)], scoped: bool) -> Parts {
     let from = quote! {
         #(if __value == #values { ::core::option::Option::Some(#variants) } else)* { ::core::option::Option::None }
     };
-    numbered(&list, scoped, &from, &quote!(match *self { #(#variants => #values,)* }))
+    numbered(&list, Some(docs), scoped, &from, &quote!(match *self { #(#variants => #values,)* }))
 }
 
 pub fn flags(ty: &TokenStream, prefix: &str, scoped: bool) -> Parts {
     let parts = numbered(
         &quote!(|| (__FLAGS.values)(#prefix)),
+        None,
         scoped,
         &quote!((__FLAGS.from_value)(__value)),
         &quote!((__FLAGS.to_value)(self)),
@@ -126,9 +136,17 @@ pub fn flags(ty: &TokenStream, prefix: &str, scoped: bool) -> Parts {
     }
 }
 
-fn numbered(values: &TokenStream, scoped: bool, from_value: &TokenStream, to_value: &TokenStream) -> Parts {
+/// A flag set has no `docs`.
+fn numbered(
+    values: &TokenStream,
+    docs: Option<&[TokenStream]>,
+    scoped: bool,
+    from_value: &TokenStream,
+    to_value: &TokenStream,
+) -> Parts {
+    let (is_flags, docs) = (docs.is_none(), docs.unwrap_or_default());
     Parts {
-        kind: quote!(__private::Kind::Enum { values: #values, scoped: #scoped }),
+        kind: quote!(__private::Kind::Enum { values: #values, scoped: #scoped, is_flags: #is_flags, docs: &[#(#docs),*] }),
         impls: quote! {
             #[automatically_derived]
             impl __private::Enumeration<__Self> for __Class {

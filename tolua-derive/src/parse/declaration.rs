@@ -232,7 +232,8 @@ fn enumeration(data: &DataEnum, options: &mut Options<'_>, case: Case, errors: &
     {
         let prefixed = |name: Name| Name { text: prefix(options) + &name.text, ..name };
         let variants = data.variants.iter().map(|variant| (variant.ident.clone(), prefixed(name(variant)))).collect();
-        return Body::Enum { variants, scoped: options.has("scoped") };
+        let docs = data.variants.iter().map(|variant| doc(&variant.attrs)).collect();
+        return Body::Enum { variants, docs, scoped: options.has("scoped") };
     }
     for option in ["prefix", "scoped"] {
         options.forbid(option, &format!("`{option}` is for an enum of constants; this one crosses as a table"));
@@ -241,6 +242,7 @@ fn enumeration(data: &DataEnum, options: &mut Options<'_>, case: Case, errors: &
     let field_case = if case == Case::Camel { case } else { Case::AsWritten };
     let shapes = data.variants.iter().map(|variant| Shape {
         variant: Some((variant.ident.clone(), name(variant))),
+        doc: Some(doc(&variant.attrs)),
         ..shape(&variant.fields, false, field_case, errors)
     });
     let tag = options.text("tag").map_or_else(|| Name::fixed("kind", data.enum_token.span), Name::literal);

@@ -61,6 +61,8 @@ pub enum Kind {
         base: Option<DefinitionRef>,
         /// Whether its objects refuse keys that they do not declare.
         sealed: bool,
+        /// If a table is accepted in its place: each field that is read from it, and the source text of its default.
+        table_keys: Option<&'static [(&'static str, Option<&'static str>)]>,
     },
     /// Named integers.
     Enum {
@@ -68,6 +70,10 @@ pub enum Kind {
         values: fn() -> Vec<(String, i128)>,
         /// Whether they go in a table of their own, not in the enclosing scope.
         scoped: bool,
+        /// Whether they may be combined.
+        is_flags: bool,
+        /// Their doc comments. A flag set has none, because the derive does not see its constants.
+        docs: &'static [&'static str],
     },
     /// Crosses as a plain table; an enum that carries data has a shape for each variant.
     Record(&'static [Shape]),
@@ -83,6 +89,10 @@ pub struct Shape {
     pub keys: &'static [&'static CStr],
     /// What each of those holds.
     pub values: &'static [Parameter],
+    /// Their doc comments.
+    pub key_docs: &'static [&'static str],
+    /// The variant's doc comment.
+    pub doc: &'static str,
 }
 
 /// Something that a definition holds.
@@ -130,6 +140,8 @@ pub struct Function {
     pub pure: Option<Pure>,
     /// Whether it is `virtual` or an `override`.
     pub is_virtual: bool,
+    /// Whether it returns `self` in place of nothing.
+    pub chains: bool,
     /// The doc comment.
     pub doc: &'static str,
 }

@@ -75,7 +75,7 @@ impl Claims<'_> {
                 self.claim_key(&scope, declared.name, definition).and_then(|()| self.claim_members(&own, definition))
             }
             Kind::Module => self.claim_one_table(&own, who).and_then(|()| self.claim_members(&own, definition)),
-            Kind::Enum { values, scoped } => {
+            Kind::Enum { values, scoped, .. } => {
                 if scoped {
                     self.claim_one_table(&own, who)?;
                 }

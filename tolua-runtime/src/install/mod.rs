@@ -67,7 +67,7 @@ impl Installer<'_> {
                 self.common.ledger.once(self.lua, (&scope, definition), std::iter::once(declared.name), put)?;
                 if scope.raw_get::<Value>(declared.name)?.is_nil() { put() } else { Ok(()) }
             }
-            Kind::Enum { values, scoped } => {
+            Kind::Enum { values, scoped, .. } => {
                 let (table, values) =
                     (if scoped { self.submodule(&scope()?, declared.name)? } else { scope()? }, values());
                 self.common.ledger.once(self.lua, (&table, definition), values.iter().map(|(name, _)| &**name), || {
