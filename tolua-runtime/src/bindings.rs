@@ -1,11 +1,13 @@
 //! A set of things to give to Lua.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 
 use mlua::{Lua, Table};
 
 use crate::class::LuaType;
 use crate::descriptor::{Definition, Kind, Member, Scope, Type};
+use crate::stubs;
 
 /// The classes, enums and modules that an engine offers. One set can be installed in any number of states.
 ///
@@ -60,6 +62,45 @@ impl Bindings {
     pub fn install_into(&self, lua: &Lua, environment: &Table) -> mlua::Result<()> {
         crate::install::install(lua, environment, &self.definitions())?;
         if self.class_helpers { crate::cocos::install_class_helpers(lua, environment) } else { Ok(()) }
+    }
+
+    /// Writes definitions for the Lua language server into `folder`, which is made if need be.
+    ///
+    /// Each file starts with a line that marks it as generated. Marked files that these bindings no longer produce are
+    /// deleted, so give each set a folder of its own. Other files are left alone.
+    ///
+    /// # Errors
+    /// As [`Bindings::stubs`], if the folder cannot be written, or if an unmarked file has a name that is needed.
+    pub fn write_stubs(&self, folder: impl AsRef<Path>) -> mlua::Result<()> {
+        stubs::replace_in_folder(folder.as_ref(), &self.stubs()?)
+    }
+
+    /// The text that [`Bindings::write_stubs`] writes, by file name. It is the same on every run.
+    ///
+    /// # Errors
+    /// If two members of one class or module have one name.
+    pub fn stubs(&self) -> mlua::Result<BTreeMap<String, String>> {
+        Ok(stubs::lua_files(&self.pages()?))
+    }
+
+    /// Writes an API reference for scripters, in Markdown. It replaces `file`, and makes its folder if need be.
+    ///
+    /// # Errors
+    /// As [`Bindings::stubs`], or if the file cannot be written.
+    pub fn write_reference(&self, file: impl AsRef<Path>) -> mlua::Result<()> {
+        stubs::write_file(file.as_ref(), &self.reference()?)
+    }
+
+    /// The text that [`Bindings::write_reference`] writes.
+    ///
+    /// # Errors
+    /// As [`Bindings::stubs`].
+    pub fn reference(&self) -> mlua::Result<String> {
+        Ok(stubs::reference(&self.pages()?))
+    }
+
+    fn pages(&self) -> mlua::Result<Vec<stubs::Page>> {
+        stubs::pages(&self.definitions(), self.class_helpers).map_err(mlua::Error::runtime)
     }
 
     /// The roots and all that they mention, each after its bases, in an order that depends only on the source.

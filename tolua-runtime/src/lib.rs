@@ -43,6 +43,7 @@ mod object;
 #[doc(hidden)]
 pub mod private;
 mod raw;
+mod stubs;
 mod traced;
 mod variable;
 mod virtual_method;
@@ -67,3 +68,7 @@ pub mod prelude {
         Bindings, Callback, ConstObj, Lent, LuaClass, LuaTrace, Obj, Result, WeakObj, lua_methods, lua_module,
     };
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/editor.md")]
+mod editor_guide {}
