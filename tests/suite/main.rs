@@ -34,6 +34,7 @@ mod references;
 mod remote;
 mod round_trips;
 mod shapes;
+mod stubs;
 mod support;
 mod tables;
 mod text;
