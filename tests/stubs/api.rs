@@ -261,7 +261,6 @@ pub enum Align {
 /// ``` never closed
 #[derive(LuaClass, Default)]
 #[lua(name = "odd one", type_name = "integer")]
-#[expect(clippy::doc_markdown, reason = "the doc is what is being tested")]
 pub struct Awkward {
     pub end: i32,
     pub private: bool,
