@@ -224,6 +224,15 @@ impl Sprite {
     fn from_file(_path: &str) -> Self {
         Self::default()
     }
+
+    pub fn area(width: f64, height: f64, scale: f64) -> f64 {
+        width * height * scale
+    }
+
+    #[lua(name = "area")]
+    fn area_of(size: Size) -> f64 {
+        size.width * size.height
+    }
 }
 
 #[derive(LuaClass, Default)]

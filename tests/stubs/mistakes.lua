@@ -14,6 +14,7 @@ node.action = "dance" -- expect: assign-type-mismatch
 sprite.blend = 7 -- expect: assign-type-mismatch
 cc.Sprite:create() -- expect: undefined-field
 cc.Sprite:load(true) -- expect: param-type-mismatch
+cc.Sprite:area(1, "tall", 3) -- expect: param-type-mismatch
 cc.media.audio.paly() -- expect: undefined-field
 print(cc.Blend.Alhpa) -- expect: undefined-field
 print((cc.Vec2(1) + cc.Vec2(2)).z) -- expect: undefined-field

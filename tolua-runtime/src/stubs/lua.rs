@@ -197,24 +197,28 @@ impl<'a> File<'a> {
 
     fn function(&mut self, function: &Function) {
         for signature in &function.overloads {
-            let has_self = function.style != Style::Free;
-            let by_colon = has_self && !signature.chains && names::is_identifier(function.name) && self.is_dotted();
-            self.doc(&signature.doc);
-            self.annotations(signature, has_self && !by_colon);
+            self.definition(function.name, signature, function.style != Style::Free);
+            // With `@overload` here, the language server would miscount the parameters of the other overloads.
             if function.style == Style::Static {
-                self.line(format!("---@overload {}", function_type(None, signature)));
+                self.definition(function.name, signature, false);
             }
-            let this = (has_self && !by_colon).then(|| "self".to_owned());
-            let parameters = list(this.into_iter().chain(signature.parameters.iter().map(|it| it.name.clone())));
-            let place = names::index(&self.table, function.name);
-            self.last_line(if by_colon {
-                format!("function {}:{}({parameters}) end", self.table, function.name)
-            } else if place.contains('[') {
-                format!("{place} = function({parameters}) end")
-            } else {
-                format!("function {place}({parameters}) end")
-            });
         }
+    }
+
+    fn definition(&mut self, name: &str, signature: &Signature, has_self: bool) {
+        let by_colon = has_self && !signature.chains && names::is_identifier(name) && self.is_dotted();
+        self.doc(&signature.doc);
+        self.annotations(signature, has_self && !by_colon);
+        let this = (has_self && !by_colon).then(|| "self".to_owned());
+        let parameters = list(this.into_iter().chain(signature.parameters.iter().map(|it| it.name.clone())));
+        let place = names::index(&self.table, name);
+        self.last_line(if by_colon {
+            format!("function {}:{name}({parameters}) end", self.table)
+        } else if place.contains('[') {
+            format!("{place} = function({parameters}) end")
+        } else {
+            format!("function {place}({parameters}) end")
+        });
     }
 
     /// Whether a `function` statement can name the page's table.
