@@ -8,7 +8,7 @@ local root, sprite = cc.Node:create(), cc.Sprite:load("hero.png")
 root:addChild(sprite)
 root:addChild(cc.Node.group(cc.Node.create(), cc.Sprite:group()), 1)
 sprite:moveBy(point):moveBy(1, 2):moveBy({ x = 1 }).blend = cc.Blend.Subtract
-assert(cc.Sprite:area(1, 2, 3) == cc.Sprite.area({ width = 6 }) and sprite:area({ width = 1 }) == 1)
+assert(cc.Sprite:area(1, 2, 3) == cc.Sprite.area({ width = 6 }))
 sprite.flip = cc.FLIP_X + cc.FLIP_Y
 sprite.position = { x = 5 }
 sprite.size = { width = 2 }

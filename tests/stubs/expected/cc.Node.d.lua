@@ -32,8 +32,12 @@ cc.Node = {}
 --- Makes a parent for the nodes.
 ---@param ... cc.Node
 ---@return cc.Node
----@overload fun(...: cc.Node): cc.Node
 function cc.Node:group(...) end
+
+--- Makes a parent for the nodes.
+---@param ... cc.Node
+---@return cc.Node
+function cc.Node.group(...) end
 
 --- Moves it by an offset.
 ---@generic Self

@@ -10,3 +10,23 @@ cc.Sprite = {}
 ---@field load fun(self: cc.Sprite, path: string): cc.Sprite
 ---@field load fun(path: string): cc.Sprite
 cc.Sprite = {}
+
+---@param width number
+---@param height number
+---@param scale number
+---@return number
+function cc.Sprite:area(width, height, scale) end
+
+---@param width number
+---@param height number
+---@param scale number
+---@return number
+function cc.Sprite.area(width, height, scale) end
+
+---@param size cc.Size
+---@return number
+function cc.Sprite:area(size) end
+
+---@param size cc.Size
+---@return number
+function cc.Sprite.area(size) end
