@@ -1,1 +1,7 @@
-//! Empty. trybuild passes the choice of VM on to its cases only through a library of the package under test.
+//! Runs the manual's samples as doctests. trybuild also needs a library here, to pass on the choice of VM.
+
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../docs/editor.md")]
+    mod editor {}
+}

@@ -51,6 +51,7 @@ pub fn member(function: &Function) -> TokenStream {
         let body = body(function);
         quote!(__private::Code::Body(#body))
     });
+    let chains = matches!(function.delivery, Delivery::Chain);
     quote! {
         #conditions
         __private::Member::Function(__private::Function {
@@ -61,6 +62,7 @@ pub fn member(function: &Function) -> TokenStream {
             result: #result,
             code: #code,
             is_virtual: #is_virtual,
+            chains: #chains,
             doc: #doc,
         }),
     }

@@ -17,5 +17,5 @@ pub use counted::AnyObj;
 pub(crate) use counted::AnyWeak;
 pub(crate) use cycles::destroy_unreachable;
 pub use info::{Ownership, TypeInfo};
-pub(crate) use trace::{Edge, edges_of};
+pub(crate) use trace::{Edge, edges_of, has_edges};
 pub use trace::{Trace, TraceForm, Tracer};

@@ -25,16 +25,25 @@ pub(crate) enum Edge {
 #[derive(Default)]
 pub struct Tracer {
     edges: Vec<Edge>,
+    /// Set if it is only asked whether there are any.
+    found: Option<bool>,
     depth: u8,
 }
 
 impl Tracer {
     pub(crate) fn object(&mut self, object: &AnyObj) {
-        self.edges.push(Edge::Object(object.downgrade()));
+        self.add(|| Edge::Object(object.downgrade()));
     }
 
     pub(crate) fn other(&mut self, other: &Rc<impl Any>) {
-        self.edges.push(Edge::Other(Rc::downgrade(other) as Weak<_>));
+        self.add(|| Edge::Other(Rc::downgrade(other) as Weak<_>));
+    }
+
+    fn add(&mut self, edge: impl FnOnce() -> Edge) {
+        match &mut self.found {
+            Some(found) => *found = true,
+            None => self.edges.push(edge()),
+        }
     }
 
     /// Traces a struct's field, if its type can be traced.
@@ -103,7 +112,22 @@ impl<T> TraceForm<T> {
 /// # Safety
 /// The cell has not been freed.
 pub(crate) unsafe fn edges_of(cell: NonNull<Header>) -> Option<Vec<Edge>> {
-    let mut tracer = Tracer::default();
+    // SAFETY: the caller's promise.
+    unsafe { trace(cell, Tracer::default()) }.map(|tracer| tracer.edges)
+}
+
+/// Whether [`edges_of`] would list any.
+///
+/// # Safety
+/// The cell has not been freed.
+#[inline]
+pub(crate) unsafe fn has_edges(cell: NonNull<Header>) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { trace(cell, Tracer { found: Some(false), ..Tracer::default() }) }.is_some_and(|it| it.found == Some(true))
+}
+
+#[inline]
+unsafe fn trace(cell: NonNull<Header>, mut tracer: Tracer) -> Option<Tracer> {
     // SAFETY: the value is borrowed, and the form is its own type's.
     unsafe {
         let _borrow = Header::borrow(cell, Mode::Read).ok()?;
@@ -111,5 +135,5 @@ pub(crate) unsafe fn edges_of(cell: NonNull<Header>) -> Option<Vec<Edge>> {
             (form.trace)(Header::value(cell), &mut tracer);
         }
     }
-    Some(tracer.edges)
+    Some(tracer)
 }
