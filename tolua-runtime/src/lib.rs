@@ -35,6 +35,8 @@ mod class;
 pub mod cocos;
 mod convert;
 mod descriptor;
+#[cfg(feature = "module")]
+mod entry_point;
 mod handle;
 mod install;
 mod lend;

@@ -19,6 +19,8 @@ pub use crate::descriptor::{
     Shape, Storage, Type,
 };
 pub use crate::object::{AnyObj, Mode, Ownership, Trace, Tracer, TypeInfo};
+#[cfg(feature = "module")]
+pub use crate::raw::open_module;
 pub use crate::raw::{Arguments, Call, Fault, Number, Numeric, Outcome, Scalar, Slot};
 pub use crate::virtual_method::{Above, HasVirtual, Here, Override, Virtual, as_class, overridden_name};
 

@@ -7,6 +7,7 @@ use mlua::{Error, Lua, Result, Table, Value};
 
 use super::common::{self, Common};
 use super::entries;
+use super::neighbours::foreign_class;
 use super::scope::segments;
 use crate::convert::{into_mlua, reported};
 use crate::descriptor::{Definition, Kind, Scope, Shelf};
@@ -69,6 +70,11 @@ impl Claims<'_> {
         match declared.kind {
             Kind::Record(_) => Ok(()),
             Kind::Class { info, .. } => {
+                if let Value::Table(table) = self.find(&own)?
+                    && let Some(other) = foreign_class(self.lua, &table)?
+                {
+                    return Err(clash(&own, who, &other));
+                }
                 if let Some(other) = self.occupant(&own, info)? {
                     return Err(clash(&own, who, other));
                 }

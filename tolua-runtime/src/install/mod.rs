@@ -4,6 +4,7 @@ mod check;
 mod class;
 mod common;
 mod ledger;
+mod neighbours;
 mod scope;
 
 use mlua::{Lua, Result, Table, Value};
@@ -50,7 +51,7 @@ impl Installer<'_> {
             members: &[],
             doc: "",
         });
-        self.fill_module(&self.submodule(self.root, "tolua")?, &TOLUA, &crate::raw::TOLUA_FUNCTIONS)
+        self.fill_tolua_table(&self.submodule(self.root, "tolua")?, &TOLUA)
     }
 
     /// Makes the definition visible in its scope.

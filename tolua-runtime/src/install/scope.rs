@@ -3,6 +3,7 @@
 use mlua::{Result, Table, Value};
 
 use super::Installer;
+use super::neighbours::foreign_class;
 use crate::descriptor::{Definition, Entry};
 use crate::raw::Event;
 
@@ -34,7 +35,8 @@ impl Installer<'_> {
     ) -> Result<()> {
         self.common.ledger.once(self.lua, (module, owner), entries.iter().map(|entry| entry.key), || {
             // A class table runs its accessors already.
-            if self.fill(module, entries)? && self.state.class_of_table(module).is_none() {
+            let is_class = self.state.class_of_table(module).is_some() || foreign_class(self.lua, module)?.is_some();
+            if self.fill(module, entries)? && !is_class {
                 self.give_variables(module)?;
             }
             Ok(())

@@ -133,3 +133,13 @@ impl Stack<'_> {
         Ok(())
     }
 }
+
+/// Runs `open` with `l` as mlua's current thread, and pushes its result.
+///
+/// # Safety
+/// `l` is running a C function whose frames own nothing. May raise.
+#[cfg(feature = "module")]
+pub(super) unsafe fn enter_module(l: *mut ffi::lua_State, open: impl FnOnce(&Lua) -> mlua::Result<mlua::Value>) {
+    // SAFETY: the caller's promise.
+    unsafe { Lua::entrypoint1(l, open) };
+}

@@ -23,14 +23,19 @@ mod iterator;
 #[cfg_attr(jit_glue, path = "jit/mod.rs")]
 #[cfg_attr(not(jit_glue), path = "jit/absent.rs")]
 mod jit;
+#[cfg(feature = "module")]
+mod loader;
 mod message;
 mod mirror;
+mod neighbours;
 mod numeric;
 mod objects;
 mod overload;
 mod ownership;
 mod peer;
 mod property;
+#[cfg(feature = "module")]
+mod resident;
 mod scalar;
 mod slot;
 mod stack;
@@ -52,6 +57,9 @@ pub use fault::{Fault, Outcome};
 pub(crate) use finalizer::COLLECTOR;
 pub(crate) use function::ScriptFunction;
 pub(crate) use iterator::{ITERATOR, ITERATOR_STEP};
+#[cfg(feature = "module")]
+pub use loader::open_module;
+pub(crate) use neighbours::NEIGHBOUR_TESTS;
 pub(crate) use numeric::MAX_NUMBERS;
 pub use numeric::Numeric;
 pub(crate) use objects::Terms;

@@ -168,6 +168,9 @@ impl<'a> Slot<'a> {
                 instance.info.name.into()
             };
         }
+        if let Some(name) = self.foreign_type_name() {
+            return name.into();
+        }
         let l = self.stack.l;
         // SAFETY: the index is valid, there is room, and a raw read does not raise.
         unsafe {

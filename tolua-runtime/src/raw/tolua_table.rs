@@ -53,7 +53,7 @@ fn nil(call: &Call<'_>) -> Outcome<c_int> {
     Ok(1)
 }
 
-fn without_const(name: &[u8]) -> &[u8] {
+pub(super) fn without_const(name: &[u8]) -> &[u8] {
     name.strip_prefix(b"const ").unwrap_or(name)
 }
 

@@ -33,7 +33,12 @@ pub(in crate::raw) unsafe extern "C-unwind" fn module_index_event(l: *mut lua_St
     unsafe {
         let state = State::of_closure(l);
         match find(l, state, KEY) {
-            Ok(getter) => run_getter(l, state, getter, None),
+            Ok(getter) if chain::native(state, getter).is_some() => run_getter(l, state, getter, None),
+            Ok(getter) => {
+                getter.push(l);
+                // A C++ tolua++ keeps an array here, as the table that scripts index.
+                if ffi::lua_type(l, -1) == ffi::LUA_TTABLE { 1 } else { chain::call_top(l, state, &[SUBJECT, KEY]) }
+            }
             Err(ffi::LUA_TNIL) => 1,
             Err(ffi::LUA_TFUNCTION) => chain::call_top(l, state, &[SUBJECT, KEY]),
             Err(_) => {
