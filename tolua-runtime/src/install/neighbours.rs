@@ -15,6 +15,18 @@ pub(super) fn foreign_class(lua: &Lua, table: &Table) -> Result<Option<String>> 
     Ok(name.as_string().map(mlua::LuaString::to_string_lossy))
 }
 
+/// Whether another binder's events run the table's accessors, and so will run ours.
+///
+/// They must stay. When tolua++ reopens a module and finds other events it chains to them, and ours would chain back.
+pub(super) fn neighbour_serves(lua: &Lua, table: &Table) -> Result<bool> {
+    let Some(metatable) = table.metatable() else { return Ok(false) };
+    let is_native = |event: &str| -> Result<bool> {
+        Ok(metatable.raw_get::<Value>(event)?.as_function().is_some_and(|function| function.info().what == "C"))
+    };
+    let has_variables = table.raw_get::<Value>(".get")?.is_table();
+    Ok((has_variables && is_native("__index")? && is_native("__newindex")?) || foreign_class(lua, table)?.is_some())
+}
+
 impl Installer<'_> {
     /// Fills the `tolua` table. The functions that it had go on serving what is not ours.
     pub(super) fn fill_tolua_table(&self, table: &Table, owner: &'static Definition) -> Result<()> {

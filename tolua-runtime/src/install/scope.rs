@@ -3,7 +3,7 @@
 use mlua::{Result, Table, Value};
 
 use super::Installer;
-use super::neighbours::foreign_class;
+use super::neighbours::neighbour_serves;
 use crate::descriptor::{Definition, Entry};
 use crate::raw::Event;
 
@@ -35,8 +35,8 @@ impl Installer<'_> {
     ) -> Result<()> {
         self.common.ledger.once(self.lua, (module, owner), entries.iter().map(|entry| entry.key), || {
             // A class table runs its accessors already.
-            let is_class = self.state.class_of_table(module).is_some() || foreign_class(self.lua, module)?.is_some();
-            if self.fill(module, entries)? && !is_class {
+            let is_served = self.state.class_of_table(module).is_some() || neighbour_serves(self.lua, module)?;
+            if self.fill(module, entries)? && !is_served {
                 self.give_variables(module)?;
             }
             Ok(())

@@ -12,6 +12,9 @@ use super::{bridge, resident, vm};
 /// Its address is the registry key of the thread that mlua calls on. Each library has its own.
 static HOME: u8 = 0;
 
+/// Its address is the registry key of a userdata that is finalized just before mlua's data, and then of `false`.
+static OPEN: u8 = 0;
+
 /// The body of a `luaopen_` function.
 ///
 /// # Safety
@@ -22,10 +25,18 @@ pub unsafe fn open_module<R: IntoLua>(l: *mut lua_State, open: fn(&Lua) -> mlua:
         if !resident::keep_library_loaded() {
             refuse(l, "the module cannot keep its library loaded");
         }
+        let watch = ffi::lua_rawgetp(l, ffi::LUA_REGISTRYINDEX, (&raw const OPEN).cast());
+        ffi::lua_pop(l, 1);
+        if watch == ffi::LUA_TBOOLEAN {
+            refuse(l, "the Lua state is closing");
+        }
         let home = home_thread(l);
         // mlua panics if Lua has no memory for its tables.
         if catch_unwind(|| _ = Lua::get_or_init_from_ptr(home)).is_err() {
             refuse(l, "not enough memory");
+        }
+        if watch == ffi::LUA_TNIL {
+            watch_for_close(l);
         }
         let mut failed = false;
         // mlua would raise a userdata, which a host's error reporting cannot print.
@@ -61,6 +72,29 @@ unsafe fn home_thread(l: *mut lua_State) -> *mut lua_State {
         let home = ffi::lua_tothread(l, -1);
         ffi::lua_pop(l, 1);
         home
+    }
+}
+
+/// mlua would use its freed data if an older finalizer opened the module again.
+unsafe fn watch_for_close(l: *mut lua_State) {
+    unsafe extern "C-unwind" fn note_close(l: *mut lua_State) -> c_int {
+        // SAFETY: a C function has room, and this one owns nothing.
+        unsafe {
+            ffi::lua_pushboolean(l, 0);
+            ffi::lua_rawsetp(l, ffi::LUA_REGISTRYINDEX, (&raw const OPEN).cast());
+        }
+        0
+    }
+    // SAFETY: the caller has room and may raise. The userdata gets its finalizer only once the registry holds it.
+    unsafe {
+        vm::new_userdata(l, 0);
+        ffi::lua_createtable(l, 0, 1);
+        ffi::lua_pushcfunction(l, note_close);
+        ffi::lua_setfield(l, -2, c"__gc".as_ptr());
+        ffi::lua_pushvalue(l, -2);
+        ffi::lua_rawsetp(l, ffi::LUA_REGISTRYINDEX, (&raw const OPEN).cast());
+        ffi::lua_setmetatable(l, -2);
+        ffi::lua_pop(l, 1);
     }
 }
 
