@@ -14,7 +14,7 @@ eq({ tolua.cast == cast, cc.Node == Node, tolua.isnull, rival, cc.Sound, registr
 
 require "ported"
 
-local function check_objects()
+local function check_tolua_table()
   local cases = {
     { cc.Sprite:new(), "cc::Sprite", "cc::Node", "cc.Timer" },
     { cc.Emitter:new("sparks"), "cc.Emitter", "cc.Timer", "cc::Node" },
@@ -37,6 +37,13 @@ local function check_objects()
     eq({ tolua.releaseownership(object), tolua.releaseownership(object) }, { true, false })
     object:delete()
   end
+end
+
+local function check_objects()
+  -- tolua++ would give a new object the userdata of a deleted one that had the same address.
+  gc()
+  coroutine.wrap(check_tolua_table)()
+  gc()
 
   local node, timer = cc.Node:new_local(), cc.Timer(1)
   fails(function() node:gap(timer) end, "argument #2 is 'cc.Timer'")
