@@ -11,7 +11,7 @@ fn main() {
         || (has("LUAJIT") && target_is("ARCH", "x86_64"));
     if layout_is_known && has("VENDORED") && !has("C_API_ONLY") {
         println!("cargo::rustc-cfg=direct_reads");
-        if has("LUAJIT") {
+        if has("LUAJIT") && target_is("FAMILY", "unix") {
             println!("cargo::rustc-cfg=jit_glue");
         }
     }

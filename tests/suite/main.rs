@@ -24,6 +24,8 @@ mod inheritance;
 mod installing;
 mod interop;
 mod iterators;
+mod jit;
+mod manual;
 mod modules;
 mod numbers;
 mod operators;

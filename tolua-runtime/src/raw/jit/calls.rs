@@ -46,7 +46,24 @@ pub(super) unsafe extern "C" fn set(
     }
 }
 
-pub(super) unsafe extern "C" fn call(
+/// Passes its arguments, which all lie in registers, on to [`call`]. It poses as the stack's first frame, because a
+/// panic's backtrace would abort the process on reaching compiled Lua code, which has no valid unwind table.
+#[unsafe(naked)]
+pub(super) unsafe extern "C" fn call_as_first_frame() {
+    std::arch::naked_asm!(
+        ".cfi_startproc",
+        ".cfi_undefined rip",
+        "push rax",
+        ".cfi_adjust_cfa_offset 8",
+        "call {call}",
+        "pop rcx",
+        "ret",
+        ".cfi_endproc",
+        call = sym call,
+    );
+}
+
+unsafe extern "C" fn call(
     object: NonNull<c_void>,
     class: &'static TypeInfo,
     entry: &Entry,

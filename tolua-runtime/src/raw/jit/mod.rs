@@ -47,7 +47,7 @@ impl State {
         let runtime = lua.create_table_from([
             ("get", light(calls::get as *const c_void)),
             ("set", light(calls::set as *const c_void)),
-            ("call", light(calls::call as *const c_void)),
+            ("call", light(calls::call_as_first_frame as *const c_void)),
             ("state", light(self)),
         ])?;
         runtime.raw_set("index", index)?;

@@ -1,0 +1,239 @@
+//! Hot loops, which `LuaJIT` compiles, behave as cold code does. The other VMs run them too, as the reference.
+
+use tolua_runtime::prelude::*;
+
+use crate::support::{expecting, run};
+
+#[derive(LuaClass, Default)]
+struct Gauge {
+    pub level: i32,
+    pub ratio: f64,
+    pub on: bool,
+    #[lua(readonly)]
+    pub limit: u8,
+}
+
+#[lua_methods]
+impl Gauge {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub const fn read(&self) -> i32 {
+        self.level
+    }
+
+    pub const fn raise(&mut self, by: u8) {
+        self.level += by as i32;
+    }
+
+    pub const fn share(&self, among: i32) -> i32 {
+        self.level / among
+    }
+
+    pub const fn is_on(&self, inverted: bool) -> bool {
+        self.on != inverted
+    }
+
+    /// A NaN whose bits `LuaJIT` would take for a tagged value.
+    pub const fn odd_nan(&self) -> f64 {
+        f64::from_bits(0xfffd_8000_0000_1234)
+    }
+
+    pub fn while_borrowed(&mut self, body: mlua::Function) -> Result<()> {
+        body.call(())
+    }
+
+    #[lua(geti)]
+    fn times(&self, index: i32) -> i32 {
+        self.level * index
+    }
+}
+
+#[derive(LuaClass, Default)]
+struct Dial {
+    pub angle: f64,
+    #[lua(base)]
+    gauge: Gauge,
+    #[lua(readonly)]
+    pub spare: Gauge,
+}
+
+#[lua_methods]
+impl Dial {
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+/// `across(step, change)` gives what `step` returns or raises just before and just after `change`, in one hot loop.
+fn state() -> Lua {
+    let lua = expecting(&Bindings::new().class::<Dial>());
+    run(
+        &lua,
+        r#"
+        dial = Dial:new()
+        dial.level = 7
+        function across(step, change)
+            local seen = {}
+            for turn = 1, 600 do
+                if turn == 500 then change() end
+                seen[turn] = select(2, pcall(step))
+            end
+            eq(seen[1], seen[499])
+            eq(seen[500], seen[600])
+            return { seen[499], seen[500] }
+        end
+        function has(text, part) assert(tostring(text):find(part, 1, true), text) end
+        "#,
+    );
+    lua
+}
+
+#[test]
+fn a_hot_loop_sees_a_changed_class() {
+    for (step, change) in [
+        ("dial:read()", "function Gauge:read() return 8 end"),
+        ("dial:read()", "rawset(Dial, 'read', function() return 8 end)"),
+        ("dial:read()", "setmetatable(Dial, { read = function() return 8 end })"),
+        ("dial.level", "Gauge['.get'].level = function() return 8 end"),
+        ("dial.level", "rawset(Dial, '.get', { level = function() return 8 end })"),
+        ("dial.level", "rawset(Dial, '__index', function() return 8 end)"),
+        ("dial[1]", "rawset(Dial, '.geti', function() return 8 end)"),
+    ] {
+        run(&state(), &format!("eq(across(function() return {step} end, function() {change} end), {{ 7, 8 }})"));
+    }
+}
+
+#[test]
+fn a_hot_loop_sees_a_new_peer() {
+    for (step, change) in [
+        ("dial:read()", "dial.read = function() return 8 end"),
+        ("dial.level", "tolua.setpeer(dial, { level = 8 })"),
+        ("dial.level", "tolua.setpeer(dial, setmetatable({}, { __index = { level = 8 } }))"),
+        ("dial[1]", "tolua.setpeer(dial, { 8 })"),
+    ] {
+        run(&state(), &format!("eq(across(function() return {step} end, function() {change} end), {{ 7, 8 }})"));
+    }
+    run(
+        &state(),
+        "dial.note = 1 eq(across(function() return dial.note end, function() tolua.setpeer(dial, nil) end), { 1 })",
+    );
+}
+
+#[test]
+fn a_hot_loop_sees_a_destroyed_object() {
+    for step in ["return dial:read()", "return dial.level", "dial.level = 7 return 7", "return dial[1]"] {
+        let across = format!("across(function() {step} end, function() dial:delete() end)");
+        run(&state(), &format!("local seen = {across} eq(seen[1], 7) has(seen[2], \"invalid 'self'\")"));
+    }
+    run(&state(), "dial.note = 1 eq(across(function() return dial.note end, function() dial:delete() end), { 1 })");
+}
+
+#[test]
+fn a_hot_loop_makes_every_check() {
+    for (step, good, bad, message) in [
+        ("dial.level = value", "1", "2^31", "invalid type in variable assignment"),
+        ("dial.level = value", "1", "0/0", "invalid type in variable assignment"),
+        ("dial.on = value", "true", "1", "'boolean' expected"),
+        ("dial:raise(value)", "0", "256", "argument #2"),
+        ("dial:raise(value)", "0", "{}", "argument #2 is 'table'"),
+        ("dial:share(value)", "1", "0", "divide by zero"),
+        ("Gauge.read(value)", "dial", "io.stdout", "argument #1"),
+        ("value.level = 1", "dial", "dial.spare", "const"),
+        ("value:raise(0)", "dial", "dial.spare", "const"),
+    ] {
+        let across = format!("across(function() {step} end, function() value = {bad} end)");
+        run(&state(), &format!("value = {good} local seen = {across} eq(seen[1], nil) has(seen[2], {message:?})"));
+    }
+}
+
+#[test]
+fn a_hot_loop_respects_a_borrow() {
+    run(
+        &state(),
+        r#"
+        for _, step in ipairs({ function() return dial.level end, function() return dial:read() end }) do
+            for _ = 1, 500 do eq(step(), 7) end
+            dial:while_borrowed(function() fails(step, "borrow") end)
+        end
+        "#,
+    );
+}
+
+#[test]
+fn a_hot_loop_converts_as_cold_code_does() {
+    run(
+        &state(),
+        r#"
+        for turn = 1, 500 do
+            dial.level, dial.ratio, dial.on = -turn - 0.9, 0/0, turn % 2 == 0
+            dial:raise(turn % 2 == 0 and "2" or 2.5)
+            eq({ dial.level, dial:read(), dial:is_on(true), count(dial:raise(0)) }, { 2 - turn, 2 - turn, not dial.on, 0 })
+            local nan = dial:odd_nan()
+            assert(type(nan) == "number" and nan ~= nan and dial.ratio ~= dial.ratio)
+        end
+        fails(function() dial:read(nil) end, "argument #2")
+        "#,
+    );
+}
+
+#[cfg(feature = "luajit")]
+#[test]
+fn scripts_get_neither_ffi_nor_debug() {
+    run(
+        &state(),
+        r#"
+        for _, name in ipairs({ "ffi", "debug" }) do
+            eq({ _G[name], package.loaded[name], (pcall(require, name)) }, { nil, nil, false })
+        end
+        eq(tostring(1LL + 2), "3LL")
+        eq({ _G.ffi, package.loaded.ffi }, {})
+        for _, event in ipairs({ "__index", "__newindex" }) do
+            local environment = getfenv(rawget(Dial, event))
+            assert(environment == _G or next(environment) == nil)
+        end
+        "#,
+    );
+}
+
+#[cfg(feature = "luajit")]
+#[test]
+fn the_dispatchers_follow_the_jit() {
+    let lua = state();
+    let language = || crate::support::eval::<mlua::Function>(&lua, "return rawget(Dial, '__index')").info().what;
+    let compiled = language();
+    run(&lua, "jit.off() gc() dial.level = 8 eq(dial:read(), 8)");
+    assert_eq!(language(), "C");
+    run(&lua, "jit.on() gc() dial.level = 9 eq(dial:read(), 9)");
+    assert_eq!(language(), compiled);
+    let has_glue = cfg!(all(unix, target_arch = "x86_64", not(feature = "c-api-only")));
+    assert_eq!(compiled, if has_glue { "Lua" } else { "C" });
+}
+
+#[cfg(feature = "luajit")]
+#[test]
+fn a_host_can_still_offer_ffi() {
+    // SAFETY: the script is this test's own.
+    let lua = unsafe { Lua::unsafe_new() };
+    Bindings::new().class::<Dial>().install(&lua).unwrap();
+    run(
+        &lua,
+        r#"
+        local ffi, dial = require("ffi"), Dial()
+        assert(ffi.sizeof("double") == 8)
+        ffi.cast, ffi.new, ffi.gc = nil, nil, nil
+        collectgarbage()
+        for turn = 1, 500 do dial.level = turn assert(dial:read() == turn) end
+        "#,
+    );
+}
+
+/// Whether backtraces are on is read once in a process, so the test that panics runs again in another.
+#[test]
+fn a_backtrace_from_a_hot_loop_does_not_abort() {
+    let mut suite = std::process::Command::new(std::env::current_exe().unwrap());
+    let output = suite.args(["--exact", "jit::a_hot_loop_makes_every_check"]).env("RUST_BACKTRACE", "full").output();
+    let output = output.unwrap();
+    assert!(output.status.success() && String::from_utf8_lossy(&output.stdout).contains("1 passed"), "{output:?}");
+}
