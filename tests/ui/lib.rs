@@ -2,6 +2,8 @@
 
 #[cfg(doctest)]
 mod manual {
+    #[doc = include_str!("../../README.md")]
+    mod readme {}
     #[doc = include_str!("../../docs/editor.md")]
     mod editor {}
 }

@@ -1,0 +1,29 @@
+std = "max"
+max_line_length = 120
+exclude_files = { "**/target" }
+
+-- What the fixture binds. Scripts patch its classes and modules.
+local fixture = {
+  "BLEND_ADD", "BLEND_ALPHA", "Button", "Counter", "Grid", "MAX_DEPTH", "Node", "ORIGINAL_TOLUA", "Sprite", "SubGrid",
+  "Vec2", "frame", "lockedNode", "tolua", "ui", "world",
+}
+files["tests/fixture"] = { globals = fixture }
+files["benches"] = { globals = fixture }
+-- Shared with the original's fixture, and kept as it is there.
+files["tests/fixture/cases.lua"] = { ignore = { "212", "311", "631" } }
+
+files["tests/hygiene"] = {
+  read_globals = {
+    "Generated", "Hollow", "Image", "IntRing", "Layers", "Lists", "Packed", "Parentheses", "Range", "Raw", "Span",
+    "Texture", "Unit", "answer", "cc", "empty", "generated", "mod", "tolua",
+  },
+}
+files["tests/suite"] = { globals = { "count", "eq", "fails", "gc", "plain", "steps", "tolua", "xy" } }
+files["tests/stubs"] = {
+  globals = { "VERSION", "cc", "class", "clone", "frame", "handler", "iskindof", "math", "tolua", "ui" },
+}
+-- Definitions have no bodies, so nothing in them is used.
+files["tests/stubs/expected"] = { unused = false }
+
+-- Its last link's `link` is read by the copies that follow it, once Rust has repeated those lines.
+files["tolua-runtime/src/raw/jit/glue.lua"] = { ignore = { "311/link" } }
