@@ -13,7 +13,7 @@ files["benches"] = { globals = fixture }
 files["tests/fixture/cases.lua"] = { ignore = { "212", "311", "631" } }
 
 files["tests/hygiene"] = {
-  read_globals = {
+  globals = {
     "Generated", "Hollow", "Image", "IntRing", "Layers", "Lists", "Packed", "Parentheses", "Range", "Raw", "Span",
     "Texture", "Unit", "answer", "cc", "empty", "generated", "mod", "tolua",
   },
@@ -24,6 +24,4 @@ files["tests/stubs"] = {
 }
 -- Definitions have no bodies, so nothing in them is used.
 files["tests/stubs/expected"] = { unused = false }
-
--- Its last link's `link` is read by the copies that follow it, once Rust has repeated those lines.
-files["tolua-runtime/src/raw/jit/glue.lua"] = { ignore = { "311/link" } }
+files["tests/stubs/mistakes.lua"] = { ignore = { "221" } }

@@ -78,7 +78,8 @@ end
 local function index(object, key)
   local own = type(object) == "userdata" and getmetatable(object)
   if own and rawget(own, "__index") == index and type(key) == "string" and key >= ":" then
-    local peer, value = rawget(peers, object)
+    local peer = rawget(peers, object)
+    local value
     if peer then
       value = peer[key]
       if value ~= nil then return value end
