@@ -1,14 +1,18 @@
 //! Who is timed, and how each one is started.
 
+use std::error::Error;
+use std::ffi::c_int;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use tolua_runtime::mlua::{Lua, Table};
+use tolua_runtime::mlua::{self, Function, Lua, Table};
 
-use crate::Result;
-use crate::suite::{Suite, module_pattern};
-use crate::timings::Timings;
+use crate::measurements::Measurements;
+use crate::suite::{Method, Suite, module_pattern};
+use crate::task::{Jit, Settings};
+use crate::{Result, callgrind};
 
 /// The real tolua++ predates Lua 5.2.
 const ORIGINAL_PROGRAM: Option<&str> = if cfg!(feature = "luajit") {
@@ -40,11 +44,16 @@ impl Binding {
     }
 
     /// Runs `script` in this process, against the suite's classes.
-    pub fn exec(self, suite: &Suite, script: &Path) -> Result<()> {
+    pub fn exec(self, suite: &Suite, script: &Path, jit: Jit) -> Result<()> {
         let source = fs::read(script).map_err(|error| format!("cannot read {}: {error}", script.display()))?;
         let lua = Lua::new();
         let package: Table = lua.globals().get("package")?;
         package.set("path", format!("{};{}", module_pattern(), package.get::<String>("path")?))?;
+        lua.globals().set("emptyCFunction", empty_c_function(&lua)?)?;
+        // Before installing, since a binding may choose its path by it.
+        if jit == Jit::Off {
+            lua.load("if jit then jit.off() end").exec()?;
+        }
         match self {
             Self::Ours => (suite.install_ours)(&lua)?,
             Self::Mlua => (suite.install_mlua)(&lua)?,
@@ -75,24 +84,52 @@ impl Contender {
         }
     }
 
-    /// Runs the suite in a child process, so that no run inherits another's heap.
-    pub fn measure(&self, suite: &Suite) -> Result<Timings> {
-        let mut command = match self {
+    pub fn measure(&self, suite: &Suite, settings: Settings) -> Result<Measurements> {
+        let Method::Weighed { cases } = suite.method else { return self.time(suite, &suite.script(), settings) };
+        let weigh = |case| output_of(self.command(suite, &suite.script(), settings.jit)?.env("ONLY", case));
+        let output = cases.iter().map(weigh).collect::<Result<String>>();
+        output.and_then(|output| Measurements::parse(&output)).map_err(|error| self.failure(suite, &error))
+    }
+
+    pub fn time(&self, suite: &Suite, script: &Path, settings: Settings) -> Result<Measurements> {
+        let mut command = self.command(suite, script, settings.jit)?;
+        let measured = if settings.counts_instructions {
+            callgrind::count(&command, &format!("{}-{}", suite.name, self.name()))
+        } else {
+            output_of(&mut command).and_then(|output| Measurements::parse(&output))
+        };
+        measured.map_err(|error| self.failure(suite, &error))
+    }
+
+    /// A child process, so that no run inherits another's heap.
+    fn command(&self, suite: &Suite, script: &Path, jit: Jit) -> Result<Command> {
+        let mut command;
+        match self {
             Self::Linked(binding) => {
-                let mut command = Command::new(env::current_exe()?);
-                command.args([suite.name, "--exec", binding.name()]);
-                command
+                command = Command::new(env::current_exe()?);
+                command.args([suite.name, "--jit", jit.name(), "--exec", binding.name()]);
             }
             Self::Original { program } => {
-                let mut command = Command::new(program);
-                command.env("LUA_PATH", module_pattern());
-                command
+                command = Command::new(program);
+                command.env("LUA_PATH", module_pattern()).env("JIT", jit.name());
             }
-        };
-        output_of(command.arg(suite.script()))
-            .and_then(|output| Timings::parse(&output))
-            .map_err(|error| format!("{} failed on the suite '{}': {error}", self.name(), suite.name).into())
+        }
+        command.arg(script);
+        Ok(command)
     }
+
+    fn failure(&self, suite: &Suite, error: &dyn Display) -> Box<dyn Error> {
+        format!("{} failed on the suite '{}': {error}", self.name(), suite.name).into()
+    }
+}
+
+#[expect(unsafe_code, reason = "mlua has no safe way to a bare C function")]
+fn empty_c_function(lua: &Lua) -> mlua::Result<Function> {
+    extern "C-unwind" fn empty(_: *mut mlua::lua_State) -> c_int {
+        0
+    }
+    // SAFETY: the function touches nothing.
+    unsafe { lua.create_c_function(empty) }
 }
 
 /// Builds the C++ fixture and returns the folder that holds its programs.
@@ -108,7 +145,7 @@ fn build_original() -> Result<PathBuf> {
     Ok(folder)
 }
 
-fn output_of(command: &mut Command) -> Result<String> {
+pub fn output_of(command: &mut Command) -> Result<String> {
     let output =
         command.output().map_err(|error| format!("cannot start {}: {error}", command.get_program().display()))?;
     if !output.status.success() {

@@ -1,10 +1,13 @@
 //! The fixture's classes as an experienced user would bind them with mlua's `UserData`.
 //!
 //! Where tolua++'s behaviour would cost mlua time and the workloads do not need it, mlua is spared: inherited members
-//! are registered flat, only nodes have peers, a peer takes string keys and cannot shadow a member, `anchor` and
-//! `slots` are copied rather than live, and surplus arguments go unchecked.
+//! are registered flat, only nodes have peers, a peer takes string keys and cannot shadow a member, and surplus
+//! arguments go unchecked. `anchor` and `slots` write through a proxy that each read makes: a node that kept its
+//! proxies could never be collected.
 
 use std::cell::Cell;
+use std::marker::PhantomData;
+use std::thread::LocalKey;
 
 use tolua_runtime::mlua::{
     AnyUserData, BorrowedStr, Either, Error, FromLua, IntoLua, Lua, MetaMethod, Result, Table, UserData,
@@ -13,10 +16,11 @@ use tolua_runtime::mlua::{
 
 thread_local! {
     static ZOOM: Cell<i32> = const { Cell::new(1) };
+    static GRAVITY: Cell<i32> = const { Cell::new(10) };
     static DESTROYED_NODES: Cell<i32> = const { Cell::new(0) };
 }
 
-/// Defines the classes that `workloads.lua` uses, as globals.
+/// Defines the classes that the workloads use, as globals.
 pub fn install(lua: &Lua) -> Result<()> {
     define_class::<Counter>(lua, "Counter")?;
     define_class::<Grid>(lua, "Grid")?;
@@ -26,6 +30,12 @@ pub fn install(lua: &Lua) -> Result<()> {
     let node = define_class::<Node>(lua, "Node")?;
     node.set("version", lua.create_function(|_, ()| Ok(42))?)?;
     node.set("destroyedCount", lua.create_function(|_, ()| Ok(DESTROYED_NODES.get()))?)?;
+    add_variable(lua, &node, "zoom", &ZOOM)?;
+
+    let lerp = lua.create_function(|_, (a, b, t): (f64, f64, f64)| Ok(a + (b - a) * t))?;
+    let world = lua.create_table_from([("lerp", lerp)])?;
+    add_variable(lua, &world, "gravity", &GRAVITY)?;
+    lua.globals().set("world", world)?;
 
     let new_vec2 = lua.create_function(|_, (_class, x, y): (Value, Option<f64>, Option<f64>)| {
         Ok(Vec2 { x: x.unwrap_or(0.0), y: y.unwrap_or(0.0) })
@@ -34,11 +44,25 @@ pub fn install(lua: &Lua) -> Result<()> {
 }
 
 /// A class is a plain table: a proxy userdata would put its `__index` before every constructor call.
-fn define_class<T: UserData + Default + 'static>(lua: &Lua, name: &str) -> Result<Table> {
+pub fn define_class<T: UserData + Default + 'static>(lua: &Lua, name: &str) -> Result<Table> {
     let new = lua.create_function(|_, ()| Ok(T::default()))?;
     let class = lua.create_table_from([("new", &new), ("new_local", &new)])?;
     lua.globals().set(name, &class)?;
     Ok(class)
+}
+
+/// Gives a table its one variable.
+fn add_variable(lua: &Lua, table: &Table, name: &'static str, variable: &'static LocalKey<Cell<i32>>) -> Result<()> {
+    let get =
+        lua.create_function(move |_, (_, key): (Value, BorrowedStr)| Ok((*key == *name).then(|| variable.get())))?;
+    let set = lua.create_function(move |lua, (table, key, value): (Table, BorrowedStr, Value)| {
+        if *key == *name {
+            i32::from_lua(value, lua).map(|value| variable.set(value))
+        } else {
+            table.raw_set(&*key, value)
+        }
+    })?;
+    table.set_metatable(Some(lua.create_table_from([("__index", get), ("__newindex", set)])?))
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -235,7 +259,7 @@ impl UserData for Button {
     }
 }
 
-fn add_property<T, V: FromLua + IntoLua>(
+pub fn add_property<T, V: FromLua + IntoLua>(
     class: &mut UserDataRegistry<T>,
     name: &str,
     get: impl Fn(&T) -> V + 'static,
@@ -261,14 +285,40 @@ fn add_node_fields<T: Is<Node>>(class: &mut UserDataRegistry<T>) {
     add_property(class, "y", |this| this.base().y, |this, y| this.base_mut().y = y);
     add_property(class, "visible", |this| this.base().visible, |this, visible| this.base_mut().visible = visible);
     add_property(class, "blend", |this| this.base().blend, |this, blend| this.base_mut().blend = blend);
-    add_property(class, "slots", |this| this.base().slots, |this, slots| this.base_mut().slots = slots);
+    class.add_field_function_get("slots", |_, this| Ok(SlotsOf::<T>(this, PhantomData)));
     add_property(class, "opacity", |this| this.base().opacity, |this, to| this.base_mut().opacity = to.clamp(0, 255));
     class.add_field_method_get("depth", |_, this| Ok(this.base().depth));
-    class.add_field_method_get("anchor", |_, this| Ok(this.base().anchor));
+    class.add_field_function_get("anchor", |_, this| Ok(AnchorOf::<T>(this, PhantomData)));
     class.add_field_method_set("anchor", |_, this, anchor: UserDataRef<Vec2>| {
         this.base_mut().anchor = *anchor;
         Ok(())
     });
+}
+
+struct AnchorOf<T>(AnyUserData, PhantomData<T>);
+
+impl<T: Is<Node>> UserData for AnchorOf<T> {
+    fn register(class: &mut UserDataRegistry<Self>) {
+        class.add_field_method_get("x", |_, this| this.0.borrow_scoped(|node: &T| node.base().anchor.x));
+        class.add_field_method_set("x", |_, this, x| {
+            this.0.borrow_mut_scoped(|node: &mut T| node.base_mut().anchor.x = x)
+        });
+    }
+}
+
+struct SlotsOf<T>(AnyUserData, PhantomData<T>);
+
+impl<T: Is<Node>> UserData for SlotsOf<T> {
+    fn register(class: &mut UserDataRegistry<Self>) {
+        let out_of_range = || Error::runtime("array indexing out of range");
+        class.add_meta_method(MetaMethod::Index, move |_, this, index: usize| {
+            this.0.borrow_scoped(|node: &T| node.base().slots.get(index).copied())?.ok_or_else(out_of_range)
+        });
+        class.add_meta_method(MetaMethod::NewIndex, move |_, this, (index, value): (usize, i32)| {
+            let assign = |node: &mut T| node.base_mut().slots.get_mut(index).map(|slot| *slot = value);
+            this.0.borrow_mut_scoped(assign)?.ok_or_else(out_of_range)
+        });
+    }
 }
 
 fn add_node_methods<T: Is<Node>>(class: &mut UserDataRegistry<T>) {

@@ -2,27 +2,71 @@
 
 use std::path::{Path, PathBuf};
 
-use tolua_runtime::mlua::Lua;
+use tolua_runtime::mlua::{self, Lua};
 
-use crate::{Result, api, mlua_peer};
+use crate::{Result, api, mlua_peer, scripted, types, wide};
 
 pub struct Suite {
     pub name: &'static str,
     /// A file in `benches/workloads`.
     workloads: &'static str,
-    pub install_ours: fn(&Lua) -> Result<()>,
-    pub install_mlua: fn(&Lua) -> Result<()>,
+    pub method: Method,
+    pub install_ours: fn(&Lua) -> mlua::Result<()>,
+    pub install_mlua: fn(&Lua) -> mlua::Result<()>,
     /// Whether the workloads need no more than the C++ fixture has.
     pub runs_on_original: bool,
 }
 
-pub static SUITES: &[Suite] = &[Suite {
+pub enum Method {
+    /// The script times each workload. `floor` is a script that times a call with no binding.
+    Timed { floor: Option<&'static str> },
+    /// The script weighs one case, each in a process of its own.
+    Weighed { cases: &'static [&'static str] },
+}
+
+const ON_FIXTURE: Suite = Suite {
     name: "core",
     workloads: "workloads.lua",
-    install_ours: |lua| Ok(api::bindings().install(lua)?),
-    install_mlua: |lua| Ok(mlua_peer::install(lua)?),
+    method: Method::Timed { floor: Some("floor.lua") },
+    install_ours: |lua| api::bindings().install(lua),
+    install_mlua: mlua_peer::install,
     runs_on_original: true,
-}];
+};
+
+pub static SUITES: &[Suite] = &[
+    ON_FIXTURE,
+    Suite {
+        name: "types",
+        workloads: "types.lua",
+        method: Method::Timed { floor: None },
+        install_ours: |lua| types::ours::bindings().install(lua),
+        install_mlua: types::mlua_peer::install,
+        runs_on_original: false,
+    },
+    Suite {
+        name: "scripted",
+        workloads: "scripted.lua",
+        method: Method::Timed { floor: None },
+        install_ours: |lua| scripted::ours::bindings().install(lua),
+        install_mlua: scripted::mlua_peer::install,
+        runs_on_original: false,
+    },
+    Suite { name: "breadth", workloads: "breadth.lua", method: Method::Timed { floor: None }, ..ON_FIXTURE },
+    Suite {
+        name: "wide",
+        workloads: "wide.lua",
+        method: Method::Timed { floor: None },
+        install_ours: |lua| wide::bindings().install(lua),
+        install_mlua: wide::install_mlua,
+        runs_on_original: false,
+    },
+    Suite {
+        name: "memory",
+        workloads: "memory.lua",
+        method: Method::Weighed { cases: &["value", "small_object", "node", "node_with_peer"] },
+        ..ON_FIXTURE
+    },
+];
 
 impl Suite {
     pub fn named(name: &str) -> Result<&'static Self> {
@@ -42,6 +86,6 @@ pub fn module_pattern() -> String {
     workloads_folder().join("?.lua").display().to_string()
 }
 
-fn workloads_folder() -> PathBuf {
+pub fn workloads_folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/workloads")
 }

@@ -1,31 +1,31 @@
-//! One contender's times, read from what `timing.lua` prints.
+//! One contender's costs (times, instructions or bytes), read from what a script prints.
 
 use crate::Result;
 
-pub struct Timings {
+pub struct Measurements {
     pub rows: Vec<Row>,
 }
 
 pub struct Row {
     pub workload: String,
-    pub nanoseconds: f64,
+    pub cost: f64,
 }
 
-impl Timings {
+impl Measurements {
     pub fn parse(output: &str) -> Result<Self> {
-        let parse_line = |line| Row::parse(line).ok_or_else(|| format!("'{line}' is not a name and a time above 0"));
+        let parse_line = |line| Row::parse(line).ok_or_else(|| format!("'{line}' is not a name and a number above 0"));
         let rows: Vec<_> = output.lines().map(parse_line).collect::<std::result::Result<_, _>>()?;
         if rows.is_empty() {
-            return Err("it printed no timings".into());
+            return Err("it printed no measurements".into());
         }
         Ok(Self { rows })
     }
 
-    /// Keeps the lower time of each row, since noise only ever adds.
+    /// Keeps the lower cost of each row, since noise only ever adds.
     pub fn keep_best(&mut self, other: &Self) -> Result<()> {
         self.require_same_workloads(other)?;
         for (row, other) in self.rows.iter_mut().zip(&other.rows) {
-            row.nanoseconds = row.nanoseconds.min(other.nanoseconds);
+            row.cost = row.cost.min(other.cost);
         }
         Ok(())
     }
@@ -40,15 +40,15 @@ impl Timings {
 
     pub fn geometric_mean(&self) -> f64 {
         let (log_sum, count) =
-            self.rows.iter().fold((0.0, 0.0), |(sum, count), row| (sum + row.nanoseconds.ln(), count + 1.0));
+            self.rows.iter().fold((0.0, 0.0), |(sum, count), row| (sum + row.cost.ln(), count + 1.0));
         f64::exp(log_sum / count)
     }
 }
 
 impl Row {
     fn parse(line: &str) -> Option<Self> {
-        let (workload, time) = line.rsplit_once(' ')?;
-        let nanoseconds: f64 = time.parse().ok()?;
-        (nanoseconds.is_finite() && nanoseconds > 0.0).then(|| Self { workload: workload.to_owned(), nanoseconds })
+        let (workload, cost) = line.rsplit_once(' ')?;
+        let cost: f64 = cost.parse().ok()?;
+        (cost.is_finite() && cost > 0.0).then(|| Self { workload: workload.to_owned(), cost })
     }
 }

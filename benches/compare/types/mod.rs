@@ -1,0 +1,4 @@
+//! The classes of `types.lua`, bound twice.
+
+pub mod mlua_peer;
+pub mod ours;

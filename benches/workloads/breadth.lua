@@ -1,0 +1,122 @@
+-- Workloads unlike the core ones, on the same classes. Each checks its own result.
+local CROWD = 30000
+
+local function crowd()
+  local classes, nodes = { Node, Sprite, Button }, {}
+  for i = 1, CROWD do nodes[i] = classes[i % 3 + 1]:new_local() end
+  return nodes
+end
+
+require("timing")({
+  { "crowd_of_30000", prepare = crowd, function(n, nodes)
+    local moved = 0
+    for i = 1, n do
+      -- A prime stride defeats the prefetcher.
+      local node = nodes[i * 7919 % CROWD + 1]
+      local before = node.x
+      node:moveBy(1, 0)
+      moved = moved + node:getX() - before
+    end
+    assert(moved == n)
+  end },
+  { "children_of_a_crowd", prepare = function()
+    local parent, nodes = Node:new_local(), crowd()
+    for _, node in ipairs(nodes) do parent:addChild(node) end
+    return { parent = parent, nodes = nodes }
+  end, function(n, prepared)
+    local parent, sum = prepared.parent, 0
+    for i = 1, n do sum = sum + parent:getChild(i % CROWD).depth end
+    assert(sum == 9 * n)
+  end },
+  { "state_in_peers", function(n)
+    local sprite = Sprite:new_local()
+    sprite.hp, sprite.regeneration, sprite.state = 0, 1, "idle"
+    for _ = 1, n do
+      sprite.hp = sprite.hp + sprite.regeneration
+      sprite.state = sprite.state == "idle" and "walk" or "idle"
+    end
+    assert(sprite.hp == n)
+  end },
+  { "value_arithmetic", weight = 4, function(n)
+    local position, velocity, drag = Vec2:new_local(0, 0), Vec2:new_local(1, 2), Vec2:new_local(2, 2)
+    local farther = 0
+    for _ = 1, n do
+      local moved = position + velocity * 2 - drag / 2
+      if position < moved and moved ~= position then farther = farther + 1 end
+      position = moved
+    end
+    assert(position.x == n and farther == n)
+  end },
+  { "spawn_with_peers", weight = 4, function(n)
+    local alive = {}
+    for i = 1, n do
+      local sprite = Sprite:new_local()
+      sprite:setPosition(i, 0)
+      sprite.hp, sprite.team = i, "red"
+      alive[i % 500 + 1] = sprite
+    end
+    local last = alive[n % 500 + 1]
+    assert(last.hp == n and last.x == n)
+  end },
+  { "long_strings", weight = 4, function(n)
+    local node, text, length = Node:new_local(), ("long text "):rep(400), 0
+    for _ = 1, n do
+      node:setName(text)
+      length = length + #node:getName()
+    end
+    assert(length == 4000 * n)
+  end },
+  { "struct_field", function(n)
+    local node = Node:new_local()
+    for _ = 1, n do node.anchor.x = node.anchor.x + 1 end
+    assert(node.anchor.x == n)
+  end },
+  { "struct_field_held", function(n)
+    local node = Node:new_local()
+    local anchor = node.anchor
+    for _ = 1, n do anchor.x = anchor.x + 1 end
+    assert(node.anchor.x == n)
+  end },
+  { "array_field", function(n)
+    local node = Node:new_local()
+    for _ = 1, n do node.slots[1] = node.slots[1] + 1 end
+    assert(node.slots[1] == n + 11)
+  end },
+  { "array_field_held", function(n)
+    local node = Node:new_local()
+    local slots = node.slots
+    for _ = 1, n do slots[1] = slots[1] + 1 end
+    assert(node.slots[1] == n + 11)
+  end },
+  { "static_method", function(n)
+    local sum = 0
+    for _ = 1, n do sum = sum + Node:version() end
+    assert(sum == 42 * n)
+  end },
+  { "static_field", function(n)
+    Node.zoom = 0
+    for _ = 1, n do Node.zoom = Node.zoom + 1 end
+    assert(Node:new_local().zoom == n)
+  end },
+  { "module_function", function(n)
+    local sum = 0
+    for _ = 1, n do sum = sum + world.lerp(0, 2, 0.5) end
+    assert(sum == n)
+  end },
+  { "module_variable", function(n)
+    world.gravity = 0
+    for _ = 1, n do world.gravity = world.gravity + 1 end
+    assert(world.gravity == n)
+  end },
+  { "missing_key", function(n)
+    local button, missing = Button:new_local(), 0
+    for _ = 1, n do if button.onEnter == nil then missing = missing + 1 end end
+    assert(missing == n)
+  end },
+  { "missing_key_with_peer", function(n)
+    local button, missing = Button:new_local(), 0
+    button.hp = 1
+    for _ = 1, n do if button.onEnter == nil then missing = missing + 1 end end
+    assert(missing == n)
+  end },
+})
