@@ -1,6 +1,7 @@
 //! Borrowing the Rust value behind a userdata, and what must follow when the borrow is through a view.
 
 use std::any::Any;
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 
@@ -20,6 +21,11 @@ pub struct Guard {
 /// What is left to do when a call's own borrows have ended, last step first.
 #[derive(Default)]
 pub(super) struct Sequel(Vec<Duty>);
+
+thread_local! {
+    /// A finished call's, emptied, which spares the next one two allocations.
+    static SPARE_SEQUEL: Cell<Option<Box<Sequel>>> = const { Cell::new(None) };
+}
 
 pub(super) enum Duty {
     /// Keeps the owner borrowed until the hook has run on it.
@@ -100,7 +106,8 @@ impl Instance<'_> {
 impl Stack<'_> {
     /// Leaves a duty for the end of the call, and gives a guard on `data`, which the duty keeps valid.
     pub(super) fn guard_until_end(&self, data: NonNull<u8>, duty: Duty) -> Guard {
-        let mut sequel = self.take_sequel().unwrap_or_default();
+        let spare = || SPARE_SEQUEL.try_with(Cell::take).ok().flatten();
+        let mut sequel = self.take_sequel().or_else(spare).unwrap_or_default();
         sequel.0.push(duty);
         self.sequel.set(Some(NonNull::from(Box::leak(sequel))));
         // SAFETY: guards do not outlive their stack.
@@ -164,6 +171,7 @@ impl Stack<'_> {
             };
             outcome = outcome.and(done);
         }
+        _ = SPARE_SEQUEL.try_with(|spare| spare.set(Some(sequel)));
         self.truncate(top);
         self.tail.set(tail);
         outcome
