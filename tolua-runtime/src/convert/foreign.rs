@@ -1,5 +1,6 @@
 //! mlua's own types, and anything else that has its `FromLua` or `IntoLua`.
 
+use std::any::Any;
 use std::ffi::c_int;
 use std::ptr::NonNull;
 
@@ -41,8 +42,14 @@ pub fn into_mlua<T: Push<M>, M>(value: T, lua: &Lua) -> mlua::Result<Value> {
     })?)
 }
 
+#[inline]
 pub(super) fn read_foreign<T: FromLua>(slot: Slot<'_>, want: Option<&str>) -> Outcome<T> {
-    slot.to_mlua().map_err(|error| match (error, want) {
+    slot.to_mlua().map_err(|error| refusal::<T>(slot, error, want))
+}
+
+#[cold]
+fn refusal<T>(slot: Slot<'_>, error: mlua::Error, want: Option<&str>) -> Fault {
+    match (error, want) {
         (mlua::Error::FromLuaConversionError { .. }, Some(want)) => slot.mismatch(want),
         (mlua::Error::FromLuaConversionError { to, message: Some(message), .. }, None) => {
             slot.mismatch(to).because(message)
@@ -50,7 +57,7 @@ pub(super) fn read_foreign<T: FromLua>(slot: Slot<'_>, want: Option<&str>) -> Ou
         (mlua::Error::FromLuaConversionError { to, .. }, None) => slot.mismatch(to),
         (error @ mlua::Error::MemoryError(_), _) => error.into(),
         (error, _) => slot.mismatch(short_name::<T>()).because(Fault::from(error)),
-    })
+    }
 }
 
 /// A type's name without its modules.
@@ -150,11 +157,25 @@ pub(super) fn next_foreign<T: FromLua>(arguments: &mut Arguments<'_>) -> Outcome
     }
 }
 
+/// Pushes a value that needs nothing of mlua's state, or returns false.
+#[inline]
+fn push_if_scalar(value: &Value, stack: &Stack<'_>) -> bool {
+    match *value {
+        Value::Nil => stack.push_nil(),
+        Value::Boolean(boolean) => stack.push_bool(boolean),
+        Value::Number(number) => stack.push_number(number),
+        Value::Integer(integer) => return stack.push_integer(integer).is_ok(),
+        _ => return false,
+    }
+    true
+}
+
 macro_rules! mlua_types {
     ($($ty:ty = $name:literal $(or $absent:expr)?),*) => {$(
         impl Read<()> for $ty {
             const TYPE: Type = Type::Mlua($name);
 
+            #[inline]
             fn read(slot: Slot<'_>) -> Outcome<Self> {
                 read_foreign(slot, Some($name))
             }
@@ -169,6 +190,14 @@ macro_rules! mlua_types {
 
             fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
                 stack.carefully(|| stack.push_mlua(self.clone()))
+            }
+
+            #[inline]
+            fn push(self, stack: &Stack<'_>) -> Outcome<()> {
+                if (&self as &dyn Any).downcast_ref().is_some_and(|value| push_if_scalar(value, stack)) {
+                    return Ok(());
+                }
+                stack.carefully(|| stack.push_mlua(self))
             }
         }
 

@@ -31,8 +31,19 @@ pub(crate) fn with_stack<R>(lua: &Lua, state: &State, work: impl FnOnce(&Stack<'
 
 impl Slot<'_> {
     /// Converts the value with mlua's trait.
+    #[inline]
     pub(crate) fn to_mlua<T: FromLua>(self) -> mlua::Result<T> {
-        self.stack.state.lua()?.exec_raw_lua(|raw| {
+        let lua = self.stack.state.lua()?;
+        if lua.state() == self.stack.l {
+            // SAFETY: the index is valid on mlua's thread, and there is room. mlua reads its own arguments so.
+            return lua.exec_raw_lua(|raw| unsafe { T::from_stack(self.index, raw) });
+        }
+        self.to_mlua_across_threads(&lua)
+    }
+
+    #[cold]
+    fn to_mlua_across_threads<T: FromLua>(self, lua: &Lua) -> mlua::Result<T> {
+        lua.exec_raw_lua(|raw| {
             // SAFETY: room is made on mlua's thread, which is left as it was, before any code of the user's runs.
             let value = unsafe {
                 let theirs = Stack::new(raw.state(), self.stack.state);
@@ -43,20 +54,24 @@ impl Slot<'_> {
                 theirs.truncate(top);
                 value?
             };
-            T::from_lua(value, &self.stack.state.lua()?)
+            T::from_lua(value, lua)
         })
     }
 }
 
 impl Stack<'_> {
     /// Pushes a value with mlua's trait. Must be inside [`Stack::carefully`] if a protected call may be running.
+    #[inline]
     pub(crate) fn push_mlua(&self, value: impl IntoLua) -> Outcome<()> {
         self.state.lua()?.exec_raw_lua(|raw| {
-            // SAFETY: room is made on mlua's thread, and the value then moves to ours, which may be the same.
+            // SAFETY: our thread has room. On any other it is made, and the value then moves to ours.
             unsafe {
-                Stack::new(raw.state(), self.state).reserve(0)?;
+                let is_ours = raw.state() == self.l;
+                if !is_ours {
+                    Stack::new(raw.state(), self.state).reserve(0)?;
+                }
                 raw.push(value)?;
-                if raw.state() != self.l {
+                if !is_ours {
                     ffi::lua_xmove(raw.state(), self.l, 1);
                 }
             }
@@ -78,6 +93,7 @@ pub(super) fn job_runner(lua: &Lua) -> mlua::Result<Function> {
 
 impl Call<'_> {
     /// Runs `body` where mlua knows which thread is running. In a coroutine that a script resumed, it does not.
+    #[inline]
     pub(super) fn within_mlua(&self, body: Body) -> Outcome<c_int> {
         if self.stack.state.lua()?.state() == self.stack.l { body(self) } else { self.through_mlua(body) }
     }

@@ -214,6 +214,7 @@ impl State {
         self.lua.borrow().as_ref().and_then(WeakLua::try_upgrade)
     }
 
+    #[inline]
     pub(crate) fn lua(&self) -> Outcome<Lua> {
         self.try_lua().ok_or_else(|| Fault::failed("the Lua state is closing"))
     }
