@@ -139,3 +139,18 @@ fn a_failing_item_raises_at_its_step() {
         "#,
     );
 }
+
+#[test]
+fn a_snapshot_may_have_any_number_of_values() {
+    run(
+        &with::<Shelf>(),
+        r#"
+        for _, count in ipairs({1, 47, 48, 49, 127, 128, 129, 1000}) do
+          local step = Shelf({("w "):rep(count - 1) .. "last", "next"}):words()
+          local values = {step()}
+          eq({#values, values[count], step()}, {count, "last", "next"})
+          eq(select('#', step()), 0)
+        end
+        "#,
+    );
+}

@@ -46,7 +46,11 @@ impl Call<'_> {
         viewing: Option<&Viewing<T>>,
     ) -> Outcome<c_int> {
         match viewing {
-            Some(Viewing { storage, keep }) => self.give_viewed(storage, keep(result)?),
+            // The view runs the getter for itself, and one of a class needs nothing of this result.
+            Some(Viewing { storage, discard, .. }) if matches!(storage.form, Form::Class(_)) && !self.is_for_view() => {
+                discard(result).and_then(|()| self.give_view(storage, storage, None))
+            }
+            Some(Viewing { storage, keep, .. }) => self.give_viewed(storage, keep(result)?),
             None => result.give(self),
         }
     }
@@ -68,8 +72,8 @@ impl Call<'_> {
     ///
     /// # Errors
     /// As [`Call::give`].
-    pub fn give_eagerly<T: ResultType<R>, R>(&self, mut items: impl Iterator<Item = T>, _route: R) -> Outcome<c_int> {
-        self.stack.push_replay(|| items.next().map(|item| item.spread(&self.stack)).transpose()).map(|()| 1)
+    pub fn give_eagerly<T: ResultType<R>, R>(&self, items: impl Iterator<Item = T>, _route: R) -> Outcome<c_int> {
+        self.stack.push_replay(items, |item| item.spread(&self.stack)).map(|()| 1)
     }
 }
 
@@ -77,6 +81,7 @@ impl Call<'_> {
 pub struct Viewing<T> {
     storage: &'static Storage,
     keep: fn(T) -> Outcome<Temporary>,
+    discard: fn(T) -> Outcome<()>,
 }
 
 /// A getter's result that is, or can be copied into, a stored value.
@@ -84,10 +89,15 @@ pub trait Viewable<M>: Sized {
     const STORAGE: &'static Storage;
     const VIEWING: Option<Viewing<Self>> = match Self::STORAGE.form {
         Form::Copied => None,
-        _ => Some(Viewing { storage: Self::STORAGE, keep: Self::keep }),
+        _ => Some(Viewing { storage: Self::STORAGE, keep: Self::keep, discard: Self::discard }),
     };
 
     fn keep(self) -> Outcome<Temporary>;
+
+    /// Fails where `keep` would.
+    fn discard(self) -> Outcome<()> {
+        Ok(())
+    }
 }
 
 /// The marker of a result that is stored as it is.
@@ -122,5 +132,9 @@ impl<T: Viewable<M>, E: Display, M> Viewable<Of<M>> for Result<T, E> {
 
     fn keep(self) -> Outcome<Temporary> {
         self.map_err(wrapper::reported)?.keep()
+    }
+
+    fn discard(self) -> Outcome<()> {
+        self.map_err(wrapper::reported)?.discard()
     }
 }

@@ -88,8 +88,8 @@ pub(super) fn get_or_create(lua: &Lua, state: &State) -> Result<Common> {
     ["__pairs", "__ipairs", "__call"].into_iter().try_for_each(|event| views.raw_set(event, &iterate))?;
     common.add_hidden_class(lua, state, &raw::CONTAINER, &views)?;
     let gc = ("__gc", state.event(lua, Event::Gc)?);
-    common.add_hidden_class(lua, state, &raw::MEMO, &lua.create_table_from([gc.clone()])?)?;
-    let iterators = lua.create_table_from([gc, ("__call", state.native(lua, &raw::ITERATOR_STEP)?)])?;
+    common.add_hidden_class(lua, state, &raw::MEMO, &lua.create_table_from([gc])?)?;
+    let iterators = lua.create_table_from([("__gc", raw::iterator_finalizer(lua)?)])?;
     common.add_hidden_class(lua, state, &raw::ITERATOR, &iterators)?;
 
     let registry = State::registry(lua)?;

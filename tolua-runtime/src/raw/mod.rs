@@ -50,7 +50,7 @@ pub(crate) use fault::Cause;
 pub use fault::{Fault, Outcome};
 pub(crate) use finalizer::COLLECTOR;
 pub(crate) use function::ScriptFunction;
-pub(crate) use iterator::{ITERATOR, ITERATOR_STEP};
+pub(crate) use iterator::{ITERATOR, iterator_finalizer};
 pub(crate) use objects::Terms;
 pub(crate) use overload::{Candidate, body_for};
 pub(crate) use ownership::{COUNTING, construct_local, construct_pinned, delete};

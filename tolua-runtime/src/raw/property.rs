@@ -6,6 +6,8 @@
 use std::cell::Cell;
 use std::ffi::c_int;
 
+use mlua::ffi;
+
 use super::access::{Duty, Guard, Temporary};
 use super::call::Call;
 use super::fault::{Fault, Outcome};
@@ -13,8 +15,9 @@ use super::objects::Terms;
 use super::slot::Slot;
 use super::stack::Stack;
 use super::userdata::{Flags, Instance};
-use super::view::{Held, Name, Plan, Step};
-use crate::descriptor::{Element, Entry, Role, Storage, Type};
+use super::view::{self, Held, Name, Plan, Step};
+use super::vm;
+use crate::descriptor::{Element, Entry, Form, Role, Storage, Type};
 use crate::object::{AnyObj, Mode, Ownership, TypeInfo};
 
 /// The hidden class of memos: Rust values that a view needs. A property's is emptied by a write, and filled again by
@@ -48,7 +51,14 @@ impl Stack<'_> {
 }
 
 impl Call<'_> {
+    /// Whether a view is running this getter, for the value itself.
+    #[inline]
+    pub(crate) fn is_for_view(&self) -> bool {
+        self.capture.is_some()
+    }
+
     /// Gives a getter's result, of the type that `storage` describes, as a view.
+    #[inline]
     pub(crate) fn give_viewed(&self, storage: &'static Storage, value: Temporary) -> Outcome<c_int> {
         if let Some(capture) = self.capture {
             capture.set(Some(value));
@@ -59,6 +69,18 @@ impl Call<'_> {
             self.stack.push_nil();
             return Ok(1);
         };
+        let is_collection = matches!(opened.storage.ty, Type::Sequence(_) | Type::Map(..));
+        self.give_view(storage, opened.storage, is_collection.then_some(value))
+    }
+
+    /// Gives a view of this getter's result. `opened` is the type inside any `Option` or `Box`.
+    #[inline]
+    pub(crate) fn give_view(
+        &self,
+        storage: &'static Storage,
+        opened: &'static Storage,
+        memorized: Option<Temporary>,
+    ) -> Outcome<c_int> {
         let (receiver, setter) = (self.receiver.get(), self.entry.setter());
         let owner = receiver.map(|(this, _)| (self.this_slot(), this));
         if let Some((slot, this)) = owner.filter(|(_, this)| this.head.cell().is_some()) {
@@ -67,7 +89,7 @@ impl Call<'_> {
         }
         let index = self.arguments().next().filter(|_| self.entry.role == Role::Slot);
         let (mut name, mut memo) = (index.map_or(Name::Member(self.entry), Name::Keeping), None);
-        if matches!(opened.storage.ty, Type::Sequence(_) | Type::Map(..)) {
+        if let Some(value) = memorized {
             memo = Some(self.stack.push_memo(value)?);
             name = Name::Keeping(self.stack.last());
         }
@@ -79,7 +101,7 @@ impl Call<'_> {
             index: index.and_then(Slot::number),
             memo,
         };
-        let plan = Plan { step: Step::Property(property), storage: opened.storage, index_base: None };
+        let plan = Plan { step: Step::Property(property), storage: opened, index_base: None };
         let constant = setter.is_none() || receiver.is_some_and(|(this, _)| this.head.has(Flags::CONST));
         self.stack.push_view(owner, name, plan, constant)?;
         Ok(1)
@@ -126,6 +148,7 @@ impl Property {
         Ok(())
     }
 
+    #[inline(always)]
     fn get(self, stack: &Stack<'_>, owner: Option<Instance<'_>>) -> Outcome<Temporary> {
         let captured = Cell::new(None);
         self.run(stack, self.getter, owner, self.push_index(stack)?, Some(&captured))?;
@@ -146,6 +169,7 @@ impl Property {
     }
 
     /// Runs an accessor on the values above `base`, and drops them.
+    #[inline(always)]
     fn run(
         self,
         stack: &Stack<'_>,
@@ -178,8 +202,57 @@ impl WriteBack {
         // SAFETY: the value is the getter's result, no longer borrowed. The view that was written to is still on
         // the stack, and keeps the owner.
         unsafe {
-            (property.storage.copy)(value.0.cast(), stack)?;
+            match property.storage.form {
+                Form::Class(info) if info.ownership == Ownership::Value && cannot_keep_argument(setter) => {
+                    stack.push_carrier(setter, property.storage, info, value)?;
+                }
+                _ => (property.storage.copy)(value.0.cast(), stack)?,
+            }
             property.run(stack, setter, self.owner.map(|owner| owner.get()), base, None)
         }
+    }
+}
+
+/// A parameter that is a value class copies or borrows its userdata; one of mlua's types could store it.
+fn cannot_keep_argument(setter: &Entry) -> bool {
+    setter.functions().all(|function| function.parameters.last().is_some_and(|it| matches!(it.ty, Type::Class { .. })))
+}
+
+impl Stack<'_> {
+    /// Pushes a copy of a value for a setter. One userdata carries them all, which spares each write an allocation.
+    ///
+    /// # Safety
+    /// `value` is of the value class that `storage` and `info` describe.
+    #[inline]
+    unsafe fn push_carrier(
+        &self,
+        setter: &Entry,
+        storage: &Storage,
+        info: &TypeInfo,
+        value: &Temporary,
+    ) -> Outcome<()> {
+        // A getter's key names its view, and a setter's is free.
+        let (l, key) = (self.l, -view::entry_key(setter));
+        // SAFETY: there is room, and the closure owns nothing. The carrier is written under a guard, to its own type.
+        unsafe {
+            vm::fetch(l, ffi::LUA_REGISTRYINDEX, self.state.fixtures.by_entry);
+            ffi::lua_pushinteger(l, key);
+            ffi::lua_rawget(l, -2);
+            let carrier = self.last().instance().filter(|carrier| std::ptr::eq(carrier.info, info));
+            // It is busy if the setter has caused this write.
+            if let Some(Ok(guard)) = carrier.map(|carrier| carrier.lock(self, 0, Mode::Write)) {
+                guard.data.copy_from_nonoverlapping(value.0.cast(), info.layout.size());
+            } else {
+                ffi::lua_pop(l, 1);
+                (storage.copy)(value.0.cast(), self)?;
+                self.protect(2, 2, || {
+                    ffi::lua_pushinteger(l, key);
+                    ffi::lua_pushvalue(l, -2);
+                    ffi::lua_rawset(l, -4);
+                })?;
+            }
+            ffi::lua_replace(l, -2);
+        }
+        Ok(())
     }
 }
