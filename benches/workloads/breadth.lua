@@ -1,5 +1,7 @@
 -- Workloads unlike the core ones, on the same classes. Each checks its own result.
 local CROWD = 30000
+-- On Lua 5.1 and LuaJIT, mlua can hold fewer than 8,000 values from Rust.
+local CHILDREN = 5000
 
 local function crowd()
   local classes, nodes = { Node, Sprite, Button }, {}
@@ -19,13 +21,13 @@ require("timing")({
     end
     assert(moved == n)
   end },
-  { "children_of_a_crowd", prepare = function()
+  { "children_of_5000", prepare = function()
     local parent, nodes = Node:new_local(), crowd()
-    for _, node in ipairs(nodes) do parent:addChild(node) end
+    for i = 1, CHILDREN do parent:addChild(nodes[i]) end
     return { parent = parent, nodes = nodes }
   end, function(n, prepared)
     local parent, sum = prepared.parent, 0
-    for i = 1, n do sum = sum + parent:getChild(i % CROWD).depth end
+    for i = 1, n do sum = sum + parent:getChild(i % CHILDREN).depth end
     assert(sum == 9 * n)
   end },
   { "state_in_peers", function(n)

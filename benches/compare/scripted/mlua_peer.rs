@@ -1,11 +1,12 @@
 //! mlua's nearest equivalent: a userdata that holds a table of its script's state, whose metatable is the Lua class.
 //!
-//! mlua is spared what the workloads do not need. The table is held from Rust, which is its fastest way and leaks a
-//! node that refers to itself; a script's member cannot shadow a native one; an error carries no game's traceback hook.
+//! mlua is spared what the workloads do not need. The table is kept in the registry, which leaks a node that refers
+//! to itself; a script's member cannot shadow a native one; children are visited with no snapshot. Neither is held as
+//! a plain mlua value, since on Lua 5.1 and `LuaJIT` fewer than 8,000 of those can exist.
 
 use tolua_runtime::mlua::{
-    AnyUserData, Function, Lua, LuaString, MetaMethod, Result, Table, UserData, UserDataMethods, UserDataRegistry,
-    Value,
+    AnyUserData, Function, Lua, LuaString, MetaMethod, RegistryKey, Result, Table, UserData, UserDataMethods,
+    UserDataRegistry, Value,
 };
 
 const CLASS_HELPER: &str = r"
@@ -27,21 +28,21 @@ const CLASS_HELPER: &str = r"
 ";
 
 pub fn install(lua: &Lua) -> Result<()> {
-    let new_node = lua.create_function(|_, peer| Ok(Node { x: 0.0, on_touch: None, children: Vec::new(), peer }))?;
+    let new_node = lua.create_function(|_, peer| Ok(Node { x: 0.0, on_touch: None, children: None, peer }))?;
     lua.load(CLASS_HELPER).call(new_node)
 }
 
 struct Node {
     x: f64,
     on_touch: Option<Function>,
-    children: Vec<AnyUserData>,
-    peer: Table,
+    children: Option<Table>,
+    peer: RegistryKey,
 }
 
 /// Calls the script's version if there is one. `name` is made once for many calls.
-fn update(node: &AnyUserData, name: &LuaString, dt: f64) -> Result<()> {
+fn update(lua: &Lua, node: &AnyUserData, name: &LuaString, dt: f64) -> Result<()> {
     let mut native = node.borrow_mut::<Node>()?;
-    if let Some(method) = native.peer.get::<Option<Function>>(name)? {
+    if let Some(method) = lua.registry_value::<Table>(&native.peer)?.get::<Option<Function>>(name)? {
         drop(native);
         return method.call((node, dt));
     }
@@ -56,9 +57,9 @@ impl UserData for Node {
             this.x += dx;
             Ok(())
         });
-        class.add_method_mut("addChild", |_, this, child| {
-            this.children.push(child);
-            Ok(())
+        class.add_method_mut("addChild", |lua, this, child: AnyUserData| match &this.children {
+            Some(children) => children.raw_push(child),
+            None => lua.create_sequence_from([child]).map(|children| this.children = Some(children)),
         });
         class.add_method_mut("onTouch", |_, this, callback| {
             this.on_touch = Some(callback);
@@ -70,15 +71,17 @@ impl UserData for Node {
         });
         class.add_function("updateTimes", |lua, (this, times): (AnyUserData, u32)| {
             let name = lua.create_string("update")?;
-            (0..times).try_for_each(|_| update(&this, &name, 1.0))
+            (0..times).try_for_each(|_| update(lua, &this, &name, 1.0))
         });
         class.add_function("updateChildren", |lua, (this, dt): (AnyUserData, f64)| {
             let (children, name) = (this.borrow::<Self>()?.children.clone(), lua.create_string("update")?);
-            children.iter().try_for_each(|child| update(child, &name, dt))
+            children.iter().flat_map(Table::sequence_values).try_for_each(|child| update(lua, &child?, &name, dt))
         });
-        class.add_meta_method(MetaMethod::Index, |_, this, key: Value| this.peer.get::<Value>(key));
-        class.add_meta_method(MetaMethod::NewIndex, |_, this, (key, value): (Value, Value)| {
-            this.peer.raw_set(key, value)
+        class.add_meta_method(MetaMethod::Index, |lua, this, key: Value| {
+            lua.registry_value::<Table>(&this.peer)?.get::<Value>(key)
+        });
+        class.add_meta_method(MetaMethod::NewIndex, |lua, this, (key, value): (Value, Value)| {
+            lua.registry_value::<Table>(&this.peer)?.raw_set(key, value)
         });
     }
 }
