@@ -51,7 +51,7 @@ pub(crate) use fault::Cause;
 pub use fault::{Fault, Outcome};
 pub(crate) use finalizer::COLLECTOR;
 pub(crate) use function::ScriptFunction;
-pub(crate) use iterator::{ITERATOR, ITERATOR_STEP};
+pub(crate) use iterator::{ITERATOR, iterator_finalizer};
 pub(crate) use numeric::MAX_NUMBERS;
 pub use numeric::Numeric;
 pub(crate) use objects::Terms;
