@@ -56,7 +56,7 @@ pub(crate) use fault::Cause;
 pub use fault::{Fault, Outcome};
 pub(crate) use finalizer::COLLECTOR;
 pub(crate) use function::ScriptFunction;
-pub(crate) use iterator::{ITERATOR, ITERATOR_STEP};
+pub(crate) use iterator::{ITERATOR, iterator_finalizer};
 #[cfg(feature = "module")]
 pub use loader::open_module;
 pub(crate) use neighbours::NEIGHBOUR_TESTS;
