@@ -19,6 +19,12 @@ files["tests/hygiene"] = {
   },
 }
 files["tests/suite"] = { globals = { "count", "eq", "fails", "gc", "plain", "steps", "tolua", "xy" } }
+files["tests/module"] = {
+  globals = {
+    "FIRST", "LAST", "OPEN", "OWNED", "Witness", "cc", "class", "eq", "fails", "frame", "gc", "iskindof", "missing",
+    "open_late", "paused", "rival", "scores", "tolua", "xy",
+  },
+}
 files["tests/stubs"] = {
   globals = { "VERSION", "cc", "class", "clone", "frame", "handler", "iskindof", "math", "tolua", "ui" },
 }

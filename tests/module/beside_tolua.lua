@@ -23,8 +23,8 @@ local function check_tolua_table()
     local object, name, base, stranger = unpack(case)
     local class, peer, stand_in = getmetatable(object), { hp = 1 }, {}
     eq({ tolua.type(object), tolua.type(class), tolua.isnull(object) }, { name, "class " .. name, false })
-    eq({ tolua.iskindof(object, name), tolua.iskindof(object, base), tolua.iskindof(class, base) }, { true, true, true })
-    eq(tolua.iskindof(object, stranger), false)
+    eq({ tolua.iskindof(object, name), tolua.iskindof(object, base) }, { true, true })
+    eq({ tolua.iskindof(class, base), tolua.iskindof(object, stranger) }, { true, false })
 
     eq(tolua.getpeer(object), nil)
     tolua.setpeer(object, peer)

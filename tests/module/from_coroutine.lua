@@ -17,7 +17,7 @@ end
 
 check(1)
 assert(coroutine.resume(loader))
-loader = nil
+loader = nil -- luacheck: ignore 311
 gc()
 check(2)
 coroutine.wrap(check)(3)

@@ -177,3 +177,18 @@ fn environments_have_their_own_names_and_share_the_classes() {
     assert_eq!(results, ("native".to_owned(), 3, 4, "Token".to_owned()));
     run(&lua, "assert(Token == nil and game == nil and tolua == nil and getmetatable(_G) == nil)");
 }
+
+#[test]
+fn earlier_tolua_functions_serve_what_is_not_ours() {
+    let lua = Lua::new();
+    let earlier = "tolua = {type = function() return 'theirs' end, cast = function(_, name) return name end}";
+    lua.load(earlier).exec().unwrap();
+    Bindings::new().class::<Token>().install(&lua).unwrap();
+    let script = r"
+        local token = Token(1)
+        assert(tolua.cast(token, 'Token') == token and not tolua.cast(token, 'Other') and not tolua.cast({}, 'Token'))
+        assert(tolua.iskindof(token, 'Token') and not tolua.iskindof(io.stdout, 'Token') and not tolua.isnull(token))
+        return table.concat({tolua.type(token), tolua.type(Token), tolua.type(io.stdout), tolua.cast({}, 'Other')}, ',')
+    ";
+    assert_eq!(eval::<String>(&lua, script), "Token,class Token,theirs,Other");
+}

@@ -1,13 +1,9 @@
 //! What makes a library loadable with `require`.
 
-/// Exports `luaopen_NAME`, so that `require "NAME"` calls the function and gives its result. A dot in the required
-/// name is an underscore here. An `Err` or a panic is raised as a string.
+/// `entry_point!(NAME, open)` exports `luaopen_NAME`, so that `require "NAME"` calls `open` and gives its result. A
+/// dot in the required name is an underscore here. An `Err` or a panic is raised as a string.
 ///
-/// The function is a `fn(&Lua) -> Result<R>`, where `R` is [`IntoLua`](mlua::IntoLua). The crate must be a `cdylib`.
-///
-/// ```ignore
-/// tolua_runtime::entry_point!(ported, |lua| Bindings::new().class::<Timer>().install(lua).map(|()| true));
-/// ```
+/// `open` is a `fn(&Lua) -> Result<R>`, where `R` is [`IntoLua`](mlua::IntoLua). The crate must be a `cdylib`.
 ///
 /// Use it instead of `#[mlua::lua_module]`, which lets Lua unload the library while finalizers may still call it.
 #[macro_export]

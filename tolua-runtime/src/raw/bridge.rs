@@ -155,7 +155,7 @@ impl Stack<'_> {
 /// # Safety
 /// `l` is running a C function whose frames own nothing. May raise.
 #[cfg(feature = "module")]
-pub(super) unsafe fn enter_module(l: *mut ffi::lua_State, open: impl FnOnce(&Lua) -> mlua::Result<mlua::Value>) {
+pub(super) unsafe fn enter_module(l: *mut ffi::lua_State, open: impl FnOnce(&Lua) -> mlua::Value) {
     // SAFETY: the caller's promise.
-    unsafe { Lua::entrypoint1(l, open) };
+    unsafe { Lua::entrypoint1(l, |lua| Ok(open(lua))) };
 }

@@ -42,11 +42,14 @@ pub unsafe fn open_module<R: IntoLua>(l: *mut lua_State, open: fn(&Lua) -> mlua:
         // mlua would raise a userdata, which a host's error reporting cannot print.
         bridge::enter_module(l, |lua| {
             let opened = catch_unwind(AssertUnwindSafe(|| Ok(open(lua)?.into_lua(lua)?)));
-            opened.unwrap_or_else(|payload| Err(Fault::panicked(payload))).or_else(|fault| {
+            opened.unwrap_or_else(|payload| Err(Fault::panicked(payload))).unwrap_or_else(|fault| {
                 failed = true;
-                lua.create_string(fault.to_string()).map(Value::String)
+                lua.create_string(fault.to_string()).map_or(Value::Nil, Value::String)
             })
         });
+        if failed && ffi::lua_type(l, -1) == ffi::LUA_TNIL {
+            refuse(l, "not enough memory");
+        }
         if failed { ffi::lua_error(l) } else { 1 }
     }
 }
