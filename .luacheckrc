@@ -8,7 +8,13 @@ local fixture = {
   "Vec2", "frame", "lockedNode", "tolua", "ui", "world",
 }
 files["tests/fixture"] = { globals = fixture }
-files["benches"] = { globals = fixture }
+files["benches"] = {
+  globals = fixture,
+  read_globals = {
+    "Actor", "Body", "Store", "Wide", "class", "emptyCFunction",
+    "Level1", "Level2", "Level3", "Level4", "Level5", "Level6", "Level7", "Level8",
+  },
+}
 -- Shared with the original's fixture, and kept as it is there.
 files["tests/fixture/cases.lua"] = { ignore = { "212", "311", "631" } }
 

@@ -6,6 +6,7 @@
 mod api;
 mod callgrind;
 mod chart;
+mod compiled;
 mod contender;
 mod measurements;
 mod mlua_peer;

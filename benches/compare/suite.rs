@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use tolua_runtime::mlua::{self, Lua};
 
-use crate::{Result, api, mlua_peer, scripted, types, wide};
+use crate::{Result, api, compiled, mlua_peer, scripted, types, wide};
 
 pub struct Suite {
     pub name: &'static str,
@@ -58,6 +58,14 @@ pub static SUITES: &[Suite] = &[
         method: Method::Timed { floor: None },
         install_ours: |lua| wide::bindings().install(lua),
         install_mlua: wide::install_mlua,
+        runs_on_original: false,
+    },
+    Suite {
+        name: "compiled",
+        workloads: "compiled.lua",
+        method: Method::Timed { floor: None },
+        install_ours: |lua| tolua_runtime::Bindings::new().class::<compiled::Body>().install(lua),
+        install_mlua: compiled::install_mlua,
         runs_on_original: false,
     },
     Suite {

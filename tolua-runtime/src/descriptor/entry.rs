@@ -1,7 +1,8 @@
 //! Turns a definition's members into the functions that its tables hold. Done once in a process.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Definition, Field, Form, Function, Member, Methods, Role};
 use crate::object::{Ownership, TypeInfo};
@@ -89,10 +90,10 @@ impl Entry {
 impl Definition {
     /// The members declared with it, then those of its `#[lua_methods]` blocks.
     pub(crate) fn members(&'static self) -> impl Iterator<Item = &'static Member> {
-        static BLOCKS: LazyLock<HashMap<usize, Vec<&'static Methods>>> = LazyLock::new(|| {
+        static BLOCKS: LazyLock<FxHashMap<usize, Vec<&'static Methods>>> = LazyLock::new(|| {
             let mut blocks: Vec<_> = inventory::iter::<Methods>.into_iter().collect();
             blocks.sort_by_key(|block| block.position);
-            let mut by_class = HashMap::<_, Vec<_>>::new();
+            let mut by_class = FxHashMap::<_, Vec<_>>::default();
             for block in blocks {
                 by_class.entry(std::ptr::from_ref((block.class)()).addr()).or_default().push(block);
             }
@@ -104,7 +105,9 @@ impl Definition {
 }
 
 pub(super) fn resolve(definition: &'static Definition) -> Result<Vec<Entry>, String> {
-    let mut entries = Entries { definition, list: Vec::new(), places: HashMap::new() };
+    let expected = definition.members().count() + 8;
+    let places = FxHashMap::with_capacity_and_hasher(expected, FxBuildHasher);
+    let mut entries = Entries { definition, list: Vec::with_capacity(expected), places };
     for member in definition.members() {
         match member {
             Member::Field(field) => entries.add_field(field)?,
@@ -136,7 +139,7 @@ pub(super) fn resolve(definition: &'static Definition) -> Result<Vec<Entry>, Str
 struct Entries {
     definition: &'static Definition,
     list: Vec<Entry>,
-    places: HashMap<(Shelf, &'static str), usize>,
+    places: FxHashMap<(Shelf, &'static str), usize>,
 }
 
 impl Entries {

@@ -1,6 +1,6 @@
 //! The mistakes that only installing can find. Nothing here changes the state.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ptr;
 
 use mlua::{Error, Lua, Result, Table, Value};
@@ -15,7 +15,8 @@ use crate::raw::State;
 
 pub(super) fn check(lua: &Lua, root: &Table, definitions: &[&'static Definition]) -> Result<()> {
     check_type_names(lua, definitions)?;
-    let mut claims = Claims { lua, root, taken: HashMap::new(), earlier: common::get(lua) };
+    let hosts = definitions.iter().flat_map(|definition| prefixes(&path_of(definition.declared.scope))).collect();
+    let mut claims = Claims { lua, root, taken: HashMap::new(), hosts, earlier: common::get(lua) };
     claims.claim_table("tolua", "the runtime")?;
     definitions.iter().try_for_each(|definition| claims.add(definition))
 }
@@ -43,12 +44,23 @@ struct Claims<'a> {
     lua: &'a Lua,
     root: &'a Table,
     taken: HashMap<String, (&'static str, bool)>,
+    /// The paths that something is put inside. Only a class at one of them has members that can clash.
+    hosts: HashSet<String>,
     /// None before the first install.
     earlier: Option<Common>,
 }
 
 fn join(path: &str, name: &str) -> String {
     segments(path).chain(segments(name)).collect::<Vec<_>>().join(".")
+}
+
+/// `a`, `a.b` and so on, up to the whole path.
+fn prefixes(path: &str) -> Vec<String> {
+    let extend = |prefix: &mut String, name| {
+        *prefix = join(prefix, name);
+        Some(prefix.clone())
+    };
+    segments(path).scan(String::new(), extend).collect()
 }
 
 fn path_of(scope: Scope) -> String {
@@ -72,7 +84,12 @@ impl Claims<'_> {
                 if let Some(other) = self.occupant(&own, info)? {
                     return Err(clash(&own, who, other));
                 }
-                self.claim_key(&scope, declared.name, definition).and_then(|()| self.claim_members(&own, definition))
+                self.claim_key(&scope, declared.name, definition)?;
+                if self.hosts.contains(&own) {
+                    self.claim_members(&own, definition)
+                } else {
+                    entries(definition).map(drop)
+                }
             }
             Kind::Module => self.claim_one_table(&own, who).and_then(|()| self.claim_members(&own, definition)),
             Kind::Enum { values, scoped, .. } => {
@@ -123,11 +140,7 @@ impl Claims<'_> {
     }
 
     fn claim_table(&mut self, path: &str, who: &'static str) -> Result<()> {
-        let mut prefix = String::new();
-        segments(path).try_for_each(|name| {
-            prefix = join(&prefix, name);
-            self.claim_one_table(&prefix, who)
-        })
+        prefixes(path).iter().try_for_each(|prefix| self.claim_one_table(prefix, who))
     }
 
     /// What is at the path must be a table, or not be there yet.

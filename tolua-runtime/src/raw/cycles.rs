@@ -4,12 +4,12 @@
 //! in each of the collector's cycles, which visits them anyway.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::ffi::c_int;
 use std::ptr::NonNull;
 
 use mlua::Lua;
 use mlua::ffi::{self, lua_State};
+use rustc_hash::FxHashMap;
 
 use super::fault::{Outcome, quietly};
 use super::mirror::Mirror;
@@ -26,7 +26,7 @@ const OVERLAP: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Cycles {
-    pub(super) mirrors: RefCell<HashMap<NonNull<Header>, Mirror>>,
+    pub(super) mirrors: RefCell<FxHashMap<NonNull<Header>, Mirror>>,
     pub(super) condemned: RefCell<Vec<AnyWeak>>,
     /// How many were left condemned when they were last looked at.
     left_condemned: Cell<usize>,
