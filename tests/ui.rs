@@ -5,5 +5,7 @@
 
 #[test]
 fn each_misuse_gets_its_message() {
-    trybuild::TestCases::new().compile_fail("tests/ui/*/*.rs");
+    let cases = trybuild::TestCases::new();
+    cases.compile_fail("tests/ui/*/*.rs");
+    cases.compile_fail(if cfg!(feature = "async") { "tests/ui/async/on/*.rs" } else { "tests/ui/async/off/*.rs" });
 }

@@ -2,6 +2,9 @@
 
 #[cfg(doctest)]
 mod manual {
+    #[cfg(feature = "async")]
+    #[doc = include_str!("../../docs/async.md")]
+    mod asynchronous {}
     #[doc = include_str!("../../docs/editor.md")]
     mod editor {}
 }

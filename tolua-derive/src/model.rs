@@ -185,6 +185,7 @@ pub struct Function {
     pub result: Type,
     pub delivery: Delivery,
     pub is_const: bool,
+    pub is_async: bool,
     /// Whether it is `virtual` or an `override`.
     pub is_virtual: bool,
     /// For an override, its Rust name.

@@ -220,3 +220,8 @@ fn respanned(tokens: TokenStream, span: Span) -> TokenStream {
     };
     tokens.into_iter().map(each).collect()
 }
+
+/// Whether it is `&Lua`.
+pub fn is_lua(ty: &Type) -> bool {
+    matches!(bare(ty), Type::Reference(it) if is_named(&it.elem, &["Lua"]))
+}

@@ -52,6 +52,9 @@ fn fault(earlier: &Function, later: &Function, name: &str) -> Option<String> {
         _ if !same_sort => {
             Some(format!("`{name}` cannot be both a method and a static function; give one of them another name"))
         }
+        _ if earlier.is_async != later.is_async => {
+            Some(format!("`{name}` cannot be both async and plain; give one of them another name"))
+        }
         _ if overloads::shadows(earlier, later) => {
             let remedy = if overloads::shadows(later, earlier) { "remove this one" } else { "put this one first" };
             let other = if later.role == Role::Slot { "" } else { ", or give it another name" };

@@ -1,9 +1,11 @@
 //! Mistakes that show in the model: in names, in signatures, and among overloads.
 
+mod asynchronous;
 mod clashes;
 mod overloads;
 mod signature;
 
+pub use self::asynchronous::asynchronous;
 pub use self::clashes::clashes;
 pub use self::signature::{is_class, signature};
 use crate::errors::Errors;

@@ -4,14 +4,14 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::Type;
 
-use super::{handle, numeric, optional, routes};
+use super::{future, handle, numeric, optional, routes};
 use crate::model::{Delivery, Function, Parameter, Receiver, Role};
 use crate::names::Name;
 use crate::types::{self, at, outside};
 
 /// An element of a list of members, with its comma.
 pub fn member(function: &Function) -> TokenStream {
-    let Function { conditions, doc, is_virtual, .. } = function;
+    let Function { conditions, doc, is_virtual, is_async, .. } = function;
     let name = function.overrides.as_ref().map_or_else(
         || name(&function.name),
         |ident| {
@@ -62,6 +62,7 @@ pub fn member(function: &Function) -> TokenStream {
             result: #result,
             code: #code,
             is_virtual: #is_virtual,
+            is_async: #is_async,
             chains: #chains,
             doc: #doc,
         }),
@@ -131,6 +132,11 @@ fn body(function: &Function) -> TokenStream {
     // Pushing the result may run finalizers, which had better find the object free.
     let release = (locks && !borrows).then(|| quote!(::core::mem::drop(__this);));
     let give = give(function);
+    let run = if function.is_async {
+        future::start(function, &lent, &call, &give)
+    } else {
+        quote!(let __result = #call; #release let __given = #give;)
+    };
     quote! {
         |__call| {
             let mut __arguments = __call.arguments();
@@ -139,9 +145,7 @@ fn body(function: &Function) -> TokenStream {
             #get_this
             #remember
             #(#lends)*
-            let __result = #call;
-            #release
-            let __given = #give;
+            #run
             #(__private::Held::settle(#held)?;)*
             __given
         }

@@ -33,12 +33,13 @@ pub fn handle_methods(block: &Block, instance: &Instance) -> TokenStream {
         .then(|| {
             let declaration = quote! {
                 #[doc = #doc]
-                #[allow(dead_code, private_interfaces, clippy::all, clippy::pedantic, clippy::nursery)]
+                #[allow(async_fn_in_trait, dead_code, private_bounds, private_interfaces)]
+                #[allow(clippy::all, clippy::pedantic, clippy::nursery)]
                 pub trait #name { #(#declarations)* }
             };
             let bounds = quote!(__runtime::ObjectClass + __runtime::Is<__Self>);
             let header = quote!(impl<__Derived: #bounds> #name for __runtime::Obj<__Derived>);
-            (declaration, quote!(#[allow(private_bounds)] #header where for<'__any> __Self: __private::HasHandles { #(#definitions)* }))
+            (declaration, quote!(#[allow(private_bounds, private_interfaces)] #header where for<'__any> __Self: __private::HasHandles { #(#definitions)* }))
         })
         .unzip();
     let items = enclosed(runtime, Some(instance), &quote!(#(#tables)* #implementation));
@@ -71,7 +72,8 @@ fn signature(method: &HandleMethod, runtime: &TokenStream) -> TokenStream {
         quote!(-> #runtime::Result<#success>)
     };
     let where_clause = &generics.where_clause;
-    quote!(fn #ident #generics(&self, #(#names: #types),*) #output #where_clause)
+    let asyncness = method.signature.asyncness;
+    quote!(#asyncness fn #ident #generics(&self, #(#names: #types),*) #output #where_clause)
 }
 
 /// Calls the class's own function, with a handle in `__this`.
@@ -83,7 +85,8 @@ fn call(method: &HandleMethod) -> TokenStream {
         Receiver::Shared => quote!(&*__this.try_borrow()?),
         Receiver::Exclusive => quote!(&mut *__this.try_borrow_mut()?),
     };
-    quote!(<__Self>::#ident(#this, #(#names),*))
+    let wait = method.signature.asyncness.map(|_| quote!(.await));
+    quote!(<__Self>::#ident(#this, #(#names),*) #wait)
 }
 
 fn body(method: &HandleMethod) -> TokenStream {

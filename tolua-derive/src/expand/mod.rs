@@ -5,6 +5,7 @@
 
 mod class;
 mod function;
+mod future;
 mod handle;
 mod numeric;
 mod plain;

@@ -86,6 +86,7 @@ impl Context<'_> {
                 result,
                 delivery,
                 is_const: signature.constness.is_some(),
+                is_async: signature.asyncness.is_some(),
                 is_virtual: options.has("virtual") || options.has("override"),
                 overrides: options.has("override").then(|| ident.clone()),
                 callee: quote_spanned!(types::at(ident)=> (#path #ident)),
@@ -94,6 +95,7 @@ impl Context<'_> {
                 span: ident.span(),
             };
             check::signature(&function, &options, self.class, self.errors);
+            check::asynchronous(&function, signature, self.errors);
             Some(function)
         })?
     }
@@ -117,6 +119,7 @@ impl Context<'_> {
             result: self.nameable(ty),
             delivery: Delivery::Constant,
             is_const: false,
+            is_async: false,
             is_virtual: false,
             overrides: None,
             callee: quote!((|| #path #ident)),
@@ -127,8 +130,8 @@ impl Context<'_> {
     }
 
     fn check_header(&self, signature: &Signature) {
-        if let Some(token) = signature.asyncness {
-            self.errors.at(token, format!("an `async fn` cannot be bound; wrap it in a plain function, {SKIP}"));
+        if let Some(token) = signature.asyncness.filter(|_| !cfg!(feature = "async")) {
+            self.errors.at(token, format!("to bind an `async fn`, turn on tolua-runtime's `async` feature, {SKIP}"));
         }
         if let Safety::Unsafe(token) = signature.safety {
             self.errors.at(

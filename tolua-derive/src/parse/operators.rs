@@ -77,6 +77,7 @@ impl Operator<'_> {
             result,
             delivery: if key == "geti" { Delivery::Property } else { Delivery::Plain },
             is_const: false,
+            is_async: false,
             is_virtual: false,
             overrides: None,
             callee,

@@ -77,6 +77,10 @@ impl Entry {
         self.functions().any(|function| function.is_virtual)
     }
 
+    pub(crate) fn is_async(&self) -> bool {
+        self.functions().any(|function| function.is_async)
+    }
+
     pub(crate) fn setter(&self) -> Option<&'static Self> {
         self.setter.and_then(|(definition, place)| definition.entries().ok()?.get(place))
     }
@@ -204,6 +208,7 @@ impl Entries {
             let overloads = first.role == entry.role
                 && !matches!(entry.role, Role::Get | Role::Constant)
                 && first.receiver.is_some() == entry.receiver.is_some()
+                && first.is_async() == entry.is_async()
                 && !first.candidates.is_empty()
                 && !entry.candidates.is_empty();
             if !overloads {

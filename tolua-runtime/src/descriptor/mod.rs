@@ -138,6 +138,8 @@ pub struct Function {
     pub code: Code,
     /// Whether it is `virtual` or an `override`.
     pub is_virtual: bool,
+    /// Whether it is an `async fn`, whose body only makes the future.
+    pub is_async: bool,
     /// Whether it returns `self` in place of nothing.
     pub chains: bool,
     /// The doc comment.

@@ -1,5 +1,7 @@
 //! Puts bindings into a Lua state: first every check, so that a refusal changes nothing, and then the tables.
 
+#[cfg(feature = "async")]
+mod asynchronous;
 mod check;
 mod class;
 mod common;
@@ -27,6 +29,8 @@ pub(crate) fn install(lua: &Lua, root: &Table, definitions: &[&'static Definitio
     check::check(lua, root, definitions)?;
     let state = State::get_or_create(lua)?;
     let installer = Installer { lua, state, common: common::get_or_create(lua, state)?, root };
+    #[cfg(feature = "async")]
+    installer.prepare_async(definitions)?;
     installer.open_tolua_table()?;
     // A constant may be of any class, so every class exists before any is filled.
     for definition in definitions {
@@ -85,6 +89,8 @@ impl Installer<'_> {
     /// Stores the entries in `table` and in its `.get` and `.set`, and says whether it has variables.
     fn fill(&self, table: &Table, entries: &'static [Entry]) -> Result<bool> {
         self.state.shelve(self.lua, table, entries, Shelf::Own)?;
+        #[cfg(feature = "async")]
+        self.wrap_async(table, entries)?;
         let has_variables = entries.iter().any(|entry| entry.shelf() != Shelf::Own);
         if has_variables {
             // A plain value would hide the variable of its name.

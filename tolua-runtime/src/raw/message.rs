@@ -30,7 +30,7 @@ pub(super) fn panicked(entry: &Entry, fault: Fault) -> String {
     failure(&place(entry), &fault)
 }
 
-fn place(entry: &Entry) -> String {
+pub(super) fn place(entry: &Entry) -> String {
     format!(
         "{} '{}'",
         if matches!(entry.role, Role::Get | Role::Set) { "accessing variable" } else { "function" },

@@ -19,6 +19,8 @@ mod events;
 mod fault;
 mod finalizer;
 mod function;
+#[cfg(feature = "async")]
+mod future;
 mod iterator;
 #[cfg_attr(jit_glue, path = "jit/mod.rs")]
 #[cfg_attr(not(jit_glue), path = "jit/absent.rs")]
@@ -51,6 +53,8 @@ pub(crate) use fault::Cause;
 pub use fault::{Fault, Outcome};
 pub(crate) use finalizer::COLLECTOR;
 pub(crate) use function::ScriptFunction;
+#[cfg(feature = "async")]
+pub(crate) use future::{FINISH, waiter};
 pub(crate) use iterator::{ITERATOR, ITERATOR_STEP};
 pub(crate) use numeric::MAX_NUMBERS;
 pub use numeric::Numeric;

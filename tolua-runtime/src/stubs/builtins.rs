@@ -64,6 +64,7 @@ fn signature(&(_, parameters, result, doc): &Row) -> Signature {
         results: results.into_iter().collect(),
         doc: doc.to_owned(),
         chains: false,
+        is_async: false,
         is_generic: result == "T",
     }
 }

@@ -227,6 +227,9 @@ impl<'a> File<'a> {
     }
 
     fn annotations(&mut self, signature: &Signature, names_self: bool) {
+        if signature.is_async {
+            self.line("---@async");
+        }
         if signature.is_generic {
             self.line("---@generic T");
         }

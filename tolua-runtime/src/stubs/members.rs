@@ -60,6 +60,7 @@ fn function(entry: &Entry, types: &Types) -> Function {
         results: types.results(&function.result),
         doc: paragraphs(&[&text::doc(function.doc), note]),
         chains: function.chains && matches!(function.result, Type::Nothing),
+        is_async: function.is_async,
         is_generic: false,
     };
     let mut overloads: Vec<_> = entry.functions().map(signature).collect();

@@ -94,6 +94,7 @@ pub(super) struct Signature {
     pub(super) doc: String,
     /// Whether it returns `self`, and has no `results`.
     pub(super) chains: bool,
+    pub(super) is_async: bool,
     /// Whether its types mention the type variable `T`.
     pub(super) is_generic: bool,
 }

@@ -6,7 +6,6 @@ struct Node;
 #[lua_methods]
 impl Node {
     pub async fn load(&self) {}
-    pub unsafe fn poke(&self) {}
 }
 
 fn main() {}

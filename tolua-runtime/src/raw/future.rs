@@ -1,0 +1,117 @@
+//! The three steps of calling an `async fn`, which `install/await.lua` takes in turn.
+//!
+//! The function's own native converts the arguments and gives a [`Started`]. One mlua async function polls that and
+//! gives a [`Finished`], which [`FINISH`] turns into results or an error. Each is moved out of its userdata when used.
+
+use std::ffi::c_int;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use mlua::{AnyUserData, Function, Lua, UserData, WeakLua};
+
+use super::call::{Call, MAX_DEPTH, too_deep};
+use super::fault::{Fault, Outcome, quietly};
+use super::message;
+use super::state::State;
+use crate::descriptor::{Entry, Role};
+
+/// Gives a future's output as a call's results.
+type Delivery = Box<dyn FnOnce(&Call<'_>) -> Outcome<c_int>>;
+
+/// Holds something of the user's that Lua's collector may drop, where a panic would abort.
+struct Contained<T>(Option<T>);
+
+impl<T> Drop for Contained<T> {
+    fn drop(&mut self) {
+        quietly(&mut || self.0 = None);
+    }
+}
+
+struct Started {
+    entry: &'static Entry,
+    future: Contained<Pin<Box<dyn Future<Output = Delivery>>>>,
+}
+
+struct Finished {
+    entry: &'static Entry,
+    outcome: Contained<Outcome<Delivery>>,
+}
+
+impl UserData for Started {}
+impl UserData for Finished {}
+
+impl Call<'_> {
+    /// Gives an `async fn`'s future, for whose output `give` will make the results.
+    ///
+    /// # Errors
+    /// If Lua has no memory for it.
+    pub fn give_future<T: 'static>(
+        &self,
+        future: impl Future<Output = T> + 'static,
+        give: fn(&Call<'_>, T) -> Outcome<c_int>,
+    ) -> Outcome<c_int> {
+        let future = Box::pin(async move {
+            let output = future.await;
+            Box::new(move |call: &Call<'_>| give(call, output)) as Delivery
+        });
+        self.stack.push_mlua(Started { entry: self.entry, future: Contained(Some(future)) }).map(|()| 1)
+    }
+}
+
+/// The async function that takes a [`Started`], and whether the caller can yield.
+pub(crate) fn waiter(lua: &Lua) -> mlua::Result<Function> {
+    lua.create_async_function(|lua, (started, can_yield): (AnyUserData, bool)| {
+        // The state owns this future, so a strong reference would keep it open for ever.
+        let (lua, started) = (lua.weak(), started.take::<Started>());
+        async move {
+            let mut started = started?;
+            let mut is_first = true;
+            let outcome = std::future::poll_fn(|context| {
+                // Only before it starts, so that one which has begun is never refused halfway.
+                if std::mem::take(&mut is_first) && !(can_yield && has_executor(context)) {
+                    return Poll::Ready(Err(Fault::failed(CANNOT_WAIT)));
+                }
+                started.poll(&lua, context)
+            });
+            let outcome = Contained(Some(outcome.await));
+            Ok(Finished { entry: started.entry, outcome })
+        }
+    })
+}
+
+const CANNOT_WAIT: &str = "an async function cannot wait here; call it from a script that Rust runs with `call_async` \
+                           or `exec_async`, and not from inside a callback or a metamethod";
+
+/// While Rust is polling none of its coroutines, mlua passes this very waker, which would never wake anything.
+fn has_executor(context: &Context<'_>) -> bool {
+    !std::ptr::eq(context.waker(), futures_task::noop_waker_ref())
+}
+
+impl Started {
+    /// Counts as a native call, since the future may run scripts that start more.
+    fn poll(&mut self, lua: &WeakLua, context: &mut Context<'_>) -> Poll<Outcome<Delivery>> {
+        let lua = lua.try_upgrade();
+        let (Some(state), Some(future)) = (lua.as_ref().and_then(State::of), &mut self.future.0) else {
+            return Poll::Ready(Err(Fault::failed("the Lua state is closing")));
+        };
+        let depth = state.depth.get();
+        if depth >= MAX_DEPTH {
+            return Poll::Ready(Err(too_deep()));
+        }
+        state.depth.set(depth + 1);
+        let polled = catch_unwind(AssertUnwindSafe(|| future.as_mut().poll(context)));
+        state.depth.set(depth);
+        polled.map_or_else(|payload| Poll::Ready(Err(Fault::panicked(payload))), |polled| polled.map(Ok))
+    }
+}
+
+/// Takes the first argument of the original call, which `chain` returns, and then a [`Finished`].
+pub(crate) static FINISH: Entry = Entry::builtin("await", Role::Call, None, |call| call.within_mlua(finish));
+
+fn finish(call: &Call<'_>) -> Outcome<c_int> {
+    let finished = call.arguments().last().ok_or_else(|| Fault::failed("there is nothing to finish"))?;
+    let Finished { entry, mut outcome } = finished.to_mlua::<AnyUserData>()?.take()?;
+    let results = call.stack.contain(|| outcome.0.take().expect("only dropping it leaves it empty")?(call));
+    results.map_err(|fault| Fault::verbatim(message::failure(&message::place(entry), &fault)))
+}
