@@ -88,8 +88,11 @@ fn has_executor(context: &Context<'_>) -> bool {
     !std::ptr::eq(context.waker(), futures_task::noop_waker_ref())
 }
 
+/// How many nested native calls a poll counts as. A future may await a script that starts another, and each such
+/// round takes several times the C stack of a plain call.
+const POLL_DEPTH: u32 = 4;
+
 impl Started {
-    /// Counts as a native call, since the future may run scripts that start more.
     fn poll(&mut self, lua: &WeakLua, context: &mut Context<'_>) -> Poll<Outcome<Delivery>> {
         let lua = lua.try_upgrade();
         let (Some(state), Some(future)) = (lua.as_ref().and_then(State::of), &mut self.future.0) else {
@@ -99,7 +102,7 @@ impl Started {
         if depth >= MAX_DEPTH {
             return Poll::Ready(Err(too_deep()));
         }
-        state.depth.set(depth + 1);
+        state.depth.set(depth + POLL_DEPTH);
         let polled = catch_unwind(AssertUnwindSafe(|| future.as_mut().poll(context)));
         state.depth.set(depth);
         polled.map_or_else(|payload| Poll::Ready(Err(Fault::panicked(payload))), |polled| polled.map(Ok))
