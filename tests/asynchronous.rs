@@ -1,7 +1,5 @@
 //! `async fn`s, awaited from Lua on tokio.
 
-#![expect(clippy::unused_async, reason = "some futures are meant to be ready at once")]
-
 use std::cell::Cell;
 use std::task::{Context, Waker};
 
