@@ -55,7 +55,7 @@ pub(crate) use finalizer::COLLECTOR;
 pub(crate) use function::ScriptFunction;
 #[cfg(feature = "async")]
 pub(crate) use future::{FINISH, waiter};
-pub(crate) use iterator::{ITERATOR, ITERATOR_STEP};
+pub(crate) use iterator::{ITERATOR, iterator_finalizer};
 pub(crate) use numeric::MAX_NUMBERS;
 pub use numeric::Numeric;
 pub(crate) use objects::Terms;
