@@ -183,3 +183,16 @@ fn a_handle_outlives_its_state_and_belongs_to_one_at_a_time() {
     drop(second);
     assert_eq!(drops.get(), 1);
 }
+
+#[test]
+fn const_and_weak_handles_cast_and_compare_as_others_do() {
+    use crate::engine::{Boss, Node, Sprite};
+
+    let sprite = Obj::new(Sprite { node: Node::create("a".into()) });
+    let (node, weak) = (sprite.to_const().upcast::<Node>(), sprite.downgrade());
+    assert_eq!((node.borrow().name.as_str(), node.type_name()), ("a", "cc.Sprite"));
+    assert!(node.downcast::<Sprite>().unwrap() == sprite && node.downcast::<Boss>().is_none());
+    assert!(weak == node && sprite == weak && weak != WeakObj::<Node>::new() && weak.is_alive());
+    sprite.destroy();
+    assert!(!node.is_alive() && !weak.is_alive());
+}

@@ -216,6 +216,12 @@ impl<T> WeakObj<T> {
     pub fn upgrade(&self) -> Option<Obj<T>> {
         Some(Obj { object: self.object.as_ref()?.upgrade()?, class: PhantomData })
     }
+
+    /// Whether [`WeakObj::upgrade`] would give the object.
+    #[must_use]
+    pub fn is_alive(&self) -> bool {
+        self.upgrade().is_some()
+    }
 }
 
 impl<T: ObjectClass> ConstObj<T> {
@@ -225,6 +231,51 @@ impl<T: ObjectClass> ConstObj<T> {
     /// As [`Obj::try_borrow`].
     pub fn try_borrow(&self) -> Result<ObjRef<'_, T>, BorrowError> {
         self.0.try_borrow()
+    }
+
+    /// [`ConstObj::try_borrow`], for an object that no script can have destroyed.
+    ///
+    /// # Panics
+    /// Where that would fail.
+    #[track_caller]
+    #[must_use]
+    pub fn borrow(&self) -> ObjRef<'_, T> {
+        self.0.borrow()
+    }
+
+    /// A const handle to the same object as one of its bases.
+    #[must_use]
+    pub fn upcast<Base: ObjectClass>(&self) -> ConstObj<Base>
+    where
+        T: Is<Base>,
+    {
+        ConstObj(self.0.upcast())
+    }
+
+    /// A const handle to the same object as a `U`, if it is one.
+    #[must_use]
+    pub fn downcast<U: ObjectClass>(&self) -> Option<ConstObj<U>> {
+        self.0.downcast().map(ConstObj)
+    }
+}
+
+impl<T> ConstObj<T> {
+    /// False once the object has been destroyed.
+    #[must_use]
+    pub fn is_alive(&self) -> bool {
+        self.0.is_alive()
+    }
+
+    /// The type name of the object's own class, without `const`.
+    #[must_use]
+    pub fn type_name(&self) -> &'static str {
+        self.0.type_name()
+    }
+}
+
+impl<T> From<Obj<T>> for ConstObj<T> {
+    fn from(object: Obj<T>) -> Self {
+        Self(object)
     }
 }
 
@@ -259,31 +310,52 @@ impl<T> Clone for ConstObj<T> {
     }
 }
 
-impl<T, U> PartialEq<Obj<U>> for Obj<T> {
-    fn eq(&self, other: &Obj<U>) -> bool {
-        self.object.cell() == other.object.cell()
+/// The address of the object's cell, which any handle keeps from being reused. None for an empty handle.
+trait Identity {
+    fn identity(&self) -> Option<NonNull<Header>>;
+}
+
+impl<T> Identity for Obj<T> {
+    fn identity(&self) -> Option<NonNull<Header>> {
+        Some(self.object.cell())
     }
 }
 
-impl<T, U> PartialEq<ConstObj<U>> for Obj<T> {
-    fn eq(&self, other: &ConstObj<U>) -> bool {
-        *self == other.0
+impl<T> Identity for ConstObj<T> {
+    fn identity(&self) -> Option<NonNull<Header>> {
+        self.0.identity()
     }
 }
 
-impl<T, U> PartialEq<Obj<U>> for WeakObj<T> {
-    fn eq(&self, other: &Obj<U>) -> bool {
-        self.object.as_ref().is_some_and(|object| object.cell() == other.object.cell())
+impl<T> Identity for WeakObj<T> {
+    fn identity(&self) -> Option<NonNull<Header>> {
+        self.object.as_ref().map(AnyWeak::cell)
     }
 }
 
-impl<T> Eq for Obj<T> {}
+/// Any two handles compare by identity, whatever their kinds and classes.
+macro_rules! compare_by_identity {
+    ($($handle:ident)*) => {$(
+        compare_by_identity!($handle: Obj ConstObj WeakObj);
 
-impl<T> Hash for Obj<T> {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.object.cell().hash(state);
-    }
+        impl<T> Eq for $handle<T> {}
+
+        impl<T> Hash for $handle<T> {
+            fn hash<H: Hasher>(&self, state: &mut H) {
+                self.identity().hash(state);
+            }
+        }
+    )*};
+    ($left:ident: $($right:ident)*) => {$(
+        impl<T, U> PartialEq<$right<U>> for $left<T> {
+            fn eq(&self, other: &$right<U>) -> bool {
+                self.identity() == other.identity()
+            }
+        }
+    )*};
 }
+
+compare_by_identity!(Obj ConstObj WeakObj);
 
 impl<T> fmt::Debug for Obj<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
