@@ -29,6 +29,12 @@ assert(rawequal(Image.as_node(image), image) and not pcall(function() image.unkn
 
 assert(Texture and #IntRing(1).value == 2 and Range(1, 4)["end"] == 4)
 
+local atlas = Atlas:create(2)
+assert(atlas:getReferenceCount() == 1 and atlas:measure(3) == 19 and atlas.page_counts[1] == 2)
+function atlas.area(_, side) return side end
+atlas:watch(function(key, lent) lent[key] = 7 end)
+assert(atlas:measure(3) == 4 and atlas:ask_depth() == 7)
+
 local world = cc.World
 world.frameCount = 3
 assert(world.LIMIT == 9 and world.frameCount == 3 and world.seed == 5 and world.Season.Autumn == 1)

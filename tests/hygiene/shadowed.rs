@@ -3,7 +3,7 @@
 #![no_implicit_prelude]
 
 use ::core::primitive::{f64 as Real, i32 as Int};
-use ::tolua_runtime::{Bindings, LuaClass, Obj, lua_methods, lua_module};
+use ::tolua_runtime::{Bindings, Callback, Lent, LuaClass, LuaTrace, Obj, lua_methods, lua_module};
 
 /// Takes every name that an expansion might be tempted to use bare, whether as a type, a macro or a local.
 macro_rules! shadow {
@@ -24,7 +24,7 @@ shadow!();
 pub fn bindings() -> Bindings {
     Bindings::new()
         .class::<Sprite>()
-        .class::<Texture>()
+        .class::<Atlas>()
         .class::<Ring<Int, 2>>()
         .class::<RangeDef>()
         .class::<Align>()
@@ -250,6 +250,72 @@ impl Sprite {
 #[derive(LuaClass)]
 #[lua(refcounted)]
 pub struct Texture;
+
+#[lua_methods(handle_trait = "Measured")]
+impl Texture {
+    #[lua(virtual)]
+    fn area(_this: &Obj<Self>, side: Int) -> Int {
+        side * side
+    }
+
+    #[lua(virtual, skip)]
+    fn count(_this: &Obj<Self>, total: &mut Int) {
+        *total += 1;
+    }
+
+    pub fn measure(texture: &Obj<Self>, side: Int) -> ::tolua_runtime::Result<Int> {
+        let mut total = texture.area(side)?;
+        texture.count(&mut total)?;
+        ::core::result::Result::Ok(total)
+    }
+}
+
+type Listener = Callback<(&'static ::core::primitive::str, Lent<Node>)>;
+
+#[derive(LuaTrace)]
+#[lua(crate = ::tolua_runtime)]
+enum Watcher {
+    Nobody,
+    Script(Listener),
+}
+
+#[derive(LuaClass)]
+#[lua(index_base = 1)]
+pub struct Atlas {
+    #[lua(base)]
+    texture: Texture,
+    pages: Int,
+    watcher: Watcher,
+}
+
+#[lua_methods]
+impl Atlas {
+    pub fn create(pages: Int) -> Obj<Atlas> {
+        Obj::new(Self { texture: Texture, pages, watcher: Watcher::Nobody })
+    }
+
+    #[lua(override)]
+    fn area(&self, side: Int) -> Int {
+        self.pages * side * side
+    }
+
+    pub fn watch(&mut self, listener: Callback<(&'static ::core::primitive::str, Lent<Node>)>) {
+        self.watcher = Watcher::Script(listener);
+    }
+
+    pub fn ask_depth(&self) -> ::tolua_runtime::Result<Int> {
+        let mut node = Node::plain();
+        if let Watcher::Script(listener) = &self.watcher {
+            ::tolua_runtime::lend(&mut node, |node| listener.call(("depth", node)))?;
+        }
+        ::core::result::Result::Ok(node.depth)
+    }
+
+    #[lua(get)]
+    fn page_counts(&self) -> [Int; 1] {
+        [self.pages]
+    }
+}
 
 #[derive(LuaClass)]
 #[lua(instances(IntRing = Ring<Int, 2>, RealRing = Ring<Real, 3>))]

@@ -82,6 +82,7 @@ pub enum Ownership {
 pub struct Class {
     pub ownership: Ownership,
     pub sealed: bool,
+    pub index_base: Option<u8>,
     pub case: Case,
     pub base: Option<(Member, Type)>,
     pub fields: Vec<Field>,

@@ -123,6 +123,25 @@ pub fn find(ty: &Type, test: impl Fn(&Type) -> bool) -> Option<Type> {
     finder.1
 }
 
+/// The type without its callbacks' arguments, which travel the other way: from Rust to the script.
+pub fn without_callback_arguments(ty: &Type) -> Type {
+    struct Remover;
+    impl VisitMut for Remover {
+        fn visit_path_segment_mut(&mut self, segment: &mut PathSegment) {
+            if segment.ident == "Callback"
+                && let PathArguments::AngleBracketed(list) = &mut segment.arguments
+                && let Some(arguments) = list.args.first_mut()
+            {
+                *arguments = syn::parse_quote!(());
+            }
+            visit_mut::visit_path_segment_mut(self, segment);
+        }
+    }
+    let mut ty = ty.clone();
+    Remover.visit_type_mut(&mut ty);
+    ty
+}
+
 /// Whether a value of the type may borrow from the function's arguments.
 pub fn may_borrow(ty: &Type) -> bool {
     let has_lifetime = |ty: &Type| {

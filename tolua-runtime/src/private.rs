@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 pub use inventory;
 
 pub use self::requirements::{
-    BaseClass, Enclosing, HasHandles, HasMethods, HasObjects, HookResult, LeftOut, Receiver, ValueClass,
+    BaseClass, Constructed, Enclosing, HasHandles, HasMethods, HasObjects, HookResult, LeftOut, Receiver, ValueClass,
 };
 use crate::class::LuaType;
 pub use crate::convert::{
@@ -20,7 +20,7 @@ pub use crate::descriptor::{
 };
 pub use crate::object::{AnyObj, Mode, Ownership, Trace, Tracer, TypeInfo};
 pub use crate::raw::{Arguments, Call, Fault, Number, Outcome, Slot};
-pub use crate::virtual_method::{Above, HasVirtual, Here, Override, Virtual, as_class, overridden_name};
+pub use crate::virtual_method::{Above, HasVirtual, Here, Override, Virtual, as_class, overridden};
 
 /// What the derive says about a class to the other macros. For a `remote` class it is on the mirror.
 pub trait Declaration: LuaType + Sized {

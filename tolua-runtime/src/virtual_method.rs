@@ -54,16 +54,36 @@ pub struct Here;
 /// The way from a class to its base, and on from there.
 pub struct Above<Way>(PhantomData<Way>);
 
-impl Override {
-    /// `T`'s version of a base's method.
+/// A base's virtual method, as a subclass finds it. `F` is the type of its versions.
+pub struct Overridden<F: 'static> {
+    name: &'static str,
+    method: fn() -> usize,
+    class: &'static TypeInfo,
+    version: PhantomData<F>,
+}
+
+/// The method that `T` overrides. Every use goes through here, so that a missing one is reported once.
+#[must_use]
+pub const fn overridden<T: ObjectClass + HasVirtual<NAME, Above<Way>>, const NAME: u64, Way>() -> Overridden<T::Version>
+{
+    Overridden { name: T::NAME, method: || ptr::from_ref(T::method()).addr(), class: T::INFO, version: PhantomData }
+}
+
+impl<F> Overridden<F> {
+    /// Its Lua name.
+    ///
+    /// # Panics
+    /// At compile time, if it has none.
     #[must_use]
-    pub const fn new<T: ObjectClass + HasVirtual<NAME, Above<Way>>, const NAME: u64, Way, F>(
-        version: &'static F,
-    ) -> Self
-    where
-        F: SameSignature<T::Version> + Sync + 'static,
-    {
-        Self { method: || ptr::from_ref(T::method()).addr(), class: T::INFO, version }
+    pub const fn name(self) -> &'static str {
+        assert!(!self.name.is_empty(), "the base's method is kept from scripts; add `skip` to its override too");
+        self.name
+    }
+
+    /// The subclass's version of it.
+    #[must_use]
+    pub const fn by<Own: SameSignature<F> + Sync>(self, version: &'static Own) -> Override {
+        Override { method: self.method, class: self.class, version }
     }
 }
 
@@ -76,16 +96,6 @@ pub trait SameSignature<Base> {}
 
 #[diagnostic::do_not_recommend]
 impl<F> SameSignature<F> for F {}
-
-/// The Lua name of the method that `T` overrides.
-///
-/// # Panics
-/// At compile time, if it has none.
-#[must_use]
-pub const fn overridden_name<T: HasVirtual<NAME, Above<Way>>, const NAME: u64, Way>() -> &'static str {
-    assert!(!T::NAME.is_empty(), "the base's method is kept from scripts; add `skip` to its override too");
-    T::NAME
-}
 
 /// The handle that a version of class `T` takes.
 #[inline]

@@ -84,7 +84,7 @@ fn role_fault(function: &Function) -> Option<String> {
 
 fn parameter(parameter: &Parameter, is_last: bool, errors: &Errors) {
     let ty = &parameter.ty;
-    if let Some(escaping) = types::find(ty, types::is_static_reference) {
+    if let Some(escaping) = types::find(&types::without_callback_arguments(ty), types::is_static_reference) {
         errors.at(
             escaping,
             "a script's value is borrowed only for the call, so it cannot be `'static`; take an owned value such as \

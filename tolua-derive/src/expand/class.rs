@@ -35,9 +35,10 @@ pub fn class(class: &Class, written: &TokenStream, type_name: &str, nesting: &To
     class.fields.iter().filter(|field| field.is_second_base).for_each(|field| refusals.second_base(field));
     let copy = is_value.then(|| quote!(const _: () = <#written as __private::ValueClass>::IS_COPY;));
     let from_table = optional(class.from_table.as_ref().map(plain::from_table));
+    let index_base = optional(class.index_base);
     let identity = (!is_value && !is_remote).then(|| identity(class));
     Parts {
-        kind: quote!(__private::Kind::Class { info: &__INFO, base: #base_definition, sealed: #sealed }),
+        kind: quote!(__private::Kind::Class { info: &__INFO, base: #base_definition, sealed: #sealed, index_base: #index_base }),
         members: members.collect(),
         refusals,
         impls: quote! {

@@ -15,8 +15,8 @@ pub fn member(function: &Function) -> TokenStream {
     let name = function.overrides.as_ref().map_or_else(
         || name(&function.name),
         |ident| {
-            let key = handle::key(ident);
-            quote_spanned!(at(ident)=> __private::overridden_name::<__Self, #key, _>())
+            let overridden = handle::overridden(ident);
+            quote_spanned!(at(ident)=> #overridden.name())
         },
     );
     let role = match function.role {
@@ -121,9 +121,10 @@ fn body(function: &Function) -> TokenStream {
     .then(|| quote!(__call.remember_this(&__this);));
     // Pushing the result may run finalizers, which had better find the object free.
     let release = (locks && !borrows).then(|| quote!(::core::mem::drop(__this);));
-    let give = give(function);
+    let (give, constructed) = (give(function), constructed(function));
     quote! {
         |__call| {
+            #constructed
             let mut __arguments = __call.arguments();
             #(#holds)*
             #end
@@ -137,6 +138,14 @@ fn body(function: &Function) -> TokenStream {
             __given
         }
     }
+}
+
+/// Has the compiler check that a constructor makes its own class, unless it plainly does.
+fn constructed(function: &Function) -> Option<TokenStream> {
+    let (ty, payload) = (&function.result, types::payload(&function.result));
+    let (made, written) = (types::inside(payload, &["Obj"]).unwrap_or(payload), outside(ty));
+    (function.role == Role::Constructor && !types::is_named(made, &["Self"]))
+        .then(|| quote_spanned!(at(ty)=> let () = <#written as __private::Constructed<__Self, _>>::IS_THE_CLASS;))
 }
 
 /// A `const fn` can reach neither Lua nor the allocator, so `LuaJIT` may call it from compiled code.

@@ -9,10 +9,16 @@ use crate::model::{Block, Dispatch, HandleMethod, Instance, Receiver};
 use crate::types::{self, at, outside};
 
 /// What tells virtual methods apart among a class's ancestors: FNV-1a of the Rust name.
-pub fn key(name: &Ident) -> u64 {
+fn key(name: &Ident) -> u64 {
     name.to_string()
         .bytes()
         .fold(0xCBF2_9CE4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01B3))
+}
+
+/// The base's method of that name. It is spelt the same in each use, so that the compiler merges their errors.
+pub fn overridden(name: &Ident) -> TokenStream {
+    let key = key(name);
+    quote_spanned!(at(name)=> __private::overridden::<__Self, #key, _>())
 }
 
 pub fn handle_methods(block: &Block, instance: &Instance) -> TokenStream {
@@ -130,9 +136,10 @@ fn table(method: &HandleMethod) -> TokenStream {
     let key = key(ident);
     let items = match &method.dispatch {
         Dispatch::Direct => return quote!(),
-        Dispatch::Override => quote_spanned! {at(ident)=>
-            __private::inventory::submit!(__private::Override::new::<__Self, #key, _, __Version>(&__VERSION));
-        },
+        Dispatch::Override => {
+            let overridden = overridden(ident);
+            quote_spanned!(at(ident)=> __private::inventory::submit!(#overridden.by::<__Version>(&__VERSION));)
+        }
         Dispatch::Virtual { name } => {
             let name = name.as_ref().map_or_else(|| quote!(""), function::name);
             quote! {

@@ -65,7 +65,9 @@ pub fn block(options: TokenStream, item: &mut ItemImpl, errors: &Errors) -> Bloc
 }
 
 fn handle_trait(options: &Options<'_>, class: &Type, errors: &Errors) -> Ident {
-    let named = options.text("handle_trait").and_then(|name| name.parse().map_err(|error| errors.push(error)).ok());
+    let named = options.text("handle_trait").and_then(|name| {
+        name.parse().map_err(|_| errors.at(name, "`handle_trait` names a Rust trait, so it must be an identifier")).ok()
+    });
     named.unwrap_or_else(|| {
         types::last_segment(class).map_or_else(|| format_ident!("Ext"), |it| format_ident!("{}Ext", it.ident))
     })

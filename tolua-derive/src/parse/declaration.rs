@@ -208,6 +208,7 @@ fn class(input: &DeriveInput, fields: &Fields, options: &mut Options<'_>, case: 
     let operators = operators::operators(options, errors);
     Class {
         ownership,
+        index_base: class_index_base,
         sealed: options.has("sealed"),
         case,
         base,

@@ -6,6 +6,7 @@ use syn::{FnArg, ImplItemFn, ReturnType};
 
 use super::function::Context;
 use super::{conditions, is_public};
+use crate::check;
 use crate::errors::Errors;
 use crate::model::{Dispatch, Function, HandleMethod, Receiver};
 use crate::options::{Options, Place};
@@ -21,14 +22,15 @@ pub fn handle_method(
     let unheard = Errors::default();
     let options = Options::of_attributes(&item.attrs, Place::Function, &unheard);
     let quiet = Context { path: context.path.clone(), associated: Vec::new(), errors: &unheard, ..*context };
-    let receiver = item.sig.inputs.first().and_then(|first| quiet.receiver(first)).map(|(form, _)| form);
+    let (receiver, this) = item.sig.inputs.first().and_then(|first| quiet.receiver(first)).unzip();
+    // A handle to another class is refused where the function is bound.
+    let takes_own_handle = matches!(receiver, Some(Receiver::Handle | Receiver::HandleRef))
+        && this.zip(context.class).is_some_and(|(this, class)| check::is_class(&this, class));
     let dispatch = match () {
         () if bound.is_none() && !options.has("skip") && options.exposes(is_public(&item.vis)) => return None,
         () if options.has("virtual") => Dispatch::Virtual { name: bound.map(|function| function.name.clone()) },
         () if options.has("override") => Dispatch::Override,
-        () if matches!(receiver, Some(Receiver::Handle | Receiver::HandleRef)) && is_public(&item.vis) => {
-            Dispatch::Direct
-        }
+        () if takes_own_handle && is_public(&item.vis) => Dispatch::Direct,
         () => return None,
     };
     if let Some(span) = options.span("virtual").or(options.span("override")) {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::{Definition, Field, Form, Function, Member, Methods, Role};
+use super::{Definition, Field, Form, Function, Kind, Member, Methods, Role};
 use crate::object::{Ownership, TypeInfo};
 use crate::raw::{self, Body, Candidate, Scalar};
 
@@ -31,6 +31,8 @@ pub(crate) struct Entry {
     /// The overloads, in declaration order. None for a field or a built-in.
     pub(crate) candidates: Vec<Candidate>,
     pub(crate) field: Option<&'static Field>,
+    /// Where the lists in a getter's result start, if its class says.
+    pub(crate) index_base: Option<u8>,
     /// For a getter or `.geti`: the definition, and the place in its entries of the setter that goes with it.
     setter: Option<(&'static Definition, usize)>,
 }
@@ -53,6 +55,7 @@ impl Entry {
             scalar: None,
             candidates: Vec::new(),
             field: None,
+            index_base: None,
             setter: None,
         }
     }
@@ -116,6 +119,9 @@ pub(super) fn resolve(definition: &'static Definition) -> Result<Vec<Entry>, Str
             Member::Function(function) => entries.add_function(function)?,
             Member::Nested(_) => {}
         }
+    }
+    if let Kind::Class { index_base, .. } = definition.declared.kind {
+        entries.list.iter_mut().for_each(|entry| entry.index_base = index_base);
     }
     let constructs = entries.list.iter().any(|entry| entry.role == Role::Constructor);
     if let Some(info) = definition.info().filter(|info| constructs && info.ownership != Ownership::Counted) {

@@ -61,6 +61,8 @@ pub enum Kind {
         base: Option<DefinitionRef>,
         /// Whether its objects refuse keys that they do not declare.
         sealed: bool,
+        /// Where its properties' lists start, if not at the usual place.
+        index_base: Option<u8>,
     },
     /// Named integers.
     Enum {

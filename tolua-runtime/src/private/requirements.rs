@@ -6,8 +6,8 @@
 use std::fmt::Display;
 
 use super::{Call, Declaration, Locked, Outcome, Scope, reported};
-use crate::class::{LuaClass, LuaType, ObjectClass};
-use crate::handle::Obj;
+use crate::class::{Is, LuaClass, LuaType, ObjectClass};
+use crate::handle::{ConstObj, Obj};
 
 /// A type that `#[lua_methods]` can be put on.
 #[diagnostic::on_unimplemented(
@@ -90,6 +90,30 @@ impl<T: LuaClass<D>, D: LuaType> Receiver<D> for T {
         call.this_obj::<D, T>()
     }
 }
+
+/// What a constructor of the class that `D` declares may return. The compiler works out `Way`.
+#[diagnostic::on_unimplemented(
+    message = "a constructor of `{D}` cannot return `{Self}`",
+    label = "return `Self` or `Obj<Self>`, perhaps in a `Result`",
+    note = "a function that makes something else needs a name other than `new`, and no `constructor`"
+)]
+pub trait Constructed<D, Way> {
+    /// Something to name.
+    const IS_THE_CLASS: () = ();
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: LuaClass<D>, D: LuaType> Constructed<D, ()> for T {}
+#[diagnostic::do_not_recommend]
+impl<T: Is<D>, D> Constructed<D, Obj<()>> for Obj<T> {}
+#[diagnostic::do_not_recommend]
+impl<T: Is<D>, D> Constructed<D, Obj<()>> for ConstObj<T> {}
+#[diagnostic::do_not_recommend]
+impl<T: Constructed<D, Way>, D, Way> Constructed<D, (Way,)> for Box<T> {}
+#[diagnostic::do_not_recommend]
+impl<T: Constructed<D, Way>, D, Way> Constructed<D, (Way,)> for Option<T> {}
+#[diagnostic::do_not_recommend]
+impl<T: Constructed<D, Way>, D, Way, E> Constructed<D, (Way,)> for Result<T, E> {}
 
 /// What `in_class` names. Two classes cannot be inside each other:
 ///

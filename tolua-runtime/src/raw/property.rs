@@ -79,7 +79,7 @@ impl Call<'_> {
             index: index.and_then(Slot::number),
             memo,
         };
-        let plan = Plan { step: Step::Property(property), storage: opened.storage, index_base: None };
+        let plan = Plan { step: Step::Property(property), storage: opened.storage, index_base: self.entry.index_base };
         let constant = setter.is_none() || receiver.is_some_and(|(this, _)| this.head.has(Flags::CONST));
         self.stack.push_view(owner, name, plan, constant)?;
         Ok(1)
