@@ -1,0 +1,50 @@
+//! A small 2D engine with cocos2d-x's Lua API, and a game that runs on it.
+//!
+//! `cargo run --release --example scene -- --frames 600 --screenshot out.png`
+
+#![forbid(unsafe_code)]
+
+mod engine;
+mod options;
+#[cfg(feature = "window")]
+mod window;
+
+use std::error::Error;
+use std::process::ExitCode;
+
+use engine::Engine;
+use options::{Options, USAGE};
+
+fn main() -> ExitCode {
+    let options = match Options::parse(std::env::args_os().skip(1)) {
+        Ok(options) => options,
+        Err(problem) => {
+            eprintln!("{problem}\n\n{USAGE}");
+            return ExitCode::from(2);
+        }
+    };
+    if options.help {
+        println!("{USAGE}");
+    } else if let Err(error) = run(&options) {
+        eprintln!("{error}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}
+
+fn run(options: &Options) -> Result<(), Box<dyn Error>> {
+    let mut engine = Engine::new(options.width, options.height)?;
+    engine.run_script(&options.script)?;
+    if options.window {
+        #[cfg(feature = "window")]
+        window::play(&mut engine, options.frames)?;
+        #[cfg(not(feature = "window"))]
+        return Err("--window needs a build with `--features window`".into());
+    } else {
+        engine.play(options.frames.unwrap_or(600), &options.input)?;
+    }
+    if let Some(path) = &options.screenshot {
+        engine.render()?.save_png(path).map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+    }
+    Ok(engine.shut_down()?)
+}
