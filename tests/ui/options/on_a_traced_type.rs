@@ -1,0 +1,7 @@
+use tolua_runtime::prelude::*;
+
+#[derive(LuaTrace)]
+#[lua(refcounted)]
+struct Timer(Callback);
+
+fn main() {}

@@ -1,0 +1,12 @@
+use tolua_runtime::prelude::*;
+
+#[derive(LuaClass)]
+struct Node;
+
+#[lua_methods]
+impl Node {
+    #[lua(virtual)]
+    fn name(&self) -> &str { "node" }
+}
+
+fn main() {}
