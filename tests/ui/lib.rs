@@ -1,10 +1,13 @@
-//! Runs the guides' samples. trybuild also needs it: it passes the choice of VM on to its cases only through a library
-//! of the package under test.
+//! Runs the manual's samples as doctests. trybuild also needs a library here, to pass on the choice of VM.
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/ownership.md")]
-mod ownership {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/porting.md")]
-mod porting {}
+mod manual {
+    #[doc = include_str!("../../README.md")]
+    mod readme {}
+    #[doc = include_str!("../../docs/editor.md")]
+    mod editor {}
+    #[doc = include_str!("../../docs/ownership.md")]
+    mod ownership {}
+    #[doc = include_str!("../../docs/porting.md")]
+    mod porting {}
+}

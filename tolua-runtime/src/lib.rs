@@ -43,6 +43,7 @@ mod object;
 #[doc(hidden)]
 pub mod private;
 mod raw;
+mod stubs;
 mod traced;
 mod variable;
 mod virtual_method;

@@ -21,6 +21,8 @@ use crate::object::{self, AnyWeak, Header, Mark, Ownership};
 
 /// How many new objects make a batch.
 const BATCH: usize = 128;
+/// How many of the last batch are looked at again. An object is often given its callback just after its birth.
+const OVERLAP: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Cycles {
@@ -98,14 +100,16 @@ impl Stack<'_> {
             self.reserve(0)?;
             self.settle_condemned(pass)?;
             let traced = &self.state.objects[1];
-            // An object is often given its callback just after the batch that it was born in.
-            let mut place = if pass == Pass::All { 0 } else { traced.borrow().len().saturating_sub(2 * BATCH) };
+            let mut place = if pass == Pass::All { 0 } else { traced.borrow().len().saturating_sub(BATCH + OVERLAP) };
             cycles.young.set(0);
             // Phantoms are added to the list on the way, and are parked in their turn.
             while let Some(cell) = { traced.borrow().get(place).copied() } {
                 // SAFETY: a listed object's link keeps its cell.
-                self.park(&unsafe { AnyWeak::new(cell) })?;
-                self.truncate(top);
+                if unsafe { !cell.as_ref().flag.is_watched() && object::has_edges(cell) } {
+                    // SAFETY: as above.
+                    self.park(&unsafe { AnyWeak::new(cell) })?;
+                    self.truncate(top);
+                }
                 place += 1;
             }
             Ok(())
