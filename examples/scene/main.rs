@@ -14,6 +14,8 @@ use std::process::ExitCode;
 
 use engine::Engine;
 use options::{Options, USAGE};
+#[cfg(feature = "window")]
+use window::play_in_window;
 
 fn main() -> ExitCode {
     let options = match Options::parse(std::env::args_os().skip(1)) {
@@ -36,10 +38,7 @@ fn run(options: &Options) -> Result<(), Box<dyn Error>> {
     let mut engine = Engine::new(options.width, options.height)?;
     engine.run_script(&options.script)?;
     if options.window {
-        #[cfg(feature = "window")]
-        window::play(&mut engine, options.frames)?;
-        #[cfg(not(feature = "window"))]
-        return Err("--window needs a build with `--features window`".into());
+        play_in_window(&mut engine, options.frames)?;
     } else {
         engine.play(options.frames.unwrap_or(600), &options.input)?;
     }
@@ -47,4 +46,9 @@ fn run(options: &Options) -> Result<(), Box<dyn Error>> {
         engine.render()?.save_png(path).map_err(|error| format!("cannot write {}: {error}", path.display()))?;
     }
     Ok(engine.shut_down()?)
+}
+
+#[cfg(not(feature = "window"))]
+fn play_in_window(_: &mut Engine, _: Option<u32>) -> Result<(), &'static str> {
+    Err("--window needs a build with `--features window`")
 }

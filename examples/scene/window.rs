@@ -6,7 +6,7 @@ use minifb::{Key, MouseButton, MouseMode, Window, WindowOptions};
 
 use crate::engine::{Engine, Vec2};
 
-pub fn play(engine: &mut Engine, frames: Option<u32>) -> Result<(), Box<dyn Error>> {
+pub fn play_in_window(engine: &mut Engine, frames: Option<u32>) -> Result<(), Box<dyn Error>> {
     let size = engine.render()?;
     let (width, height, top) = (size.width().try_into()?, size.height().try_into()?, f64::from(size.height()));
     let mut window = Window::new("scene", width, height, WindowOptions::default())?;
