@@ -7,6 +7,7 @@ use std::ptr::NonNull;
 
 use super::fault::{Cause, Fault, Outcome, quietly};
 use super::property::WriteBack;
+use super::reach;
 use super::stack::{Stack, Tail};
 use super::userdata::{Flags, Instance, Residence};
 use crate::descriptor::Hook;
@@ -73,6 +74,11 @@ impl Instance<'_> {
         let name = self.info.name;
         if mode == Mode::Write && self.head.has(Flags::CONST) {
             Err(Fault::new(Cause::Const(name)))
+        } else if let Some((data, flag)) = reach::through_view(self, mode)
+            // SAFETY: the view keeps the flag's userdata, and so is as good as that on the stack.
+            && let Some(borrow) = unsafe { Borrow::attempt(flag, mode) }
+        {
+            Ok(Guard { data, borrow })
         } else if let Some(view) = self.view() {
             view.lock(stack, mode)
         // SAFETY: the userdata's link keeps the cell.

@@ -36,6 +36,7 @@ mod overload;
 mod ownership;
 mod peer;
 mod property;
+mod reach;
 #[cfg(feature = "module")]
 mod resident;
 mod scalar;

@@ -4,18 +4,17 @@
 
 use std::any::TypeId;
 use std::ffi::c_int;
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 
 use mlua::ffi::{self, lua_State};
 
 use super::call::Arguments;
 use super::fault::Outcome;
-use super::userdata::{Flags, Instance};
-use super::view::Step;
-use super::vm;
+use super::userdata::Instance;
+use super::{reach, vm};
 use crate::convert::Read;
 use crate::descriptor::{Entry, Field};
-use crate::object::{Mode, TypeInfo};
+use crate::object::Mode;
 
 /// A type whose every value a Lua number holds exactly. A boolean is 0 or 1, and no result is 0.
 pub trait Number: Sized {
@@ -163,51 +162,12 @@ unsafe fn integer<T: TryFrom<i64>>(l: *mut lua_State, index: c_int) -> Option<T>
     unsafe { vm::integer(l, index) }?.try_into().ok()
 }
 
-/// The value, if it could be borrowed in this mode right now with nothing to do afterwards.
-#[inline(always)]
-fn whole(this: Instance<'_>, mode: Mode) -> Option<NonNull<u8>> {
-    let flag = this.head.flag.get();
-    if mode == Mode::Write && this.head.has(Flags::CONST) {
-        return None;
-    }
-    // SAFETY: the userdata keeps its flag, and a flag that allows a borrow has the value after it.
-    unsafe {
-        if flag.as_ref().allows(mode) {
-            Some(flag.cast::<u8>().add(this.head.reach.into()))
-        } else {
-            through_view(this, mode)
-        }
-    }
-}
-
-/// The same for a view of a field that lies in its owner's own bytes.
-#[inline(never)]
-fn through_view(this: Instance<'_>, mode: Mode) -> Option<NonNull<u8>> {
-    let view = this.view().filter(|view| mode == Mode::Read || !view.is_watched)?;
-    let Step::Field { offset, field } = view.plan.step else { return None };
-    // SAFETY: the view keeps its owner, in which the field lies at that offset.
-    unsafe {
-        Some(
-            whole(view.owner.filter(|_| ptr::eq(field.storage, view.plan.storage))?.get(), mode)?
-                .add(offset + field.offset),
-        )
-    }
-}
-
-/// The same for the part that is of this class.
-#[inline(always)]
-pub(super) fn part(this: Instance<'_>, class: &TypeInfo, mode: Mode) -> Option<NonNull<u8>> {
-    let offset = this.info.offset_of(class)?;
-    // SAFETY: the part lies within the value.
-    whole(this, mode).map(|value| unsafe { value.add(offset) })
-}
-
-/// The same for the field that `entry` is an accessor of, if it is scalar.
+/// The field that `entry` is an accessor of, if it is scalar and within plain reach.
 #[inline(always)]
 pub(super) fn place(entry: &Entry, this: Instance<'_>, mode: Mode) -> Option<(Scalar, NonNull<u8>)> {
     let (scalar, offset) = entry.scalar?;
     // SAFETY: the field lies within its class's part.
-    part(this, entry.receiver?, mode).map(|part| (scalar, unsafe { part.add(offset) }))
+    reach::part(this, entry.receiver?, mode).map(|part| (scalar, unsafe { part.add(offset) }))
 }
 
 /// # Safety

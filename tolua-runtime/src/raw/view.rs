@@ -17,8 +17,9 @@ use super::peer::{self, extra};
 use super::property::Property;
 use super::slot::Slot;
 use super::stack::Stack;
+use super::state::State;
 use super::userdata::{self, Flags, Head, HeadRef, Instance, Residence};
-use super::vm;
+use super::{reach, vm};
 use crate::descriptor::{Container, Element, Entry, Field, Form, Keyed, Storage};
 use crate::object::{BorrowFlag, Mode, TypeInfo};
 
@@ -199,6 +200,28 @@ pub(crate) fn view_field(call: &Call<'_>) -> Outcome<c_int> {
     let constant = field.options.read_only || this.head.has(Flags::CONST);
     call.stack.push_view(Some((call.this_slot(), this)), Name::Member(call.entry), plan, constant)?;
     Ok(1)
+}
+
+/// Pushes what [`view_field`] would, if that view exists and needs no change. Otherwise it may leave two values.
+///
+/// # Safety
+/// `entry` is a getter, index 1 holds `this`, and there is room.
+#[inline]
+pub(super) unsafe fn push_known_field(
+    l: *mut lua_State,
+    state: &State,
+    entry: &'static Entry,
+    this: Instance<'_>,
+) -> Option<()> {
+    let field = entry.field.filter(|field| matches!(field.storage.form, Form::Class(_) | Form::Container(_)))?;
+    reach::part(this, entry.receiver?, Mode::Read)?;
+    // SAFETY: the caller's promise. The table is out of scripts' reach, and holds only a view under this key.
+    unsafe {
+        let stack = Stack::new(l, state);
+        stack.push_remembered(Some((Slot { stack: &stack, index: 1 }, this)), Name::Member(entry)).then_some(())?;
+        let view = ffi::lua_touserdata(l, -1).cast::<View>().as_ref()?;
+        (!view.head.has(Flags::CONST) || field.options.read_only || this.head.has(Flags::CONST)).then_some(())
+    }
 }
 
 /// What an owner remembers a view by, so that each read gives the same userdata.

@@ -15,7 +15,7 @@ use super::chain::{self, call_script};
 use super::state::State;
 use super::userdata::{self, Instance};
 use super::vm::{self, Found};
-use super::{Slot, Stack, call, numeric, scalar};
+use super::{Slot, Stack, call, numeric, scalar, view};
 use crate::descriptor::{Entry, Role, Shelf};
 
 const SUBJECT: c_int = 1;
@@ -63,10 +63,27 @@ unsafe fn run_getter(l: *mut lua_State, state: &State, getter: Found, this: Opti
         match chain::native(state, getter) {
             Some(entry) if entry.role == Role::Get => match this {
                 Some(this) if scalar::get(l, entry, this).is_some() => 1,
-                _ => run_in_place(l, state, entry, this, VALUE, KEY),
+                _ => run_native_getter(l, state, entry, this),
             },
             _ => call_script(l, state, getter, &[SUBJECT, KEY]),
         }
+    }
+}
+
+#[inline(never)]
+unsafe fn run_native_getter(
+    l: *mut lua_State,
+    state: &State,
+    entry: &'static Entry,
+    this: Option<Instance<'_>>,
+) -> c_int {
+    // SAFETY: the frame is an index event's.
+    unsafe {
+        if this.is_some_and(|this| view::push_known_field(l, state, entry, this).is_some()) {
+            return 1;
+        }
+        vm::truncate(l, KEY);
+        run_in_place(l, state, entry, this, VALUE, KEY)
     }
 }
 

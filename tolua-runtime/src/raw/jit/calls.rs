@@ -12,7 +12,7 @@ use crate::descriptor::{Entry, Role};
 use crate::object::{Mode, TypeInfo};
 use crate::raw::fault::Fault;
 use crate::raw::userdata::{self, Instance};
-use crate::raw::{Numeric, message, scalar, vm};
+use crate::raw::{Numeric, message, reach, scalar, vm};
 
 const DECLINED: c_int = 0;
 const DONE: c_int = 1;
@@ -75,7 +75,7 @@ unsafe extern "C" fn call(
     fourth: f64,
 ) -> c_int {
     // SAFETY: the glue's promise.
-    let this = unsafe { instance(object, class) }.and_then(|this| scalar::part(this, entry.receiver?, method.mode));
+    let this = unsafe { instance(object, class) }.and_then(|this| reach::part(this, entry.receiver?, method.mode));
     let Some(this) = this else { return DECLINED };
     // SAFETY: `this` is the method's class and is free to borrow, and a `const fn` cannot reach it in any other way.
     match catch_unwind(AssertUnwindSafe(|| unsafe { (method.run)(this, first, second, third, fourth) })) {
