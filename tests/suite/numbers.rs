@@ -2,7 +2,7 @@
 
 use tolua_runtime::prelude::*;
 
-use crate::support::{IS_LUA_54, run, with};
+use crate::support::{SINCE_LUA_53, run, with};
 
 macro_rules! holders {
     ($($holder:ident($ty:ty))*) => {$(
@@ -152,7 +152,7 @@ fn wide_results_are_exact_or_raise() {
         "#,
     );
     for odd in ["9007199254740993", "-9007199254740993", "9223372036854775807"] {
-        if IS_LUA_54 {
+        if SINCE_LUA_53 {
             run(&lua, &format!("eq(I64.parse('{odd}'), {odd}) eq(I128.show({odd}), '{odd}')"));
         } else {
             run(&lua, &format!("fails(function() I64.parse('{odd}') end, '{odd} has no exact representation')"));

@@ -7,7 +7,7 @@ use tolua_runtime::mlua::Function;
 use tolua_runtime::prelude::*;
 
 use crate::shapes::{Point, Size};
-use crate::support::{IS_LUA_54, eval, with};
+use crate::support::{SINCE_LUA_53, eval, with};
 
 const SEED: u64 = 1093;
 
@@ -106,7 +106,7 @@ fn a_wide_integer_comes_back_exactly_or_raises() {
     let (_lua, store, trip, mut rng) = set_up("local field = ... store[field] = store[field]");
     let crosses = |value: i128| {
         let significant = value.unsigned_abs().checked_shr(value.trailing_zeros()).unwrap_or(0);
-        significant < 1 << 53 || (IS_LUA_54 && i64::try_from(value).is_ok())
+        significant < 1 << 53 || (SINCE_LUA_53 && i64::try_from(value).is_ok())
     };
     for _ in 0..2000 {
         let signed = (rng.i128(..) >> rng.u32(..128)) << rng.u32(..70);

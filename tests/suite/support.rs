@@ -6,8 +6,8 @@ use tolua_runtime::LuaType;
 use tolua_runtime::mlua::{FromLuaMulti, Function, Table};
 use tolua_runtime::prelude::*;
 
-/// Whether the VM has 64-bit integers, and honours `__pairs`.
-pub const IS_LUA_54: bool = cfg!(feature = "lua54");
+/// Whether the VM has 64-bit integers, and a `table` library that honours metamethods.
+pub const SINCE_LUA_53: bool = cfg!(any(feature = "lua53", feature = "lua54", feature = "lua55"));
 
 /// A path below `tests/`.
 pub fn test_file(path: &str) -> PathBuf {
@@ -27,7 +27,7 @@ pub fn state(bindings: &Bindings) -> Lua {
 pub fn expecting(bindings: &Bindings) -> Lua {
     let lua = Lua::new();
     lua.load(include_str!("expect.lua")).set_name("@tests/suite/expect.lua").exec().unwrap();
-    lua.globals().set("IS_LUA_54", IS_LUA_54).unwrap();
+    lua.globals().set("SINCE_LUA_53", SINCE_LUA_53).unwrap();
     bindings.install(&lua).unwrap();
     lua
 }

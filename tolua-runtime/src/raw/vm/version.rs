@@ -69,17 +69,21 @@ mod current {
 
     use mlua::ffi::{self, lua_State};
 
-    pub(crate) const HAS_INTEGERS: bool = true;
+    pub(crate) const HAS_INTEGERS: bool = !cfg!(feature = "lua52");
     pub(crate) const LIMITS_C_CALLS: bool = true;
-    pub(crate) const CONTAINS_FINALIZER_ERRORS: bool = true;
+    pub(crate) const CONTAINS_FINALIZER_ERRORS: bool = cfg!(any(feature = "lua54", feature = "lua55"));
 
     /// Advances the collector as if Lua had allocated these bytes. Left alone it counts what it has just finalized as
     /// live, and lets ever more garbage gather between cycles.
     pub(crate) unsafe fn report_allocation(l: *mut lua_State, bytes: usize) {
+        #[cfg(feature = "lua55")]
+        let amount = bytes;
+        #[cfg(not(feature = "lua55"))]
+        let amount = c_int::try_from(bytes / 1024).unwrap_or(c_int::MAX);
         // SAFETY: the caller may run finalizers. A step would run a collector that has been stopped.
         unsafe {
             if ffi::lua_gc(l, ffi::LUA_GCISRUNNING, 0) == 1 {
-                ffi::lua_gc(l, ffi::LUA_GCSTEP, c_int::try_from(bytes / 1024).unwrap_or(c_int::MAX));
+                ffi::lua_gc(l, ffi::LUA_GCSTEP, amount);
             }
         }
     }
@@ -115,6 +119,10 @@ mod current {
 
     #[inline]
     pub(crate) unsafe fn convert_integer(l: *mut lua_State, index: c_int) -> Option<i64> {
+        if !HAS_INTEGERS {
+            // SAFETY: the caller's promise.
+            return unsafe { super::convert_number(l, index) }.and_then(crate::raw::vm::truncate_unrounded);
+        }
         let mut converts = 0;
         // SAFETY: the caller's promise.
         let integer = unsafe { ffi::lua_tointegerx(l, index, &raw mut converts) };
