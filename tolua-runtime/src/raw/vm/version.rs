@@ -76,6 +76,8 @@ mod current {
     /// Advances the collector as if Lua had allocated these bytes. Left alone it counts what it has just finalized as
     /// live, and lets ever more garbage gather between cycles.
     pub(crate) unsafe fn report_allocation(l: *mut lua_State, bytes: usize) {
+        // With less, 5.3 falls behind on cycles, which outlast their finalizers.
+        let bytes = if cfg!(feature = "lua53") { bytes.saturating_mul(3) } else { bytes };
         #[cfg(feature = "lua55")]
         let amount = bytes;
         #[cfg(not(feature = "lua55"))]
