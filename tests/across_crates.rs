@@ -22,7 +22,7 @@ impl Player {
 }
 
 fn state() -> Lua {
-    let lua = Lua::new();
+    let lua = new_lua();
     Bindings::new().class::<Player>().module::<engine::LuaModule>().install(&lua).unwrap();
     lua
 }

@@ -30,7 +30,10 @@ pub fn alive(class: &str) -> usize {
 
 /// Ordinary collections, as a script's `collectgarbage()` would run them.
 pub fn collect(lua: &Lua) {
-    (0..3).for_each(|_| lua.gc_collect().unwrap());
+    for _ in 0..3 {
+        lua.gc_collect().unwrap();
+        tolua_runtime::memory::run_finalizers(lua).unwrap();
+    }
 }
 
 #[derive(LuaClass, Default)]

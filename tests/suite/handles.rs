@@ -88,6 +88,10 @@ fn an_object_that_is_handed_over_dies_with_its_last_reference() {
     run(&lua, "gc() unit:heal()");
     assert_eq!(weak.upgrade().unwrap().borrow().health, 1);
     run(&lua, "unit = nil gc()");
+    if cfg!(feature = "luau") {
+        assert_eq!((drops.get(), weak.upgrade()), (0, None));
+        tolua_runtime::memory::run_finalizers(&lua).unwrap();
+    }
     assert_eq!((drops.get(), weak.upgrade()), (1, None));
 }
 

@@ -120,7 +120,7 @@ fn a_clash_is_an_err_that_changes_nothing() {
         (Bindings::class::<RivalTypeName>, ["RivalTypeName", "type name 'game.Level'"]),
     ];
     for (add_rival, texts) in rivals {
-        let (lua, game) = (Lua::new(), Bindings::new().module::<game::LuaModule>());
+        let (lua, game) = (new_lua(), Bindings::new().module::<game::LuaModule>());
         refuses(&lua, add_rival(game.clone()), &texts);
         game.install(&lua).unwrap();
         refuses(&lua, add_rival(Bindings::new().class::<Point>()), &texts);
@@ -129,7 +129,7 @@ fn a_clash_is_an_err_that_changes_nothing() {
 
 #[test]
 fn other_refusals_change_nothing_either() {
-    let (lua, point) = (Lua::new(), Bindings::new().class::<Point>());
+    let (lua, point) = (new_lua(), Bindings::new().class::<Point>());
     refuses(&lua, point.clone().class::<InsideAFunction>(), &["needs 'print' to be a table"]);
     refuses(&lua, point.clone().class::<Twice>(), &["two members named 'size'"]);
     refuses(&lua, point.class::<TooWide>(), &["TooWide", "EVERYTHING", "no exact representation"]);
@@ -167,7 +167,7 @@ fn a_later_install_can_add_a_subclass() {
 
 #[test]
 fn environments_have_their_own_names_and_share_the_classes() {
-    let (lua, bindings) = (Lua::new(), Bindings::new().class::<Token>().module::<game::LuaModule>());
+    let (lua, bindings) = (new_lua(), Bindings::new().class::<Token>().module::<game::LuaModule>());
     let [first, second]: [Table; 2] = [(); 2].map(|()| eval(&lua, "return setmetatable({}, {__index = _G})"));
     bindings.install_into(&lua, &first).unwrap();
     bindings.install_into(&lua, &second).unwrap();

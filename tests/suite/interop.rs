@@ -259,6 +259,6 @@ fn our_objects_pass_through_plain_mlua() {
 
 #[test]
 fn an_object_whose_class_is_not_installed_is_an_err() {
-    let refusal = Lua::new().globals().set("token", Token::new(1)).unwrap_err().to_string();
+    let refusal = new_lua().globals().set("token", Token::new(1)).unwrap_err().to_string();
     assert!(refusal.contains("'Token'") && refusal.contains("install"), "{refusal}");
 }

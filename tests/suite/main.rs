@@ -24,6 +24,8 @@ mod inheritance;
 mod installing;
 mod interop;
 mod iterators;
+#[cfg(feature = "luau")]
+mod luau;
 mod modules;
 mod numbers;
 mod operators;

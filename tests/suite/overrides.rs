@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use tolua_runtime::cocos::drain_pool;
-use tolua_runtime::mlua::{HookTriggers, VmState};
+use tolua_runtime::mlua::VmState;
 use tolua_runtime::prelude::*;
 
 use crate::engine::{Boss, Node, NodeExt, Sprite, alive, engine, logged};
@@ -76,11 +76,14 @@ fn an_object_with_no_override_costs_no_lua_call() {
     object.on_update(1.0).unwrap();
     let calls = Rc::new(Cell::new(0));
     let counter = Rc::clone(&calls);
-    let count = move |_: &Lua, _: &mlua::debug::Debug| {
+    let count = move || {
         counter.set(counter.get() + 1);
         Ok(VmState::Continue)
     };
-    lua.set_hook(HookTriggers::ON_CALLS, count).unwrap();
+    #[cfg(not(feature = "luau"))]
+    lua.set_hook(mlua::HookTriggers::ON_CALLS, move |_, _| count()).unwrap();
+    #[cfg(feature = "luau")]
+    lua.set_interrupt(move |_| count());
     object.on_update(1.0).unwrap();
     assert_eq!(calls.get(), 0);
     lua.load("").exec().unwrap();
@@ -141,7 +144,7 @@ fn a_method_that_hides_a_virtual_one_is_refused() {
         }
     }
 
-    let error = Bindings::new().class::<Careless>().install(&Lua::new()).unwrap_err().to_string();
+    let error = Bindings::new().class::<Careless>().install(&new_lua()).unwrap_err().to_string();
     assert!(error.contains("hides the virtual method 'describe'") && error.contains("#[lua(override)]"), "{error}");
 }
 
@@ -153,7 +156,7 @@ fn our_class_helper_and_each_generation_of_games_own_work() {
 
 #[test]
 fn a_games_own_class_function_is_left_alone() {
-    let lua = Lua::new();
+    let lua = new_lua();
     lua.load("function class() return 'mine' end").exec().unwrap();
     Bindings::new().class_helpers().install(&lua).unwrap();
     assert_eq!(lua.load("return class() .. type(handler)").eval::<String>().unwrap(), "minefunction");

@@ -1,5 +1,8 @@
 //! What the test modules share.
 
+#[path = "../../examples/fixture/host.rs"]
+mod host;
+
 use std::path::{Path, PathBuf};
 
 use tolua_runtime::LuaType;
@@ -16,7 +19,7 @@ pub fn test_file(path: &str) -> PathBuf {
 
 /// A state with the bindings, in which `require("check")` finds the case runner.
 pub fn state(bindings: &Bindings) -> Lua {
-    let lua = Lua::new();
+    let lua = host::standard_lua().unwrap();
     bindings.install(&lua).unwrap();
     let package: Table = lua.globals().get("package").unwrap();
     package.set("path", test_file("fixture/?.lua")).unwrap();
@@ -25,7 +28,7 @@ pub fn state(bindings: &Bindings) -> Lua {
 
 /// A state with the bindings and the assertions of `expect.lua`.
 pub fn expecting(bindings: &Bindings) -> Lua {
-    let lua = Lua::new();
+    let lua = new_lua();
     lua.load(include_str!("expect.lua")).set_name("@tests/suite/expect.lua").exec().unwrap();
     lua.globals().set("SINCE_LUA_53", SINCE_LUA_53).unwrap();
     bindings.install(&lua).unwrap();

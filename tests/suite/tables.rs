@@ -158,7 +158,7 @@ fn a_value_class_takes_a_table_with_from_table() {
 
 #[test]
 fn a_table_struct_needs_no_install_to_pass_through_mlua() {
-    let lua = Lua::new();
+    let lua = new_lua();
     lua.globals().set("size", Size { width: 1, height: 2 }).unwrap();
     assert_eq!(eval::<Size>(&lua, "size.width = 5 return size"), Size { width: 5, height: 2 });
 }

@@ -222,6 +222,8 @@ fn views_iterate() {
         for _, shape in a.body.shapes() do shape.size.y = 3 end
         eq(a.body.shapes[2].size.y, 3)
 
+        eq((pcall(pairs, a.numbers)), SINCE_LUA_53 or _VERSION == "Lua 5.2")
+        eq((pcall(table.concat, a.numbers)), SINCE_LUA_53)
         if SINCE_LUA_53 then
           eq({steps(pairs(a.numbers)), steps(ipairs(a.numbers))}, {{{1, 5}, {2, 6}}, {{1, 5}, {2, 6}}})
           eq({steps(pairs(a.matrix[0])), #steps(pairs(a.named))}, {{{0, 1}, {1, 2}}, 2})

@@ -39,6 +39,7 @@ mod handle;
 mod install;
 mod lend;
 pub mod memory;
+mod new_lua;
 mod object;
 #[doc(hidden)]
 pub mod private;
@@ -53,6 +54,7 @@ pub use class::{Is, LuaClass, LuaType, ObjectClass};
 pub use handle::{BorrowError, ConstObj, Obj, ObjRef, ObjRefMut, WeakObj};
 pub use lend::{Lent, lend};
 pub use mlua;
+pub use new_lua::{new_lua, new_lua_with};
 pub use tolua_derive::{LuaClass, LuaTrace, lua_methods, lua_module};
 pub use variable::Variable;
 
@@ -64,6 +66,6 @@ pub mod prelude {
     pub use mlua::{self, Lua, Variadic};
 
     pub use crate::{
-        Bindings, Callback, ConstObj, Lent, LuaClass, LuaTrace, Obj, Result, WeakObj, lua_methods, lua_module,
+        Bindings, Callback, ConstObj, Lent, LuaClass, LuaTrace, Obj, Result, WeakObj, lua_methods, lua_module, new_lua,
     };
 }

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use mlua::Lua;
 
 use crate::Result;
-use crate::raw::State;
+use crate::raw::{State, with_stack};
 
 /// How many objects of each class are alive on this thread, by type name. Values and views are not objects.
 #[must_use]
@@ -22,6 +22,19 @@ pub fn live_objects() -> BTreeMap<&'static str, usize> {
     counts
 }
 
+/// Drops the objects that the collector has given up. Only Luau leaves any: there they wait for the next native call
+/// or new object, or for this.
+///
+/// # Errors
+/// If Lua runs out of memory.
+pub fn run_finalizers(lua: &Lua) -> Result<()> {
+    let Some(state) = State::of(lua) else { return Ok(()) };
+    Ok(with_stack(lua, state, |stack| {
+        stack.run_finalizers();
+        Ok(())
+    })?)
+}
+
 /// Runs a full garbage collection that also frees every cycle, now.
 ///
 /// # Errors
@@ -31,6 +44,7 @@ pub fn collect_cycles(lua: &Lua) -> Result<()> {
     // The first collection ends any that is under way, so that no finalizer is still to come.
     for _ in 0..2 {
         lua.gc_collect()?;
+        run_finalizers(lua)?;
         state.settle_cycles(lua)?;
     }
     Ok(())

@@ -85,7 +85,7 @@ pub(super) fn get_or_create(lua: &Lua, state: &State) -> Result<Common> {
     }
     let iterate = lua.load(include_str!("iterate.lua")).set_name("=tolua");
     let iterate: Function = iterate.call(state.native(lua, &raw::CONTAINER_KEYS)?)?;
-    ["__pairs", "__ipairs", "__call"].into_iter().try_for_each(|event| views.raw_set(event, &iterate))?;
+    raw::ITERATION_EVENTS.iter().try_for_each(|&event| views.raw_set(event, &iterate))?;
     common.add_hidden_class(lua, state, &raw::CONTAINER, &views)?;
     let gc = ("__gc", state.event(lua, Event::Gc)?);
     common.add_hidden_class(lua, state, &raw::MEMO, &lua.create_table_from([gc.clone()])?)?;

@@ -10,7 +10,7 @@ use std::ptr::NonNull;
 use mlua::ffi::{self, lua_State};
 
 use super::state::State;
-use super::userdata::{Head, HeadRef};
+use super::userdata::{self, Head, HeadRef};
 use super::{peer, vm};
 use crate::object::{Change, Header, Link, Mark, Ownership};
 
@@ -112,6 +112,10 @@ impl State {
 
     /// Anchors or lets go of what a slot holds. False if the collector has already condemned it.
     pub(super) fn set_anchor(&self, slot: c_int, anchored: bool) -> bool {
+        if self.has_lost_its_values() {
+            return true;
+        }
+        self.clear_given_up_slots();
         let l = self.scratch;
         // SAFETY: the scratch thread has room, and overwriting a key that is present does not allocate.
         unsafe {
@@ -124,6 +128,26 @@ impl State {
             ffi::lua_rawseti(l, ffi::LUA_REGISTRYINDEX, slot.into());
         }
         true
+    }
+
+    /// Empties the slots of objects that await their finalizers, on a VM whose collector does not. Never raises.
+    #[inline(always)]
+    pub(super) fn clear_given_up_slots(&self) {
+        let l = self.scratch;
+        // SAFETY: the scratch thread has room and is left as it was found, and a userdata's link keeps its cell.
+        // Clearing a key that is present does not allocate.
+        unsafe {
+            while vm::push_next_given_up(l) {
+                let cell = userdata::identify(l, self, vm::top(l)).and_then(|instance| instance.head.cell());
+                if let Some(slot) =
+                    cell.map(|cell| cell.as_ref().slot.get()).filter(|&slot| !self.slot_is_cleared(slot))
+                {
+                    ffi::lua_pushnil(l);
+                    ffi::lua_rawseti(l, SLOTS, slot.into());
+                }
+                ffi::lua_pop(l, 1);
+            }
+        }
     }
 
     /// Whether the collector has found what a slot holds to be unreachable.
@@ -193,6 +217,9 @@ impl State {
 
     /// Runs `work`, which must not raise, with the object's userdata on the scratch thread.
     pub(super) fn with_userdata(&self, header: &Header, work: impl FnOnce(*mut lua_State, c_int, HeadRef<'_>)) {
+        if self.has_lost_its_values() {
+            return;
+        }
         let l = self.scratch;
         // SAFETY: the scratch thread has room, and is left as it was found.
         unsafe {

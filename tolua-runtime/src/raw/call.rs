@@ -16,7 +16,7 @@ use super::slot::Slot;
 use super::stack::{Stack, TailBytes};
 use super::state::State;
 use super::userdata::{self, Instance};
-use super::{ownership, vm};
+use super::{finalizer, ownership, vm};
 use crate::descriptor::{Entry, Role};
 use crate::object::{AnyObj, Mode, TypeInfo};
 
@@ -105,6 +105,8 @@ pub(super) unsafe fn invoke(
     first: c_int,
     last: c_int,
 ) -> c_int {
+    // SAFETY: the caller's promise.
+    unsafe { finalizer::catch_up(l, state) };
     let receiver = this.zip(entry.receiver).and_then(|(this, class)| Some((this, this.info.offset_of(class)?)));
     let mut tail_bytes = TailBytes::uninit();
     let tail_bytes = NonNull::from(&mut tail_bytes);

@@ -172,6 +172,7 @@ impl Stack<'_> {
         unsafe {
             self.protect(0, 0, || {
                 vm::new_userdata(l, 0);
+                vm::expect_finalizer(l);
                 ffi::lua_createtable(l, 0, 1);
                 vm::fetch(l, ffi::LUA_REGISTRYINDEX, self.state.fixtures.state);
                 ffi::lua_pushcclosure(l, on_collection, 1);

@@ -49,6 +49,28 @@ pub(crate) static COLLECTOR: Entry = Entry::builtin(".collector", Role::Slot, No
     Ok(0)
 });
 
+/// Runs the finalizers that are waiting, on a VM whose collector cannot. Never raises.
+///
+/// # Safety
+/// Scripts may run on the thread.
+#[inline(always)]
+pub(super) unsafe fn catch_up(l: *mut lua_State, state: &State) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if vm::finalizers_are_due(l) {
+            state.clear_given_up_slots();
+            vm::run_finalizers(l);
+        }
+    }
+}
+
+impl Stack<'_> {
+    pub(crate) fn run_finalizers(&self) {
+        // SAFETY: a stack's thread can be called on.
+        unsafe { catch_up(self.l, self.state) };
+    }
+}
+
 /// `__gc`. Its upvalues are the state and the string `.collector`.
 pub(super) unsafe extern "C-unwind" fn class_gc_event(l: *mut lua_State) -> c_int {
     // SAFETY: the closure was made with these upvalues, and owns nothing when it raises.
@@ -133,6 +155,7 @@ pub(super) fn reprieve(slot: Slot<'_>, instance: Instance<'_>) -> Outcome<()> {
             let object = ffi::lua_gettop(l);
             peer::push_extras(l, object, &instance.head);
             vm::new_userdata(l, 0);
+            vm::expect_finalizer(l);
             ffi::lua_createtable(l, 0, 1);
             vm::fetch(l, ffi::LUA_REGISTRYINDEX, stack.state.fixtures.state);
             vm::push_bytes(l, COLLECTOR.key.as_bytes());

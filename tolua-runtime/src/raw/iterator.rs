@@ -72,9 +72,10 @@ impl Stack<'_> {
         }))?;
         let iterator = self.last();
         if let Some(instance) = iterator.instance() {
+            iterator.push_copy();
             table.push_copy();
-            // SAFETY: the slot holds the instance, and the table is on top.
-            unsafe { peer::set_peer(l, self.state, iterator.index, &instance.head) };
+            // SAFETY: the closure owns nothing, and is given the instance and then the table.
+            unsafe { self.protect(2, 0, || peer::set_peer(l, self.state, vm::top(l) - 1, &instance.head)) }?;
         }
         Ok(())
     }

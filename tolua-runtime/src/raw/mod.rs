@@ -65,4 +65,4 @@ pub(crate) use state::State;
 pub(crate) use tolua_table::TOLUA_FUNCTIONS;
 pub(crate) use userdata::{Flags, Instance};
 pub(crate) use view::view_field;
-pub(crate) use vm::EXACT_BELOW;
+pub(crate) use vm::{EXACT_BELOW, ITERATION_EVENTS, new_lua};

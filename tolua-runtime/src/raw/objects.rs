@@ -10,7 +10,7 @@ use super::slot::Slot;
 use super::stack::{Stack, Tail};
 use super::state::{BoundClass, State};
 use super::userdata::{self, Flags, Head, Instance, Residence};
-use super::{peer, vm};
+use super::{finalizer, peer, vm};
 use crate::object::{AnyObj, Header, Mark, Ownership, TypeInfo};
 
 /// What an object costs beside its value and its userdata: its header, its places in the lists, and its finalizer.
@@ -156,6 +156,7 @@ impl Stack<'_> {
                     .with(Flags::PHANTOM, terms == Terms::Phantom)
                     .with(Flags::SEALED, class.sealed);
                 let head = userdata::push_released(self.l, header.info, table, flags, size_of::<Head>());
+                vm::expect_finalizer(self.l);
                 // A finalizer may have pushed the object while the userdata was being allocated.
                 overtaken = !was_linked && header.link().is_some();
                 // An object whose own userdata is past saving is dead or about to be, and so stays released.
@@ -221,6 +222,7 @@ pub(super) unsafe fn announce(l: *mut lua_State, state: &State, cell: NonNull<He
         if state.unreported.get() >= REPORT_AT {
             vm::report_allocation(l, state.unreported.take());
         }
+        finalizer::catch_up(l, state);
         if state.cycles.is_due() {
             Stack::new(l, state).tend_cycles();
         }

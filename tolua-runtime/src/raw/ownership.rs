@@ -37,6 +37,7 @@ pub(super) unsafe fn prepare_constructor(l: *mut lua_State, entry: &Entry, argum
         unsafe {
             vm::truncate(l, arguments);
             vm::new_userdata(l, size_of::<Head>());
+            vm::expect_finalizer(l);
         }
     }
 }

@@ -70,7 +70,7 @@ pub(super) unsafe fn give_peer(l: *mut lua_State, state: &State, index: c_int, h
     }
 }
 
-/// The same for any other. Never raises.
+/// The same for any other. Raises only where there is no [room](vm::has_room_for_user_value).
 ///
 /// # Safety
 /// Needs room for three values.
@@ -102,8 +102,10 @@ pub(super) unsafe fn set_peer(l: *mut lua_State, state: &State, index: c_int, he
 pub(super) unsafe fn clear(l: *mut lua_State, state: &State, index: c_int, head: &Head) {
     // SAFETY: the caller's promise.
     unsafe {
-        vm::fetch(l, ffi::LUA_REGISTRYINDEX, state.fixtures.empty_table);
-        vm::set_user_value(l, index);
+        if vm::has_room_for_user_value(l, index) {
+            vm::fetch(l, ffi::LUA_REGISTRYINDEX, state.fixtures.empty_table);
+            vm::set_user_value(l, index);
+        }
         disown(l, state, index, head);
     }
 }

@@ -1,7 +1,7 @@
 //! What the runtime keeps for one Lua state.
 
 use std::cell::{Cell, RefCell};
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 use std::ptr::NonNull;
 
 use mlua::ffi::{self, lua_State};
@@ -93,6 +93,7 @@ impl State {
         if let Some(state) = Self::of(lua) {
             return Ok(state);
         }
+        vm::accept(lua)?;
         let (mut created, runner) = (None, bridge::job_runner(lua)?);
         // SAFETY: `create` owns nothing and cannot panic.
         unsafe { lua.exec_raw::<()>(runner, |l| created = vm::works(l).then(|| Self::create(l))) }?;
@@ -140,7 +141,7 @@ impl State {
             ffi::lua_xpush(l, scratch, -1);
             let slots = keep();
 
-            let state = NonNull::new_unchecked(vm::new_userdata(l, size_of::<Self>())).cast::<Self>();
+            let state = NonNull::new_unchecked(vm::new_state_userdata(l, size_of::<Self>(), destroy)).cast::<Self>();
             state.write(Self {
                 link: Link { notify: anchor::notify },
                 metatables: AddressMap::default(),
@@ -232,6 +233,12 @@ impl State {
         self.try_lua().is_none()
     }
 
+    /// Whether the scratch thread and every userdata may have been freed.
+    #[inline(always)]
+    pub(super) fn has_lost_its_values(&self) -> bool {
+        vm::CLOSES_ABRUPTLY && self.is_closing()
+    }
+
     #[inline]
     pub(crate) fn class(&self, info: &TypeInfo) -> Option<BoundClass> {
         self.classes.get(info)
@@ -282,4 +289,10 @@ unsafe extern "C-unwind" fn close(l: *mut lua_State) -> c_int {
     // SAFETY: only the collector can reach this function, and only with the state's userdata.
     unsafe { &*ffi::lua_touserdata(l, 1).cast::<State>() }.close();
     0
+}
+
+/// Stands in for `close` where there is no `__gc`.
+unsafe extern "C" fn destroy(_: *mut lua_State, state: *mut c_void) {
+    // SAFETY: the VM passes the state's memory. It is closing or was never installed, so no Lua value is touched.
+    unsafe { &*state.cast::<State>() }.close();
 }

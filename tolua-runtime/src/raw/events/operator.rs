@@ -76,6 +76,10 @@ pub(in crate::raw) unsafe extern "C-unwind" fn equality_event(l: *mut lua_State)
     unsafe {
         let state = State::of_closure(l);
         expect_arguments(l, 2);
+        if vm::ASKS_IF_SAME_IS_EQUAL && ffi::lua_rawequal(l, 1, 2) != 0 {
+            vm::push_bool(l, true);
+            return 1;
+        }
         let is_dead = |operand| userdata::identify(l, state, operand).is_some_and(Instance::is_released);
         if let Some((this, slot)) = find(l, state, SLOT).filter(|_| !is_dead(1) && !is_dead(2)) {
             return run_slot(l, state, slot, Some(this), 2);

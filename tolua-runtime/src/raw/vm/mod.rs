@@ -4,12 +4,15 @@
 //! interface. `portable` goes through the C API and works everywhere. `direct` reads the VM's memory, and is used only
 //! with a vendored VM whose layout it knows. Whatever allocates or changes a table always goes through the C API.
 
+#[cfg_attr(feature = "luau", path = "luau/collector.rs")]
+mod collector;
 mod version;
 
 #[cfg_attr(direct_reads, path = "direct/mod.rs")]
 #[cfg_attr(not(direct_reads), path = "portable.rs")]
 mod reads;
 
+pub(crate) use collector::*;
 pub(crate) use reads::*;
 pub(crate) use version::*;
 

@@ -2,6 +2,17 @@
 
 pub(crate) use current::*;
 
+/// Whether `==` calls `__eq` for a value and itself.
+pub(crate) const ASKS_IF_SAME_IS_EQUAL: bool = cfg!(feature = "luau");
+
+/// The events by which a generic `for` finds a view's iterator.
+pub(crate) const ITERATION_EVENTS: &[&str] =
+    if cfg!(feature = "luau") { &["__iter", "__call"] } else { &["__pairs", "__ipairs", "__call"] };
+
+#[cfg(feature = "luau")]
+#[path = "luau/version.rs"]
+mod current;
+
 #[cfg(any(feature = "lua51", feature = "luajit"))]
 mod current {
     use std::ffi::{c_int, c_void};
@@ -63,7 +74,7 @@ mod current {
     }
 }
 
-#[cfg(not(any(feature = "lua51", feature = "luajit")))]
+#[cfg(not(any(feature = "lua51", feature = "luajit", feature = "luau")))]
 mod current {
     use std::ffi::{c_int, c_void};
 
