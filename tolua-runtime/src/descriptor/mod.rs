@@ -12,7 +12,7 @@ pub use storage::{Container, Element, Form, Keyed, OwnedKeys, Sequence, Storage}
 pub use types::{Passing, Type};
 
 use crate::object::{Mode, TypeInfo};
-use crate::raw::{Body, Outcome};
+use crate::raw::{Body, Numeric, Outcome};
 
 /// Definitions refer to each other through functions, because they form cycles.
 pub type DefinitionRef = fn() -> &'static Definition;
@@ -61,6 +61,8 @@ pub enum Kind {
         base: Option<DefinitionRef>,
         /// Whether its objects refuse keys that they do not declare.
         sealed: bool,
+        /// If a table is accepted in its place: each field that is read from it, and the source text of its default.
+        table_keys: Option<&'static [(&'static str, Option<&'static str>)]>,
     },
     /// Named integers.
     Enum {
@@ -68,6 +70,10 @@ pub enum Kind {
         values: fn() -> Vec<(String, i128)>,
         /// Whether they go in a table of their own, not in the enclosing scope.
         scoped: bool,
+        /// Whether they may be combined.
+        is_flags: bool,
+        /// Their doc comments. A flag set has none, because the derive does not see its constants.
+        docs: &'static [&'static str],
     },
     /// Crosses as a plain table; an enum that carries data has a shape for each variant.
     Record(&'static [Shape]),
@@ -83,6 +89,10 @@ pub struct Shape {
     pub keys: &'static [&'static CStr],
     /// What each of those holds.
     pub values: &'static [Parameter],
+    /// Their doc comments.
+    pub key_docs: &'static [&'static str],
+    /// The variant's doc comment.
+    pub doc: &'static str,
 }
 
 /// Something that a definition holds.
@@ -124,18 +134,23 @@ pub struct Function {
     pub parameters: &'static [Parameter],
     /// What it returns.
     pub result: Type,
-    /// Converts the arguments, calls the function and pushes its results.
-    pub body: Body,
-    /// For a `const fn` method over plain numbers and booleans, which compiled code can call directly.
-    pub pure: Option<Pure>,
+    /// How it is called.
+    pub code: Code,
     /// Whether it is `virtual` or an `override`.
     pub is_virtual: bool,
+    /// Whether it returns `self` in place of nothing.
+    pub chains: bool,
     /// The doc comment.
     pub doc: &'static str,
 }
 
-/// Calls a method on its class's part of an object. None if an argument does not convert.
-pub type Pure = unsafe fn(std::ptr::NonNull<u8>, [f64; 4]) -> Option<f64>;
+/// How a [`Function`] is called.
+pub enum Code {
+    /// Through a body of its own.
+    Body(Body),
+    /// Through the one that all methods over plain numbers share.
+    Numeric(Numeric),
+}
 
 /// A parameter of a function, or a key of a table struct.
 pub struct Parameter {
