@@ -49,7 +49,7 @@ fn the_order_of_adding_changes_nothing() {
 
 #[test]
 fn stubs_load_as_lua() {
-    let lua = Lua::new();
+    let lua = new_lua();
     for bindings in [api::bindings(), crate::fixture::bindings(), Bindings::new().class::<crate::engine::Widget>()] {
         for (name, text) in bindings.stubs().unwrap() {
             lua.load(text).set_name(name).into_function().unwrap();
@@ -69,7 +69,7 @@ fn the_built_in_functions_are_those_that_get_installed() {
         names.sort();
         names
     }
-    let lua = Lua::new();
+    let lua = new_lua();
     for bindings in [Bindings::new(), Bindings::new().class_helpers()] {
         let (installed, declared) = (lua.create_table().unwrap(), lua.create_table().unwrap());
         bindings.install_into(&lua, &installed).unwrap();

@@ -119,7 +119,7 @@ pub(super) unsafe fn short_cut(
         let (flag, depth, run) = (this.head.flag.get(), state.depth.get(), method.run);
         let offset = this.info.offset_of(entry.receiver?)? + usize::from(this.head.reach);
         let borrow = match method.mode {
-            _ if depth >= MAX_DEPTH => return None,
+            _ if depth >= MAX_DEPTH || vm::finalizers_are_due(l) => return None,
             Mode::Write if this.head.has(Flags::CONST) => return None,
             Mode::Write => Borrow::attempt(flag, Mode::Write)?,
             Mode::Read => Borrow::attempt(flag, Mode::Read)?,
