@@ -161,8 +161,8 @@ fn a_sandbox_freezes_the_classes_and_not_their_objects() {
     crate::engine::collect(&lua);
     assert_eq!(alive("Room"), 0);
 
-    // Luau reads `level.LIVES` once, as it loads the chunk, unless it is told that globals change.
-    let lose_a_life = "local before = level.LIVES level.LIVES = before - 1 return before - level.LIVES";
+    // Luau reads `level.lives` once, as it loads the chunk, unless it is told that globals change.
+    let lose_a_life = "local before = level.lives level.lives = before - 1 return before - level.lives";
     assert_eq!(eval::<i32>(&lua, lose_a_life), 0);
     lua.globals().set_safeenv(false);
     assert_eq!(eval::<i32>(&lua, lose_a_life), 1);

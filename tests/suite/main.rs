@@ -24,8 +24,10 @@ mod inheritance;
 mod installing;
 mod interop;
 mod iterators;
+mod jit;
 #[cfg(feature = "luau")]
 mod luau;
+mod manual;
 mod modules;
 mod numbers;
 mod operators;
