@@ -11,7 +11,7 @@ mod shadowed;
 use tolua_runtime::prelude::*;
 
 fn run(bindings: &Bindings, script: &str) {
-    let lua = tolua_runtime::new_lua();
+    let lua = new_lua();
     bindings.install(&lua).unwrap();
     if let Err(error) = lua.load(script).exec() {
         panic!("{error}");

@@ -71,7 +71,7 @@ fn state() -> Lua {
     let lua = expecting(&Bindings::new().class::<Dial>());
     run(
         &lua,
-        r#"
+        r"
         dial = Dial:new()
         dial.level = 7
         function across(step, change)
@@ -85,7 +85,7 @@ fn state() -> Lua {
             return { seen[499], seen[500] }
         end
         function has(text, part) assert(tostring(text):find(part, 1, true), text) end
-        "#,
+        ",
     );
     lua
 }

@@ -36,6 +36,7 @@ impl Room {
 
     pub fn sort(numbers: &mut Vec<i32>) {
         numbers.sort_unstable();
+        numbers.dedup();
     }
 }
 
