@@ -34,6 +34,11 @@ impl Room {
         self.door.x
     }
 
+    pub fn visits(this: &Obj<Self>) -> impl Iterator<Item = f64> + 'static {
+        let room = this.clone();
+        std::iter::repeat_with(move || room.borrow().door.x)
+    }
+
     pub fn sort(numbers: &mut Vec<i32>) {
         numbers.sort_unstable();
         numbers.dedup();
@@ -120,6 +125,16 @@ fn a_handle_may_be_dropped_inside_the_collector_or_while_the_state_closes() {
     assert_eq!(logged(), "drop early with 0");
     drop(lua);
     assert_eq!(logged(), "drop late with 0");
+}
+
+#[test]
+fn an_unfinished_iterator_is_dropped_when_collected_or_when_the_state_closes() {
+    let lua = expecting(&bindings());
+    run(&lua, "kept = Room():visits() eq({kept(), Room():visits()()}, {0, 0})");
+    crate::engine::collect(&lua);
+    assert_eq!(alive("Room"), 1);
+    drop(lua);
+    assert_eq!(alive("Room"), 0);
 }
 
 #[test]

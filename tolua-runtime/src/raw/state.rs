@@ -46,6 +46,7 @@ pub(crate) struct State {
     pub(super) names: AddressMap<c_int>,
     #[cfg(jit_glue)]
     pub(super) glue: super::jit::Glue,
+    pub(super) steppers: super::iterator::Steppers,
     closed: Cell<bool>,
     pub(super) free_slots: RefCell<Vec<c_int>>,
     /// A thread that never runs, whose stack can be used at any moment. It holds the weak table of slots.
@@ -153,6 +154,7 @@ impl State {
                 names: AddressMap::default(),
                 #[cfg(jit_glue)]
                 glue: super::jit::Glue::default(),
+                steppers: super::iterator::Steppers::default(),
                 closed: Cell::new(false),
                 free_slots: RefCell::default(),
                 scratch,
@@ -215,6 +217,7 @@ impl State {
         self.lua.borrow().as_ref().and_then(WeakLua::try_upgrade)
     }
 
+    #[inline]
     pub(crate) fn lua(&self) -> Outcome<Lua> {
         self.try_lua().ok_or_else(|| Fault::failed("the Lua state is closing"))
     }
@@ -254,6 +257,7 @@ impl State {
         self.classes.clear();
         self.natives.clear();
         self.names.clear();
+        self.steppers.clear();
         for object in self.pool.take() {
             let mut object = Some(object);
             quietly(&mut || drop(object.take()));
