@@ -34,8 +34,7 @@ impl Room {
         self.door.x
     }
 
-    pub fn visits(this: &Obj<Self>) -> impl Iterator<Item = f64> + 'static {
-        let room = this.clone();
+    pub fn visits(room: Obj<Room>) -> impl Iterator<Item = f64> {
         std::iter::repeat_with(move || room.borrow().door.x)
     }
 
