@@ -139,7 +139,7 @@ fn a_hot_loop_makes_every_check() {
         ("dial:raise(value)", "0", "256", "argument #2"),
         ("dial:raise(value)", "0", "{}", "argument #2 is 'table'"),
         ("dial:share(value)", "1", "0", "divide by zero"),
-        ("Gauge.read(value)", "dial", "io.stdout", "argument #1"),
+        ("Gauge.read(value)", "dial", "io and io.stdout or newproxy()", "argument #1"),
         ("value.level = 1", "dial", "dial.spare", "const"),
         ("value:raise(0)", "dial", "dial.spare", "const"),
     ] {
