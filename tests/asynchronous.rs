@@ -128,7 +128,7 @@ fn bindings() -> Bindings {
 }
 
 fn state() -> Lua {
-    let lua = Lua::new();
+    let lua = new_lua();
     bindings().install(&lua).unwrap();
     lua
 }
@@ -315,7 +315,7 @@ fn a_future_can_await_a_script_but_not_without_end() {
 
 #[test]
 fn a_state_with_no_libraries_can_await() {
-    let lua = Lua::new_with(StdLib::NONE, LuaOptions::default()).unwrap();
+    let lua = tolua_runtime::new_lua_with(StdLib::NONE, LuaOptions::default()).unwrap();
     bindings().install(&lua).unwrap();
     run(&lua, "coroutine, pcall, error = nil assert(Store():add() == 1)");
 }
@@ -323,7 +323,7 @@ fn a_state_with_no_libraries_can_await() {
 #[test]
 fn installing_names_a_global_that_is_missing() {
     for name in ["coroutine", "pcall", "error"] {
-        let lua = Lua::new();
+        let lua = new_lua();
         lua.globals().raw_remove(name).unwrap();
         let error = bindings().install(&lua).unwrap_err().to_string();
         assert!(error.contains(&format!("need the global '{name}'")), "{error}");
