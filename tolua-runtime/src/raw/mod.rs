@@ -25,14 +25,19 @@ mod iterator;
 #[cfg_attr(jit_glue, path = "jit/mod.rs")]
 #[cfg_attr(not(jit_glue), path = "jit/absent.rs")]
 mod jit;
+#[cfg(feature = "module")]
+mod loader;
 mod message;
 mod mirror;
+mod neighbours;
 mod numeric;
 mod objects;
 mod overload;
 mod ownership;
 mod peer;
 mod property;
+#[cfg(feature = "module")]
+mod resident;
 mod scalar;
 mod slot;
 mod stack;
@@ -56,6 +61,9 @@ pub(crate) use function::ScriptFunction;
 #[cfg(feature = "async")]
 pub(crate) use future::{FINISH, waiter};
 pub(crate) use iterator::{ITERATOR, iterator_finalizer};
+#[cfg(feature = "module")]
+pub use loader::open_module;
+pub(crate) use neighbours::NEIGHBOUR_TESTS;
 pub(crate) use numeric::MAX_NUMBERS;
 pub use numeric::Numeric;
 pub(crate) use objects::Terms;
