@@ -180,7 +180,7 @@ fn environments_have_their_own_names_and_share_the_classes() {
 
 #[test]
 fn earlier_tolua_functions_serve_what_is_not_ours() {
-    let lua = new_lua();
+    let lua = crate::support::standard_lua().unwrap();
     let earlier = "tolua = {type = function() return 'theirs' end, cast = function(_, name) return name end}";
     lua.load(earlier).exec().unwrap();
     Bindings::new().class::<Token>().install(&lua).unwrap();

@@ -9,6 +9,8 @@ use tolua_runtime::LuaType;
 use tolua_runtime::mlua::{FromLuaMulti, Function, Table};
 use tolua_runtime::prelude::*;
 
+pub use self::host::standard_lua;
+
 /// Whether the VM has 64-bit integers, and a `table` library that honours metamethods.
 pub const SINCE_LUA_53: bool = cfg!(any(feature = "lua53", feature = "lua54", feature = "lua55"));
 
@@ -19,7 +21,7 @@ pub fn test_file(path: &str) -> PathBuf {
 
 /// A state with the bindings, in which `require("check")` finds the case runner.
 pub fn state(bindings: &Bindings) -> Lua {
-    let lua = host::standard_lua().unwrap();
+    let lua = standard_lua().unwrap();
     bindings.install(&lua).unwrap();
     let package: Table = lua.globals().get("package").unwrap();
     package.set("path", test_file("fixture/?.lua")).unwrap();
