@@ -3,8 +3,10 @@
 //! Each is a C closure over a userdata that no script can reach, so a step has nothing to recognise.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ffi::c_int;
 use std::ptr::{self, NonNull};
+use std::rc::Rc;
 
 use mlua::ffi::{self, lua_State};
 use mlua::{Function, Lua};
@@ -33,6 +35,27 @@ struct Lazy {
     stepper: RefCell<Option<Stepper>>,
 }
 
+/// Where a closing state runs no finalizers, it owns the steppers itself, by the address of their [`Lazy`].
+#[derive(Default)]
+pub(super) struct Steppers(RefCell<HashMap<usize, Rc<RefCell<Stepper>>>>);
+
+impl Steppers {
+    pub(super) fn clear(&self) {
+        for stepper in self.0.take().into_values() {
+            let mut stepper = Some(stepper);
+            quietly(&mut || drop(stepper.take()));
+        }
+    }
+}
+
+/// What a [`Lazy`] holds in place of such a stepper. It captures nothing, so its box leaks nothing.
+fn step_in_state(call: &Call<'_>) -> Outcome<c_int> {
+    // SAFETY: as in `step_lazily`, which is the caller.
+    let address = unsafe { vm::upvalue(call.stack.l) }.addr();
+    let stepper = call.stack.state.steppers.0.borrow().get(&address).cloned();
+    stepper.ok_or_else(|| Fault::new(Cause::Dead(ITERATOR.name)))?.borrow_mut()(call)
+}
+
 static STEP: Entry = Entry::builtin("for iterator", Role::Call, None, step_lazily);
 
 #[inline(always)]
@@ -54,6 +77,12 @@ pub(crate) fn iterator_finalizer(lua: &Lua) -> mlua::Result<Function> {
         // SAFETY: only the collector can call this, and only a `Lazy` has this metatable.
         let lazy = unsafe { &*ffi::lua_touserdata(l, 1).cast::<Lazy>() };
         quietly(&mut || drop(lazy.stepper.try_borrow_mut().map(|mut stepper| stepper.take())));
+        if vm::CLOSES_ABRUPTLY {
+            // SAFETY: the state's memory outlasts every finalizer.
+            let mut stepper =
+                unsafe { lazy.state.as_ref() }.steppers.0.borrow_mut().remove(&ptr::from_ref(lazy).addr());
+            quietly(&mut || drop(stepper.take()));
+        }
         0
     }
     // SAFETY: the function neither raises nor unwinds.
@@ -133,6 +162,19 @@ const TRUSTED_LENGTH: u16 = u16::MAX;
 
 impl Stack<'_> {
     pub(crate) fn push_stepper(&self, stepper: Stepper) -> Outcome<()> {
+        if !vm::CLOSES_ABRUPTLY {
+            return self.push_lazy(stepper).map(drop);
+        }
+        let address = self.push_lazy(Box::new(step_in_state))?;
+        // One whose finalizer failed to run may still be listed, and is dropped once the list is free.
+        let stale = self.state.steppers.0.borrow_mut().insert(address, Rc::new(RefCell::new(stepper)));
+        drop(stale);
+        Ok(())
+    }
+
+    /// Gives the address of the [`Lazy`].
+    fn push_lazy(&self, stepper: Stepper) -> Outcome<usize> {
+        let mut address = 0;
         let (l, table, mut stepper) = (self.l, self.state.installed(&ITERATOR)?.table, Some(stepper));
         // SAFETY: the closure owns nothing. Nothing is allocated between the userdata and the writes that complete it.
         unsafe {
@@ -141,9 +183,12 @@ impl Stack<'_> {
                 let lazy = head.cast::<Lazy>().as_ptr();
                 (&raw mut (*lazy).state).write(NonNull::from(self.state));
                 (&raw mut (*lazy).stepper).write(RefCell::new(stepper.take()));
+                address = lazy.addr();
+                vm::expect_finalizer(l);
                 ffi::lua_pushcclosure(l, lazy_step, 1);
-            })
+            })?;
         }
+        Ok(address)
     }
 
     /// Runs an iterator that cannot outlive this call to its end, and pushes one that replays its values.

@@ -2,6 +2,17 @@
 
 pub(crate) use current::*;
 
+/// Whether `==` calls `__eq` for a value and itself.
+pub(crate) const ASKS_IF_SAME_IS_EQUAL: bool = cfg!(feature = "luau");
+
+/// The events by which a generic `for` finds a view's iterator.
+pub(crate) const ITERATION_EVENTS: &[&str] =
+    if cfg!(feature = "luau") { &["__iter", "__call"] } else { &["__pairs", "__ipairs", "__call"] };
+
+#[cfg(feature = "luau")]
+#[path = "luau/version.rs"]
+mod current;
+
 #[cfg(any(feature = "lua51", feature = "luajit"))]
 mod current {
     use std::ffi::{c_int, c_void};
@@ -63,23 +74,29 @@ mod current {
     }
 }
 
-#[cfg(not(any(feature = "lua51", feature = "luajit")))]
+#[cfg(not(any(feature = "lua51", feature = "luajit", feature = "luau")))]
 mod current {
     use std::ffi::{c_int, c_void};
 
     use mlua::ffi::{self, lua_State};
 
-    pub(crate) const HAS_INTEGERS: bool = true;
+    pub(crate) const HAS_INTEGERS: bool = !cfg!(feature = "lua52");
     pub(crate) const LIMITS_C_CALLS: bool = true;
-    pub(crate) const CONTAINS_FINALIZER_ERRORS: bool = true;
+    pub(crate) const CONTAINS_FINALIZER_ERRORS: bool = cfg!(any(feature = "lua54", feature = "lua55"));
 
     /// Advances the collector as if Lua had allocated these bytes. Left alone it counts what it has just finalized as
     /// live, and lets ever more garbage gather between cycles.
     pub(crate) unsafe fn report_allocation(l: *mut lua_State, bytes: usize) {
+        // With less, 5.3 falls behind on cycles, which outlast their finalizers.
+        let bytes = if cfg!(feature = "lua53") { bytes.saturating_mul(3) } else { bytes };
+        #[cfg(feature = "lua55")]
+        let amount = bytes;
+        #[cfg(not(feature = "lua55"))]
+        let amount = c_int::try_from(bytes / 1024).unwrap_or(c_int::MAX);
         // SAFETY: the caller may run finalizers. A step would run a collector that has been stopped.
         unsafe {
             if ffi::lua_gc(l, ffi::LUA_GCISRUNNING, 0) == 1 {
-                ffi::lua_gc(l, ffi::LUA_GCSTEP, c_int::try_from(bytes / 1024).unwrap_or(c_int::MAX));
+                ffi::lua_gc(l, ffi::LUA_GCSTEP, amount);
             }
         }
     }
@@ -115,6 +132,10 @@ mod current {
 
     #[inline]
     pub(crate) unsafe fn convert_integer(l: *mut lua_State, index: c_int) -> Option<i64> {
+        if !HAS_INTEGERS {
+            // SAFETY: the caller's promise.
+            return unsafe { super::convert_number(l, index) }.and_then(crate::raw::vm::truncate_unrounded);
+        }
         let mut converts = 0;
         // SAFETY: the caller's promise.
         let integer = unsafe { ffi::lua_tointegerx(l, index, &raw mut converts) };
