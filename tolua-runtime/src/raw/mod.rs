@@ -10,6 +10,7 @@ mod address_map;
 mod anchor;
 mod bridge;
 mod build;
+mod c_stack;
 mod call;
 mod chain;
 mod container;

@@ -112,9 +112,10 @@ impl<'a> Stack<'a> {
         unsafe { vm::truncate(self.l, top) };
     }
 
-    /// Makes room for `count` values, with [`ROOM`] to spare.
+    /// Makes room for `count` values, with [`ROOM`] to spare. Whatever nests comes here, so the C stack is checked too.
     #[inline]
     pub(crate) fn reserve(&self, count: usize) -> Outcome<()> {
+        self.state.c_stack.check(self.state.depth.get())?;
         let slots = c_int::try_from(count).ok().and_then(|count| count.checked_add(ROOM));
         // SAFETY: `lua_checkstack` reports failure and does not raise.
         if slots.is_some_and(|slots| unsafe { ffi::lua_checkstack(self.l, slots) } != 0) {

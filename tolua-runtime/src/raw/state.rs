@@ -8,6 +8,7 @@ use mlua::ffi::{self, lua_State};
 use mlua::{Lua, WeakLua};
 
 use super::address_map::AddressMap;
+use super::c_stack::StackMark;
 use super::cycles::Cycles;
 use super::fault::{Fault, Outcome, quietly};
 use super::{anchor, bridge, function, stack, vm};
@@ -57,6 +58,7 @@ pub(crate) struct State {
     pub(super) unreported: Cell<usize>,
     /// How many native calls are running.
     pub(super) depth: Cell<u32>,
+    pub(super) c_stack: StackMark,
     /// The C stack's address at each call from a dispatcher into a script.
     pub(super) script_calls: RefCell<Vec<usize>>,
     lua: RefCell<Option<WeakLua>>,
@@ -169,6 +171,7 @@ impl State {
                 job: Cell::new(None),
                 unreported: Cell::new(0),
                 depth: Cell::new(0),
+                c_stack: StackMark::default(),
                 script_calls: RefCell::default(),
                 lua: RefCell::new(None),
             });

@@ -1,0 +1,43 @@
+//! Bounds the C stack that nested calls use.
+//!
+//! Counting the calls is not enough. Each may convert a deep table, and a callback runs on the main thread, where
+//! Lua 5.4 counts C calls afresh.
+
+use std::cell::Cell;
+
+use super::fault::{Fault, Outcome};
+
+/// Half of what Rust gives a new thread.
+const BUDGET: usize = 1 << 20;
+/// A frame further away than this is on another stack, such as a fiber's.
+const ELSEWHERE: usize = 4 * BUDGET;
+
+/// The address of the outermost frame that has been checked, or 0.
+#[derive(Default)]
+pub(super) struct StackMark(Cell<usize>);
+
+impl StackMark {
+    /// `depth` is how many calls between the languages are running.
+    #[inline]
+    pub(super) fn check(&self, depth: u32) -> Outcome<()> {
+        if depth < 2 {
+            self.0.set(0);
+            return Ok(());
+        }
+        self.check_nested()
+    }
+
+    #[inline(never)]
+    fn check_nested(&self) -> Outcome<()> {
+        let marker = 0_u8;
+        let here = (&raw const marker).addr();
+        match self.0.get().checked_sub(here) {
+            Some(used) if used <= BUDGET => {}
+            Some(used) if used <= ELSEWHERE => {
+                return Err(Fault::failed("stack overflow: calls between Lua and Rust have used 1 MiB of the C stack"));
+            }
+            _ => self.0.set(here),
+        }
+        Ok(())
+    }
+}
