@@ -11,7 +11,7 @@ use mlua::{Lua, Result, Table, Value};
 use self::common::Common;
 use crate::convert::into_mlua;
 use crate::descriptor::{Declared, Definition, Entry, Kind, Scope, Shelf};
-use crate::raw::State;
+use crate::raw::{Overdraft, State};
 
 /// One run of installing.
 struct Installer<'a> {
@@ -24,6 +24,7 @@ struct Installer<'a> {
 
 /// `definitions` is closed under reference, with bases first.
 pub(crate) fn install(lua: &Lua, root: &Table, definitions: &[&'static Definition]) -> Result<()> {
+    let _overdraft = Overdraft::on(lua);
     check::check(lua, root, definitions)?;
     let state = State::get_or_create(lua)?;
     let installer = Installer { lua, state, common: common::get_or_create(lua, state)?, root };

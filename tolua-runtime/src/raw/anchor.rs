@@ -83,6 +83,7 @@ impl State {
     /// # Safety
     /// May raise; runs no finalizer. Needs room for two values.
     pub(super) unsafe fn fill_slot(&self, l: *mut lua_State, slot: Option<c_int>) -> c_int {
+        let _overdraft = self.overdraft();
         // SAFETY: the caller's promise. A new slot stays on the free list until nothing more can fail.
         unsafe {
             let known = slot.or_else(|| self.free_slots.borrow().last().copied());

@@ -11,6 +11,7 @@ use super::address_map::AddressMap;
 use super::c_stack::StackMark;
 use super::cycles::Cycles;
 use super::fault::{Fault, Outcome, quietly};
+use super::overdraft::Overdraft;
 use super::{anchor, bridge, function, stack, vm};
 use crate::descriptor::{Definition, Entry};
 use crate::object::{self, AnyObj, AnyWeak, Header, Link, TypeInfo};
@@ -95,6 +96,7 @@ impl State {
         if let Some(state) = Self::of(lua) {
             return Ok(state);
         }
+        let _overdraft = Overdraft::on(lua);
         let (mut created, runner) = (None, bridge::job_runner(lua)?);
         // SAFETY: `create` owns nothing and cannot panic.
         unsafe { lua.exec_raw::<()>(runner, |l| created = vm::works(l).then(|| Self::create(l))) }?;
