@@ -117,6 +117,11 @@ impl AnyWeak {
         self.0
     }
 
+    pub(super) fn destroy(&self) {
+        // SAFETY: a weak handle keeps the cell's memory.
+        unsafe { Header::destroy(self.0) };
+    }
+
     pub(crate) fn upgrade(&self) -> Option<AnyObj> {
         if self.header().flag.is_dead() {
             return None;

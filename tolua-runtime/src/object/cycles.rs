@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use super::cell::Header;
 use super::counted::AnyWeak;
 use super::trace::{Edge, edges_of};
 
@@ -29,8 +28,7 @@ pub(crate) fn destroy_unreachable(suspects: &[AnyWeak], contain: &dyn Fn(&mut dy
 
     let (mut next, mut reachable) = (0, Vec::new());
     while next < nodes.len() {
-        // SAFETY: the node keeps the cell.
-        let edges = unsafe { edges_of(nodes[next].object.cell()) };
+        let edges = edges_of(&nodes[next].object);
         reachable.extend(edges.is_none().then_some(next));
         for edge in edges.unwrap_or_default() {
             let Edge::Object(target) = edge else { continue };
@@ -56,7 +54,6 @@ pub(crate) fn destroy_unreachable(suspects: &[AnyWeak], contain: &dyn Fn(&mut dy
         }
     }
     for (node, _) in nodes.iter().zip(is_garbage).filter(|&(_, is_garbage)| is_garbage) {
-        // SAFETY: the node keeps the cell.
-        contain(&mut || unsafe { Header::destroy(node.object.cell()) });
+        contain(&mut || node.object.destroy());
     }
 }

@@ -108,12 +108,9 @@ impl<T> TraceForm<T> {
 }
 
 /// The edges of an object. None if it is dead or being written to.
-///
-/// # Safety
-/// The cell has not been freed.
-pub(crate) unsafe fn edges_of(cell: NonNull<Header>) -> Option<Vec<Edge>> {
-    // SAFETY: the caller's promise.
-    unsafe { trace(cell, Tracer::default()) }.map(|tracer| tracer.edges)
+pub(crate) fn edges_of(object: &AnyWeak) -> Option<Vec<Edge>> {
+    // SAFETY: the weak handle keeps the cell.
+    unsafe { trace(object.cell(), Tracer::default()) }.map(|tracer| tracer.edges)
 }
 
 /// Whether [`edges_of`] would list any.

@@ -101,8 +101,9 @@ impl Stack<'_> {
         if header.flag.is_watched() || !state.can_mirror(header) {
             return Ok(());
         }
+        let edges = object::edges_of(object);
         // SAFETY: the weak handle keeps the cell. The borrow keeps the value as it is while finalizers may run.
-        let (edges, borrow) = unsafe { (object::edges_of(object.cell()), Header::borrow(object.cell(), Mode::Read)) };
+        let borrow = unsafe { Header::borrow(object.cell(), Mode::Read) };
         let (Some(mut edges), Ok(_borrow)) = (edges.filter(|edges| !edges.is_empty()), borrow) else { return Ok(()) };
         let Some((slot, instance)) = self.find_userdata(object)? else { return Ok(()) };
         for edge in &edges {

@@ -108,7 +108,7 @@ impl<'a> Stack<'a> {
     /// Drops everything above `top`.
     #[inline]
     pub(crate) fn truncate(&self, top: c_int) {
-        // SAFETY: callers pass an earlier top, and no to-be-closed slot is ever made.
+        // SAFETY: callers pass an earlier top or one within the room, and no to-be-closed slot is ever made.
         unsafe { vm::truncate(self.l, top) };
     }
 
@@ -129,7 +129,8 @@ impl<'a> Stack<'a> {
     /// Runs `work`, which may raise, on the `arguments` on top of the stack, and keeps the `results` on top.
     ///
     /// # Safety
-    /// `work` owns nothing, does not panic, and uses only indices relative to the top.
+    /// `work` owns nothing, and does not panic. It has a frame of its own only if no protected call is running, so
+    /// where one may be, it uses only indices relative to the top.
     #[inline]
     pub(super) unsafe fn protect(&self, arguments: c_int, results: c_int, mut work: impl FnMut()) -> Outcome<()> {
         if self.guarded.get() {
