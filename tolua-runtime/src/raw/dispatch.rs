@@ -27,8 +27,7 @@ impl Stack<'_> {
     pub(crate) fn push_override(&self, object: &AnyObj, name: &'static &'static str) -> Outcome<Option<c_int>> {
         let (l, key) = (self.l, self.top() + 1);
         self.push_name(name)?;
-        // SAFETY: the caller's promise, and there is room.
-        let Some(head) = (unsafe { self.state.push_userdata(l, object.header()) }) else { return Ok(None) };
+        let Some(head) = self.push_linked(object.header())? else { return Ok(None) };
         // SAFETY: the name is at `key` and our userdata after it, and no script runs before a find is used.
         let method = unsafe {
             let lookup = match Name::at(l, key) {

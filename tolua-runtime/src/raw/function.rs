@@ -85,11 +85,14 @@ impl ScriptFunction {
 
     #[inline]
     pub(crate) fn push(&self, stack: &Stack<'_>) -> Outcome<()> {
-        if self.try_push(stack) {
-            Ok(())
-        } else {
-            Err(Fault::failed("the callback belongs to another Lua state, or has been collected"))
-        }
+        if self.try_push(stack) { Ok(()) } else { self.push_from_garbage(stack) }
+    }
+
+    #[cold]
+    fn push_from_garbage(&self, stack: &Stack<'_>) -> Outcome<()> {
+        stack.wake_all_garbage()?;
+        let lost = || Fault::failed("the callback belongs to another Lua state, or has been collected");
+        self.try_push(stack).then_some(()).ok_or_else(lost)
     }
 
     /// Runs `work` on the function's state.

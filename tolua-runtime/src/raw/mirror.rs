@@ -114,6 +114,11 @@ impl Stack<'_> {
         // SAFETY: the closure owns nothing, and is given the userdata at 1.
         unsafe {
             self.protect(1, 3, || {
+                vm::fetch(l, ffi::LUA_REGISTRYINDEX, state.fixtures.parked);
+                ffi::lua_pushvalue(l, 1);
+                ffi::lua_pushboolean(l, 1);
+                ffi::lua_rawset(l, -3);
+                ffi::lua_pop(l, 1);
                 peer::push_extras(l, 1, &instance.head);
                 ffi::lua_createtable(l, size, 0);
             })?;
@@ -178,15 +183,37 @@ impl Stack<'_> {
         }
     }
 
-    /// The first thing that an object's finalizer does. If the collector has really given the object up, it and all
-    /// that dies with it are condemned and unparked.
+    /// For a slot that has been found cleared. A script's finalizer may use a parked object before the object's own
+    /// has run, and nothing says which object the slot's value hangs from. One search serves a whole collection.
+    #[cold]
+    pub(super) fn wake_all_garbage(&self) -> Outcome<()> {
+        self.carefully(|| {
+            self.reserve(0)?;
+            let table = self.top() + 1;
+            // SAFETY: there is room.
+            unsafe { vm::fetch(self.l, ffi::LUA_REGISTRYINDEX, self.state.fixtures.parked) };
+            self.push_nil();
+            let (key, mut outcome) = (self.last(), Ok(()));
+            // SAFETY: there is room, and a key that is on the stack stays in this table, so `next` does not raise.
+            while outcome.is_ok() && unsafe { ffi::lua_next(self.l, table) } != 0 {
+                outcome = key.instance().map_or(Ok(()), |instance| self.wake_garbage(key, instance));
+                self.truncate(key.index);
+            }
+            self.truncate(table - 1);
+            outcome
+        })
+    }
+
+    /// Comes before an object is finalized, destroyed or given a slot. If the collector has given the object up, it
+    /// and all that dies with it are condemned and unparked.
     pub(super) fn wake_garbage(&self, slot: Slot<'_>, instance: Instance<'_>) -> Outcome<()> {
         let (state, l) = (self.state, self.l);
         let Some(cell) = instance.head.cell() else { return Ok(()) };
         // SAFETY: the userdata's link keeps the cell.
         let first = unsafe { AnyWeak::new(cell) };
-        let is_mirrored = first.header().mirrored.get() > 0 || state.cycles.mirrors.borrow().contains_key(&cell);
-        if !is_mirrored || !state.slot_is_cleared(first.header().slot.get()) {
+        let header = first.header();
+        let is_mirrored = || header.mirrored.get() > 0 || state.cycles.mirrors.borrow().contains_key(&cell);
+        if header.slot.get() == 0 || !state.slot_is_cleared(header.slot.get()) || !is_mirrored() {
             return Ok(());
         }
         let (mut waiting, top) = (Vec::new(), self.top());

@@ -9,7 +9,7 @@ use super::fault::{Cause, Fault, Outcome};
 use super::slot::Slot;
 use super::stack::{Stack, Tail};
 use super::state::{BoundClass, State};
-use super::userdata::{self, Flags, Head, Instance, Residence};
+use super::userdata::{self, Flags, Head, HeadRef, Instance, Residence};
 use super::{peer, vm};
 use crate::object::{AnyObj, Header, Mark, Ownership, TypeInfo};
 
@@ -46,12 +46,25 @@ impl Stack<'_> {
         if header.link() != Some(self.state.as_link()) {
             return self.push_unlinked(object, terms);
         }
-        // SAFETY: the object is linked to this state, and there is room.
-        match unsafe { self.state.push_userdata(self.l, header) } {
+        match self.push_linked(header)? {
             Some(head) if head.has(Flags::PHANTOM) => self.reveal(&head, object, terms),
             Some(head) if head.has(Flags::CONST) && !terms.is_const() => self.set_const(&head, header.info, false),
             Some(_) => Ok(()),
             None => self.push_unlinked(object, terms),
+        }
+    }
+
+    /// Pushes the userdata of an object that is linked to this state, unless that is past saving.
+    #[inline]
+    pub(super) fn push_linked(&self, header: &Header) -> Outcome<Option<HeadRef<'_>>> {
+        let push = || {
+            let is_linked = header.link() == Some(self.state.as_link());
+            // SAFETY: the object is linked to this state, and there is room.
+            if is_linked { unsafe { self.state.push_userdata(self.l, header) } } else { None }
+        };
+        match push() {
+            None if !header.flag.is_dead() => self.wake_all_garbage().map(|()| push()),
+            found => Ok(found),
         }
     }
 
@@ -231,9 +244,8 @@ impl Instance<'_> {
     /// Takes a handle to the object. `slot` holds its userdata, unless the object is known to have a slot.
     #[inline]
     pub(crate) fn handle(self, slot: Option<Slot<'_>>) -> Outcome<AnyObj> {
+        let alive = self.head.cell().filter(|_| !self.is_released());
         // SAFETY: the userdata's link keeps the cell.
-        let alive = self.head.cell().filter(|cell| !unsafe { cell.as_ref() }.flag.is_dead());
-        // SAFETY: as above.
         let Some(cell) = alive.filter(|cell| !unsafe { cell.as_ref() }.is(Mark::Lent)) else {
             return Err(self.has_no_handle());
         };
@@ -301,6 +313,10 @@ impl Slot<'_> {
     #[inline(never)]
     pub(super) fn register(self, header: &Header) -> Outcome<()> {
         let (stack, head) = (self.stack, self.instance().map(|instance| instance.head));
+        // A slot that is filled again no longer shows that the collector has cleared those of the object's edges.
+        if let Some(instance) = self.instance().filter(|_| header.slot.get() != 0) {
+            stack.carefully(|| stack.wake_garbage(self, instance))?;
+        }
         self.push_copy();
         // SAFETY: the closure owns nothing. The call itself may run a finalizer, so the link is checked inside it.
         unsafe {

@@ -148,11 +148,14 @@ pub(crate) fn delete(call: &Call<'_>) -> Outcome<c_int> {
 
 /// Destroys a live object or value.
 pub(super) fn destroy(slot: Slot<'_>, instance: Instance<'_>) {
+    // Its mirror is about to go. A failure costs only its destructor's callbacks.
+    drop(slot.stack.wake_garbage(slot, instance));
     // SAFETY: the slot holds the userdata, which is not a view, and its link keeps the cell.
     unsafe {
         peer::clear(slot.stack.l, slot.stack.state, slot.index, &instance.head);
         match instance.head.cell() {
             Some(cell) => Header::destroy(cell),
+            None if instance.is_released() => {}
             None => instance.head.flag.get().as_ref().kill(),
         }
     }

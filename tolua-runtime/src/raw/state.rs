@@ -71,6 +71,8 @@ pub(super) struct Fixtures {
     pub(super) state: c_int,
     pub(super) run_job: c_int,
     pub(super) slots: c_int,
+    /// Has each userdata that has been parked as a weak key, which unlike a weak value lasts until it is finalized.
+    pub(super) parked: c_int,
     pub(super) empty_table: c_int,
     pub(super) weak_values: c_int,
     /// Each entry's closure under its address, and each static property's view under its getter's, negated.
@@ -143,6 +145,12 @@ impl State {
             ffi::lua_setmetatable(l, -2);
             ffi::lua_xpush(l, scratch, -1);
             let slots = keep();
+            ffi::lua_newtable(l);
+            ffi::lua_newtable(l);
+            vm::push_bytes(l, b"k");
+            ffi::lua_setfield(l, -2, c"__mode".as_ptr());
+            ffi::lua_setmetatable(l, -2);
+            let parked = keep();
 
             let state = NonNull::new_unchecked(vm::new_userdata(l, size_of::<Self>())).cast::<Self>();
             state.write(Self {
@@ -163,6 +171,7 @@ impl State {
                     state: own,
                     run_job,
                     slots,
+                    parked,
                     empty_table,
                     weak_values,
                     by_entry,
