@@ -83,7 +83,7 @@ impl Call<'_> {
     ) -> Outcome<c_int> {
         let (receiver, setter) = (self.receiver.get(), self.entry.setter());
         let owner = receiver.map(|(this, _)| (self.this_slot(), this));
-        if let Some((slot, this)) = owner.filter(|(_, this)| this.head.cell().is_some()) {
+        if let Some((slot, this)) = owner.filter(|(_, this)| this.head.cell().is_some() && this.loan().is_none()) {
             // The accessors may take a handle later, when the owner's userdata is not at hand to give it a slot.
             this.handle(Some(slot))?;
         }
