@@ -122,6 +122,10 @@ pub(super) unsafe fn call_top(l: *mut lua_State, state: &State, arguments: &[c_i
 #[inline]
 pub(super) unsafe fn bounded<R>(l: *mut lua_State, state: &State, work: impl FnOnce() -> R) -> R {
     if !vm::LIMITS_C_CALLS {
+        if state.is_closed() {
+            // SAFETY: the caller owns nothing. The list of calls has been freed, and nothing would free it again.
+            unsafe { refuse(l, state, "the Lua state is closing") };
+        }
         let marker = 0_u8;
         let here = (&raw const marker).addr();
         let depth = {
