@@ -19,6 +19,7 @@ files["tests/hygiene"] = {
   },
 }
 files["tests/suite"] = { globals = { "count", "eq", "fails", "gc", "plain", "steps", "tolua", "xy" } }
+files["tests/safety"] = { globals = { "Actor", "Node", "Sprite", "tolua" } }
 files["tests/stubs"] = {
   globals = { "VERSION", "cc", "class", "clone", "frame", "handler", "iskindof", "math", "tolua", "ui" },
 }

@@ -1,0 +1,45 @@
+//! What the model test has found: objects that are used after the collector has given them up.
+
+use crate::specimen::check;
+
+/// Runs `body` in a finalizer that comes before those of `parent` and `child`, which are parked on a cycle.
+fn before_their_finalizers(body: &str, afterwards: &str) {
+    check(&format!(
+        r"
+        local outcome, dropped
+        coroutine.wrap(function()
+          local parent, child = Item(), Item()
+          parent.children[1], child.parent, child.hp = child, parent, 5
+          parent.on_event = function() return parent.token end
+          parent.on_drop = function() dropped = true end
+          gc()
+          child.ghost = on_collect(function() outcome = {{ pcall(function() {body} end) }} end)
+        end)()
+        gc()
+        eq(outcome, {{ true }})
+        {afterwards}
+        "
+    ));
+}
+
+#[test]
+fn a_finalizer_finds_the_callbacks_of_garbage() {
+    before_their_finalizers("eq(parent:fire(), 'token')", "");
+    before_their_finalizers("eq(parent.on_event(), 'token')", "");
+}
+
+#[test]
+fn a_finalizer_finds_the_children_of_garbage() {
+    before_their_finalizers("assert(rawequal(parent.children[1], child) and child.hp == 5)", "");
+}
+
+#[test]
+fn garbage_that_a_finalizer_deletes_has_its_callbacks_in_its_destructor() {
+    before_their_finalizers("parent:delete() assert(dropped)", "");
+}
+
+#[test]
+fn garbage_that_a_finalizer_hands_to_rust_keeps_everything() {
+    let intact = "gc() local parent = home.children[1] eq({ parent:fire(), parent.children[1].hp }, { 'token', 5 })";
+    before_their_finalizers("home = Item() home.children[1] = parent", intact);
+}
