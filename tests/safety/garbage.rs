@@ -1,6 +1,7 @@
 //! What the model test has found: objects that are used after the collector has given them up.
 
-use crate::specimen::check;
+use crate::specimen::{check, specimens, tokens};
+use crate::support::run;
 
 /// Runs `body` in a finalizer that comes before those of `parent` and `child`, which are parked on a cycle.
 fn before_their_finalizers(body: &str, afterwards: &str) {
@@ -42,4 +43,19 @@ fn garbage_that_a_finalizer_deletes_has_its_callbacks_in_its_destructor() {
 fn garbage_that_a_finalizer_hands_to_rust_keeps_everything() {
     let intact = "gc() local parent = home.children[1] eq({ parent:fire(), parent.children[1].hp }, { 'token', 5 })";
     before_their_finalizers("home = Item() home.children[1] = parent", intact);
+}
+
+/// The child is woken while its parent, whose finalizer comes later, still looks like a holder from outside.
+#[test]
+fn a_cycle_goes_when_a_finalizer_has_used_one_part_of_it() {
+    let lua = specimens();
+    let script = "coroutine.wrap(function()
+          local parent, child = Item(), Item()
+          parent.children[1], child.children[1] = child, child
+          gc()
+          child.ghost = on_collect(function() child:fire() end)
+        end)()
+        gc() gc()";
+    run(&lua, script);
+    assert_eq!(tokens(), 0);
 }

@@ -36,6 +36,8 @@ pub(crate) enum Mark {
     Traced = 8,
     Condemned = 16,
     Finalized = 32,
+    /// Condemned, and yet found held when the condemned were last looked at.
+    Doubted = 128,
 }
 
 /// The one outside party, a script state, that may know an object.

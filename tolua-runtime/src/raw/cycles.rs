@@ -63,7 +63,7 @@ impl Cycles {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Pass {
     Young,
-    /// Only between the collector's cycles, when no condemned object's finalizer is still to come.
+    /// Once in each of the collector's cycles.
     All,
 }
 
@@ -139,9 +139,11 @@ impl Stack<'_> {
             }
             if object.header().flag.is_dead() {
                 state.release(object.cell(), object.header());
-            } else if pass == Pass::All {
+            } else if pass == Pass::All && object.header().is(Mark::Doubted) {
                 outcome = outcome.and(self.pardon(&object));
             } else {
+                // Its holder may be garbage whose finalizer is still to come, and a pardon would keep their cycle.
+                object.header().mark(Mark::Doubted, pass == Pass::All || object.header().is(Mark::Doubted));
                 left.push(object);
             }
         }
@@ -156,6 +158,7 @@ impl Stack<'_> {
         // SAFETY: the object is linked to this state, and there is room.
         let Some(head) = (unsafe { self.state.push_userdata(self.l, header) }) else { return Ok(()) };
         header.mark(Mark::Condemned, false);
+        header.mark(Mark::Doubted, false);
         header.mark(Mark::Unheld, header.info.ownership == Ownership::Counted || head.has(Flags::PHANTOM));
         let slot = self.last();
         let outcome = slot.instance().map_or(Ok(()), |instance| finalizer::reprieve(slot, instance));
@@ -163,8 +166,8 @@ impl Stack<'_> {
         outcome
     }
 
-    /// Leaves a userdata for the collector to find, whose finalizer tells us that a cycle has ended. It is newer than
-    /// every parked object, so it is finalized before them.
+    /// Leaves a userdata for the collector to find, whose finalizer tells us that a cycle has ended. It is finalized
+    /// before the objects that are older than it.
     fn post_sentinel(&self) -> Outcome<()> {
         let (cycles, l) = (&self.state.cycles, self.l);
         let is_wanted = !cycles.is_manual.get() && !self.state.objects[1].borrow().is_empty();
