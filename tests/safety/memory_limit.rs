@@ -8,7 +8,9 @@ use tolua_runtime::prelude::*;
 use crate::specimen::{bindings, specimens, tokens};
 use crate::support::run;
 
-const FEATURES: [&str; 17] = [
+/// `LuaJIT` miscounts its memory when it fails to make a closure with upvalues, and a debug build of it then aborts on
+/// closing. So it is spared the last of these, and the others capture nothing.
+const FEATURES: [&str; 18] = [
     "local item = Item:new() item.mark = {} tolua.takeownership(item)",
     "local item = game.Sword() item.at.x = (item.at + item.at).x",
     "Item():echo('a', ('b'):rep(300), { label = 'c', branches = { { branches = { {} } } } })",
@@ -18,14 +20,15 @@ const FEATURES: [&str; 17] = [
     "Item.count('a', { b = 1 }) Item.count('a', {}, Item.spread('a', 100))",
     "local item = Item() item.tags = { 'a' } item.tags[2] = 'b' for _ in item:each_tag() do end",
     "for _ in Item.tokens(2) do end Item.pick('a', { 'b' })",
-    "local item = Item() item.prices.a = { x = 1 } item.prices.a.mark = 1 for _ in item.prices() do end",
+    "local item = Item() item.prices.a = { x = 1 } item.prices.a.mark = 1",
     "local item = Item() item.order = { kind = 'Say', value = 'a' } item.tree.branches[1] = { label = item.order.value }",
-    "local item = Item() item.on_event = function() return tolua.type(item) .. 1 end item.path[1] = item.at item:fire()",
-    "local a, b = Item(), Item() a.children[1], b.parent, a.on_drop = b, a, function() b.n = {} end collectgarbage()",
+    "item = Item() item.on_event = function() return tolua.type(item) .. 1 end item.path[1] = item.at item:fire()",
+    "do local a, b = Item(), Item() a.children[1], b.parent, a.on_drop = b, a, gc end collectgarbage()",
     "Item.through_mlua('a', function() return {} end) Item.lend(function(item) item.at.x, item.tags[1] = 1, 2 end)",
     "local item = Item() function item:describe() return self.token .. 1 end item:ask()",
     "local counted = Counted:create() counted:retain() counted.mark = tolua.type(counted) counted:release()",
-    "class('Knife', function() return Item() end).new() pcall(Item.fire, 1) pcall(Item.explode, Item(), 'a')",
+    "pcall(Item.fire, 1) pcall(Item.explode, Item(), 'a')",
+    "class('Knife', function() return Item() end).new() for _ in Item().prices() do end",
 ];
 
 fn is_about_memory(error: &mlua::Error) -> bool {
@@ -49,7 +52,7 @@ fn sweep(lua: &Lua, work: &Function) {
 }
 
 fn sweep_features(wrap: impl Fn(&str) -> String) {
-    for feature in FEATURES {
+    for &feature in &FEATURES[..FEATURES.len() - usize::from(cfg!(feature = "luajit"))] {
         let lua = specimens();
         sweep(&lua, &lua.load(wrap(feature)).set_name(feature).into_function().unwrap());
         run(&lua, feature);
