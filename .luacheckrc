@@ -31,6 +31,7 @@ files["tests/module"] = {
     "open_late", "paused", "rival", "scores", "tolua", "xy",
   },
 }
+files["tests/safety"] = { globals = { "Actor", "Node", "Sprite", "tolua" } }
 files["tests/stubs"] = {
   globals = { "VERSION", "cc", "class", "clone", "frame", "handler", "iskindof", "math", "tolua", "ui" },
 }

@@ -108,15 +108,17 @@ impl<'a> Stack<'a> {
     /// Drops everything above `top`.
     #[inline]
     pub(crate) fn truncate(&self, top: c_int) {
-        // SAFETY: callers pass an earlier top, and no to-be-closed slot is ever made.
+        // SAFETY: callers pass an earlier top or one within the room, and no to-be-closed slot is ever made.
         unsafe { vm::truncate(self.l, top) };
     }
 
-    /// Makes room for `count` values, with [`ROOM`] to spare.
+    /// Makes room for `count` values, with [`ROOM`] to spare. Whatever nests comes here, so the C stack is checked too.
     #[inline]
     pub(crate) fn reserve(&self, count: usize) -> Outcome<()> {
+        self.state.c_stack.check(self.state.depth.get())?;
         let slots = c_int::try_from(count).ok().and_then(|count| count.checked_add(ROOM));
-        // SAFETY: `lua_checkstack` reports failure and does not raise.
+        let _overdraft = cfg!(all(feature = "lua51", not(feature = "vendored"))).then(|| self.state.overdraft());
+        // SAFETY: `lua_checkstack` reports failure. Only an unpatched Lua 5.1 would raise, for want of memory.
         if slots.is_some_and(|slots| unsafe { ffi::lua_checkstack(self.l, slots) } != 0) {
             Ok(())
         } else {
@@ -127,7 +129,8 @@ impl<'a> Stack<'a> {
     /// Runs `work`, which may raise, on the `arguments` on top of the stack, and keeps the `results` on top.
     ///
     /// # Safety
-    /// `work` owns nothing, does not panic, and uses only indices relative to the top.
+    /// `work` owns nothing, and does not panic. It has a frame of its own only if no protected call is running, so
+    /// where one may be, it uses only indices relative to the top.
     #[inline]
     pub(super) unsafe fn protect(&self, arguments: c_int, results: c_int, mut work: impl FnMut()) -> Outcome<()> {
         if self.guarded.get() {

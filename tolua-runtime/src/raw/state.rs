@@ -8,8 +8,10 @@ use mlua::ffi::{self, lua_State};
 use mlua::{Lua, WeakLua};
 
 use super::address_map::AddressMap;
+use super::c_stack::StackMark;
 use super::cycles::Cycles;
 use super::fault::{Fault, Outcome, quietly};
+use super::overdraft::Overdraft;
 use super::{anchor, bridge, function, stack, vm};
 use crate::descriptor::{Definition, Entry};
 use crate::object::{self, AnyObj, AnyWeak, Header, Link, TypeInfo};
@@ -58,6 +60,7 @@ pub(crate) struct State {
     pub(super) unreported: Cell<usize>,
     /// How many native calls are running.
     pub(super) depth: Cell<u32>,
+    pub(super) c_stack: StackMark,
     /// The C stack's address at each call from a dispatcher into a script.
     pub(super) script_calls: RefCell<Vec<usize>>,
     lua: RefCell<Option<WeakLua>>,
@@ -69,6 +72,8 @@ pub(super) struct Fixtures {
     pub(super) state: c_int,
     pub(super) run_job: c_int,
     pub(super) slots: c_int,
+    /// Has each userdata that has been parked as a weak key, which unlike a weak value lasts until it is finalized.
+    pub(super) parked: c_int,
     pub(super) empty_table: c_int,
     pub(super) weak_values: c_int,
     /// Each entry's closure under its address, and each static property's view under its getter's, negated.
@@ -95,6 +100,7 @@ impl State {
             return Ok(state);
         }
         vm::accept(lua)?;
+        let _overdraft = Overdraft::on(lua);
         let (mut created, runner) = (None, bridge::job_runner(lua)?);
         // SAFETY: `create` owns nothing and cannot panic.
         unsafe { lua.exec_raw::<()>(runner, |l| created = vm::works(l).then(|| Self::create(l))) }?;
@@ -141,6 +147,12 @@ impl State {
             ffi::lua_setmetatable(l, -2);
             ffi::lua_xpush(l, scratch, -1);
             let slots = keep();
+            ffi::lua_newtable(l);
+            ffi::lua_newtable(l);
+            vm::push_bytes(l, b"k");
+            ffi::lua_setfield(l, -2, c"__mode".as_ptr());
+            ffi::lua_setmetatable(l, -2);
+            let parked = keep();
 
             let state = NonNull::new_unchecked(vm::new_state_userdata(l, size_of::<Self>(), destroy)).cast::<Self>();
             state.write(Self {
@@ -162,6 +174,7 @@ impl State {
                     state: own,
                     run_job,
                     slots,
+                    parked,
                     empty_table,
                     weak_values,
                     by_entry,
@@ -172,6 +185,7 @@ impl State {
                 job: Cell::new(None),
                 unreported: Cell::new(0),
                 depth: Cell::new(0),
+                c_stack: StackMark::default(),
                 script_calls: RefCell::default(),
                 lua: RefCell::new(None),
             });
