@@ -219,7 +219,7 @@ fn finalizers_may_use_everything_while_the_state_closes() {
     });
 
     // This one is older than the bindings, so it runs after they have gone.
-    let lua = Lua::new();
+    let lua = new_lua();
     let early = "local function late() pcall(Item) pcall(function() return item.at.x + view.x end) end
         if newproxy then kept = newproxy(true) getmetatable(kept).__gc = late else kept = setmetatable({}, { __gc = late }) end";
     run(&lua, early);

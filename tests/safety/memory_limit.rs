@@ -77,7 +77,7 @@ fn every_feature_survives_each_limit_in_a_coroutine() {
 #[test]
 fn installing_survives_each_limit_and_can_be_done_again() {
     for room in (0..).step_by(520) {
-        let lua = Lua::new();
+        let lua = new_lua();
         lua.gc_collect().unwrap();
         lua.set_memory_limit(lua.used_memory() + room).unwrap();
         let outcome = bindings().install(&lua);

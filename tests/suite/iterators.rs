@@ -41,6 +41,10 @@ impl Shelf {
         (1..).inspect(move |number| pulled.set(*number))
     }
 
+    pub fn places(this: &Obj<Self>) -> impl Iterator<Item = usize> + use<> {
+        1..=this.borrow().names.len()
+    }
+
     pub fn pulled(&self) -> i32 {
         self.pulled.get()
     }
@@ -153,4 +157,12 @@ fn a_snapshot_may_have_any_number_of_values() {
         end
         "#,
     );
+}
+
+#[test]
+fn a_method_on_a_handle_can_give_a_lazy_iterator() {
+    let (lua, shelf) = (with::<Shelf>(), Obj::new(Shelf::new(vec![String::new(); 2])));
+    assert_eq!(shelf.places().sum::<usize>(), 3);
+    lua.globals().set("shelf", shelf).unwrap();
+    run(&lua, "eq(steps(shelf:places()), { { 1 }, { 2 } })");
 }

@@ -123,6 +123,20 @@ pub fn find(ty: &Type, test: impl Fn(&Type) -> bool) -> Option<Type> {
     finder.1
 }
 
+/// The result without any `use<..>`, which in a trait would have to name parameters that the user never wrote.
+pub fn without_captures(output: &syn::ReturnType) -> syn::ReturnType {
+    struct Remover;
+    impl VisitMut for Remover {
+        fn visit_type_impl_trait_mut(&mut self, opaque: &mut syn::TypeImplTrait) {
+            let bounds = std::mem::take(&mut opaque.bounds).into_iter();
+            opaque.bounds = bounds.filter(|bound| !matches!(bound, syn::TypeParamBound::PreciseCapture(_))).collect();
+        }
+    }
+    let mut output = output.clone();
+    Remover.visit_return_type_mut(&mut output);
+    output
+}
+
 /// The type without its callbacks' arguments, which travel the other way: from Rust to the script.
 pub fn without_callback_arguments(ty: &Type) -> Type {
     struct Remover;

@@ -52,7 +52,7 @@ pub fn despite_bombs(work: impl FnOnce()) {
 impl World {
     pub fn new(choices: &[u8]) -> Rc<Self> {
         DROPS.take();
-        let lua = Lua::new();
+        let lua = new_lua();
         Bindings::new().class::<Sprite>().class::<Actor>().install(&lua).unwrap();
         Rc::new_cyclic(|world| {
             let world = world.clone();

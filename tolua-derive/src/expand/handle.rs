@@ -1,7 +1,7 @@
 //! The extension trait that puts methods on `Obj<T>`, and the tables behind the virtual ones.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{FnArg, Ident, ReturnType, Type, parse_quote};
 
 use super::{enclosed, function};
@@ -73,7 +73,7 @@ fn signature(method: &HandleMethod, runtime: &TokenStream) -> TokenStream {
     let (syn::Signature { ident, generics, output, .. }, (names, types)) = (&method.signature, parameters(method));
     let (success, _) = success(method);
     let output = if matches!(method.dispatch, Dispatch::Direct) {
-        quote!(#output)
+        types::without_captures(output).into_token_stream()
     } else {
         quote!(-> #runtime::Result<#success>)
     };

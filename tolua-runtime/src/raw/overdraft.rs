@@ -8,7 +8,7 @@ use mlua::Lua;
 
 use super::state::State;
 
-const IS_NEEDED: bool = cfg!(any(feature = "lua51", feature = "luajit"));
+const IS_NEEDED: bool = cfg!(any(feature = "lua51", feature = "lua52", feature = "luajit"));
 
 /// The limit is back when this is dropped, so nothing may raise meanwhile.
 pub(crate) struct Overdraft(Option<(Lua, usize)>);
