@@ -20,7 +20,7 @@ files["tests/fixture/cases.lua"] = { ignore = { "212", "311", "631" } }
 
 files["tests/hygiene"] = {
   globals = {
-    "Generated", "Hollow", "Image", "IntRing", "Layers", "Lists", "Packed", "Parentheses", "Range", "Raw", "Span",
+    "Atlas", "Generated", "Hollow", "Image", "IntRing", "Layers", "Lists", "Packed", "Parentheses", "Range", "Raw", "Span",
     "Texture", "Unit", "answer", "cc", "empty", "generated", "mod", "tolua",
   },
 }
@@ -31,6 +31,8 @@ files["tests/module"] = {
     "open_late", "paused", "rival", "scores", "tolua", "xy",
   },
 }
+-- Luau lacks these, so its host supplies them.
+files["examples/fixture/luau_host.lua"] = { globals = { "collectgarbage", "dofile", "io", "package", "require" } }
 files["tests/safety"] = { globals = { "Actor", "Node", "Sprite", "tolua" } }
 files["tests/stubs"] = {
   globals = { "VERSION", "cc", "class", "clone", "frame", "handler", "iskindof", "math", "tolua", "ui" },

@@ -125,6 +125,12 @@ impl Header {
         self.handles.get() > self.mirrored.get()
     }
 
+    /// Whether the link keeps it alive and keeps no slot for it, so that the end of a handle changes nothing.
+    #[inline]
+    pub(super) fn rests_on_link(&self) -> bool {
+        self.slot.get() == 0 && self.link().is_some() && !self.is(Mark::Unheld) && !self.flag.is_dead()
+    }
+
     #[inline]
     pub(crate) fn is(&self, mark: Mark) -> bool {
         self.marks.get() & mark as u8 != 0

@@ -91,7 +91,7 @@ impl Drop for AnyObj {
     fn drop(&mut self) {
         let header = self.header();
         header.handles.set(header.handles.get() - 1);
-        if !header.is_held() {
+        if !header.is_held() && !header.rests_on_link() {
             header.notify(Change::Released);
             // SAFETY: the cell is still there, and is not touched again.
             unsafe { Header::settle(self.0) };

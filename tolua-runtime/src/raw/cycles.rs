@@ -23,6 +23,8 @@ use crate::object::{self, AnyWeak, Header, Mark, Ownership};
 const BATCH: usize = 128;
 /// How many of the last batch are looked at again. An object is often given its callback just after its birth.
 const OVERLAP: usize = 16;
+/// While no object holds anything, this many new objects are left to the collector's next cycle.
+const REST: usize = 7 * BATCH;
 
 #[derive(Default)]
 pub(super) struct Cycles {
@@ -32,6 +34,8 @@ pub(super) struct Cycles {
     left_condemned: Cell<usize>,
     /// Traced objects since the last batch.
     young: Cell<usize>,
+    /// How many of those are to be passed over.
+    rest: Cell<usize>,
     /// Whether something is waiting to hear of the collector's next cycle.
     has_sentinel: Cell<bool>,
     is_due: Cell<bool>,
@@ -44,8 +48,13 @@ impl Cycles {
     pub(super) fn count_new(&self, traced: bool) {
         if traced && !self.is_manual.get() {
             self.young.set(self.young.get() + 1);
-            self.is_due.set(self.young.get() >= BATCH || !self.has_sentinel.get());
+            self.is_due.set(self.has_batch() || !self.has_sentinel.get());
         }
+    }
+
+    #[inline]
+    fn has_batch(&self) -> bool {
+        self.young.get() >= BATCH + self.rest.get()
     }
 
     #[inline]
@@ -87,7 +96,7 @@ impl Stack<'_> {
         cycles.is_due.set(false);
         drop(self.contain(|| {
             self.post_sentinel()?;
-            if cycles.young.get() >= BATCH { self.pass(Pass::Young) } else { Ok(()) }
+            if cycles.has_batch() { self.pass(Pass::Young) } else { Ok(()) }
         }));
     }
 
@@ -102,10 +111,12 @@ impl Stack<'_> {
             let traced = &self.state.objects[1];
             let mut place = if pass == Pass::All { 0 } else { traced.borrow().len().saturating_sub(BATCH + OVERLAP) };
             cycles.young.set(0);
+            cycles.rest.set(if cycles.mirrors.borrow().is_empty() { REST } else { 0 });
             // Phantoms are added to the list on the way, and are parked in their turn.
             while let Some(cell) = { traced.borrow().get(place).copied() } {
                 // SAFETY: a listed object's link keeps its cell.
                 if unsafe { !cell.as_ref().flag.is_watched() && object::has_edges(cell) } {
+                    cycles.rest.set(0);
                     // SAFETY: as above.
                     self.park(&unsafe { AnyWeak::new(cell) })?;
                     self.truncate(top);
