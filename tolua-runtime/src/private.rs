@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 pub use inventory;
 
 pub use self::requirements::{
-    BaseClass, Enclosing, HasHandles, HasMethods, HasObjects, HookResult, LeftOut, Receiver, ValueClass,
+    BaseClass, Constructed, Enclosing, HasHandles, HasMethods, HasObjects, HookResult, LeftOut, Receiver, ValueClass,
 };
 use crate::class::LuaType;
 pub use crate::convert::{
@@ -19,8 +19,10 @@ pub use crate::descriptor::{
     Shape, Storage, Type,
 };
 pub use crate::object::{AnyObj, Mode, Ownership, Trace, Tracer, TypeInfo};
+#[cfg(feature = "module")]
+pub use crate::raw::open_module;
 pub use crate::raw::{Arguments, Call, Fault, Number, Numeric, Outcome, Scalar, Slot};
-pub use crate::virtual_method::{Above, HasVirtual, Here, Override, Virtual, as_class, overridden_name};
+pub use crate::virtual_method::{Above, HasVirtual, Here, Override, Virtual, as_class, overridden};
 
 /// What the derive says about a class to the other macros. For a `remote` class it is on the mirror.
 pub trait Declaration: LuaType + Sized {

@@ -3,6 +3,7 @@
 use mlua::{Result, Table, Value};
 
 use super::Installer;
+use super::neighbours::neighbour_serves;
 use crate::descriptor::{Definition, Entry};
 use crate::raw::Event;
 
@@ -34,7 +35,8 @@ impl Installer<'_> {
     ) -> Result<()> {
         self.common.ledger.once(self.lua, (module, owner), entries.iter().map(|entry| entry.key), || {
             // A class table runs its accessors already.
-            if self.fill(module, entries)? && self.state.class_of_table(module).is_none() {
+            let is_served = self.state.class_of_table(module).is_some() || neighbour_serves(self.lua, module)?;
+            if self.fill(module, entries)? && !is_served {
                 self.give_variables(module)?;
             }
             Ok(())
