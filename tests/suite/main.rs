@@ -25,6 +25,8 @@ mod installing;
 mod interop;
 mod iterators;
 mod jit;
+#[cfg(feature = "luau")]
+mod luau;
 mod manual;
 mod modules;
 mod numbers;

@@ -1,13 +1,18 @@
 //! What the test modules share.
 
+#[path = "../../examples/fixture/host.rs"]
+mod host;
+
 use std::path::{Path, PathBuf};
 
 use tolua_runtime::LuaType;
 use tolua_runtime::mlua::{FromLuaMulti, Function, Table};
 use tolua_runtime::prelude::*;
 
-/// Whether the VM has 64-bit integers, and honours `__pairs`.
-pub const IS_LUA_54: bool = cfg!(feature = "lua54");
+pub use self::host::standard_lua;
+
+/// Whether the VM has 64-bit integers, and a `table` library that honours metamethods.
+pub const SINCE_LUA_53: bool = cfg!(any(feature = "lua53", feature = "lua54", feature = "lua55"));
 
 /// A path below `tests/`.
 pub fn test_file(path: &str) -> PathBuf {
@@ -16,7 +21,7 @@ pub fn test_file(path: &str) -> PathBuf {
 
 /// A state with the bindings, in which `require("check")` finds the case runner.
 pub fn state(bindings: &Bindings) -> Lua {
-    let lua = Lua::new();
+    let lua = standard_lua().unwrap();
     bindings.install(&lua).unwrap();
     let package: Table = lua.globals().get("package").unwrap();
     package.set("path", test_file("fixture/?.lua")).unwrap();
@@ -25,9 +30,9 @@ pub fn state(bindings: &Bindings) -> Lua {
 
 /// A state with the bindings and the assertions of `expect.lua`.
 pub fn expecting(bindings: &Bindings) -> Lua {
-    let lua = Lua::new();
+    let lua = new_lua();
     lua.load(include_str!("expect.lua")).set_name("@tests/suite/expect.lua").exec().unwrap();
-    lua.globals().set("IS_LUA_54", IS_LUA_54).unwrap();
+    lua.globals().set("SINCE_LUA_53", SINCE_LUA_53).unwrap();
     bindings.install(&lua).unwrap();
     lua
 }
