@@ -94,8 +94,8 @@ fn a_small_table_that_expands_without_bound() {
 }
 
 #[test]
-#[ignore = "converts 16 million tables; run it in release"]
-fn tables_that_are_shared_exponentially() {
+#[cfg_attr(debug_assertions, ignore = "slow; .ci/run runs it in release")]
+fn at_full_size_tables_that_are_shared_exponentially() {
     is_refused("local tree = {} for _ = 1, 40 do tree = { branches = { tree, tree } } end Item.weigh(tree)", "at most");
 }
 

@@ -2,7 +2,6 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
-use std::time::Instant;
 
 use tolua_runtime::memory::{collect_cycles, live_objects};
 use tolua_runtime::prelude::*;
@@ -77,22 +76,21 @@ fn cost(make: &str, count: u32) -> [f64; 2] {
     [bytes as f64, (ALLOCATIONS.get() - allocations) as f64].map(|total| total / f64::from(count))
 }
 
-#[test]
-fn eight_times_the_objects_cost_the_same_each() {
+fn costs_the_same_each(few: u32, many: u32) {
     for (name, make) in WORKLOADS {
-        let (few, many) = (cost(make, 4_000), cost(make, 32_000));
-        assert!(many[0] < few[0] * 1.1 && many[1] < few[1] * 1.25, "{name}: {few:?} and then {many:?}");
+        let (few, many) = (cost(make, few), cost(make, many));
+        println!("{name}: bytes and allocations go from {few:.1?} to {many:.1?}");
+        assert!(many[0] < few[0] * 1.1 && many[1] < few[1] * 1.25);
     }
 }
 
 #[test]
-#[ignore = "prints the figures in docs/safety.md; run it in release"]
-fn measure() {
-    for (name, make) in WORKLOADS {
-        for count in [100_000, 1_000_000] {
-            let start = Instant::now();
-            let [bytes, allocations] = cost(make, count);
-            println!("{name}, {count}: {bytes:.0} bytes, {allocations:.1} allocations, {:?}", start.elapsed() / count);
-        }
-    }
+fn eight_times_the_objects_cost_the_same_each() {
+    costs_the_same_each(4_000, 32_000);
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "slow; .ci/run runs it in release")]
+fn at_full_size_a_million_objects_cost_the_same_each() {
+    costs_the_same_each(100_000, 1_000_000);
 }
