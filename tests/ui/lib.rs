@@ -13,4 +13,6 @@ mod manual {
     mod ownership {}
     #[doc = include_str!("../../docs/porting.md")]
     mod porting {}
+    #[doc = include_str!("../../docs/vms.md")]
+    mod vms {}
 }
