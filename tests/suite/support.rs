@@ -60,6 +60,17 @@ pub fn run(lua: &Lua, script: &str) {
     eval::<()>(lua, script);
 }
 
+/// The fixture's files of cases, as paths below `tests/`.
+pub fn case_files() -> Vec<String> {
+    let contract = std::fs::read_dir(test_file("fixture/contract")).unwrap();
+    let mut files: Vec<_> =
+        contract.map(|file| format!("fixture/contract/{}", file.unwrap().file_name().display())).collect();
+    files.sort();
+    assert!(files.len() >= 12, "the contract's case files are missing");
+    files.push("fixture/cases.lua".to_owned());
+    files
+}
+
 /// Runs a file of cases, which ends by raising if any failed.
 #[track_caller]
 pub fn run_cases(lua: &Lua, path: &str) {

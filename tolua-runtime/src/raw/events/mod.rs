@@ -133,6 +133,7 @@ unsafe fn run_in_place(
     }
 }
 
+/// Apart, so that the short cut does not pay for the trampoline's large frame.
 #[inline(never)]
 unsafe fn invoke(
     l: *mut lua_State,
