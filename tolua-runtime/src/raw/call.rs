@@ -60,7 +60,7 @@ pub(super) unsafe extern "C-unwind" fn trampoline(l: *mut lua_State) -> c_int {
     // SAFETY: the closure was made with a `Native`, and the state's memory outlasts every call.
     unsafe {
         let Native { state, entry } = *vm::upvalue(l).cast::<Native>();
-        let (state, top) = (state.as_ref(), vm::top(l));
+        let (state, top) = (state.as_ref().entered(), vm::top(l));
         let (this, first) = match entry.receiver {
             Some(_) if top == 0 => (None, 2),
             Some(_) => (userdata::identify(l, state, 1), 2),

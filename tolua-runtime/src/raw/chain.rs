@@ -1,5 +1,6 @@
 //! Walking the chain of class tables. Nothing is cached, so whatever a script has done to them is seen at once.
 
+use std::cell::Cell;
 use std::ffi::c_int;
 
 use mlua::ffi::{self, lua_State};
@@ -117,29 +118,32 @@ pub(super) unsafe fn call_top(l: *mut lua_State, state: &State, arguments: &[c_i
 
 /// Runs something that may re-enter a dispatcher, on a VM that would let the C stack overflow.
 ///
-/// An error skips any code that would count a call as ended. So calls are listed by their address on the C stack,
+/// An error skips the code that would count a call as ended. So calls are listed by their address on the C stack,
 /// and one that is no higher than the present call has ended.
 #[inline]
 pub(super) unsafe fn bounded<R>(l: *mut lua_State, state: &State, work: impl FnOnce() -> R) -> R {
-    if !vm::LIMITS_C_CALLS {
-        if state.is_closed() {
-            // SAFETY: the caller owns nothing. The list of calls has been freed, and nothing would free it again.
-            unsafe { refuse(l, state, "the Lua state is closing") };
-        }
-        let marker = 0_u8;
-        let here = (&raw const marker).addr();
-        let depth = {
-            let mut calls = state.script_calls.borrow_mut();
-            while calls.last().is_some_and(|&address| address <= here) {
-                calls.pop();
-            }
-            calls.push(here);
-            calls.len()
-        };
-        if depth > MAX_SCRIPT_CALLS {
-            // SAFETY: the caller owns nothing.
-            unsafe { refuse(l, state, "C stack overflow") };
-        }
+    struct Calls {
+        count: Cell<usize>,
+        addresses: [Cell<usize>; MAX_SCRIPT_CALLS],
     }
-    work()
+    thread_local! {
+        static CALLS: Calls = const { Calls { count: Cell::new(0), addresses: [const { Cell::new(0) }; MAX_SCRIPT_CALLS] } };
+    }
+    if vm::LIMITS_C_CALLS {
+        return work();
+    }
+    let marker = 0_u8;
+    let here = (&raw const marker).addr();
+    let outer = CALLS.with(|calls| {
+        let listed = &calls.addresses[..calls.count.get()];
+        let outer = listed.iter().rposition(|address| address.get() > here).map_or(0, |place| place + 1);
+        calls.addresses.get(outer)?.set(here);
+        calls.count.set(outer + 1);
+        Some(outer)
+    });
+    // SAFETY: the caller owns nothing.
+    let outer = outer.unwrap_or_else(|| unsafe { refuse(l, state, "C stack overflow") });
+    let result = work();
+    CALLS.with(|calls| calls.count.set(outer));
+    result
 }

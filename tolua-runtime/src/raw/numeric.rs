@@ -79,7 +79,7 @@ pub(super) unsafe extern "C-unwind" fn trampoline(l: *mut lua_State) -> c_int {
     // SAFETY: as in `call::trampoline`.
     unsafe {
         let Native { state, entry } = *vm::upvalue(l).cast::<Native>();
-        let (state, top) = (state.as_ref(), vm::top(l));
+        let (state, top) = (state.as_ref().entered(), vm::top(l));
         if top > 0
             && let Some(this) = userdata::identify(l, state, 1)
             && let Some(results) = short_cut(l, state, entry, this, 2, top)

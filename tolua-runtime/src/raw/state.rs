@@ -61,8 +61,6 @@ pub(crate) struct State {
     /// How many native calls are running.
     pub(super) depth: Cell<u32>,
     pub(super) c_stack: StackMark,
-    /// The C stack's address at each call from a dispatcher into a script.
-    pub(super) script_calls: RefCell<Vec<usize>>,
     lua: RefCell<Option<WeakLua>>,
 }
 
@@ -186,7 +184,6 @@ impl State {
                 unreported: Cell::new(0),
                 depth: Cell::new(0),
                 c_stack: StackMark::default(),
-                script_calls: RefCell::default(),
                 lua: RefCell::new(None),
             });
             ffi::lua_newtable(l);
@@ -209,7 +206,13 @@ impl State {
     #[inline]
     pub(super) unsafe fn of_closure<'a>(l: *mut lua_State) -> &'a Self {
         // SAFETY: the caller's promise; scripts cannot replace a C closure's upvalues.
-        unsafe { &*vm::upvalue(l).cast() }
+        unsafe { &*vm::upvalue(l).cast::<Self>() }.entered()
+    }
+
+    /// Every way from Lua into the runtime passes here before it touches the state or an object. Never raises.
+    #[inline(always)]
+    pub(super) fn entered(&self) -> &Self {
+        self
     }
 
     /// # Safety
@@ -289,7 +292,6 @@ impl State {
         self.objects.iter().for_each(|list| drop(list.take()));
         self.cycles.clear();
         self.free_slots.take();
-        self.script_calls.take();
         self.lua.take();
     }
 
