@@ -21,7 +21,7 @@ pub use crate::descriptor::{
 pub use crate::object::{AnyObj, Mode, Ownership, Trace, Tracer, TypeInfo};
 #[cfg(feature = "module")]
 pub use crate::raw::open_module;
-pub use crate::raw::{Arguments, Call, Fault, Number, Numeric, Outcome, Scalar, Slot};
+pub use crate::raw::{Arguments, Call, Fault, Number, Numeric, Outcome, Results, Scalar, Slot};
 pub use crate::virtual_method::{Above, HasVirtual, Here, Override, Virtual, as_class, overridden};
 
 /// What the derive says about a class to the other macros. For a `remote` class it is on the mirror.
@@ -38,7 +38,7 @@ pub trait Declaration: LuaType + Sized {
 ///
 /// # Errors
 /// If they do not fit.
-#[inline]
+#[inline(always)]
 pub fn hold<'c, T: ParameterType<R, Held<'c> = H>, R, H>(arguments: &mut Arguments<'c>, route: R) -> Outcome<H> {
     arguments.hold::<T, R>(route)
 }
@@ -60,7 +60,7 @@ pub fn hold_or_default<'c, T: ParameterType<R, Held<'c> = H>, R, H>(
 /// # Errors
 /// Never; it has the type of the other ways to end a body.
 #[inline]
-pub fn nothing((): ()) -> Outcome<std::ffi::c_int> {
+pub fn nothing((): ()) -> Results {
     Ok(0)
 }
 

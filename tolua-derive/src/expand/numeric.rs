@@ -1,10 +1,11 @@
-//! A method over plain numbers and booleans, which needs no body of its own.
+//! A function over plain numbers and booleans, which needs no body of its own.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::Type;
 
-use crate::model::{Delivery, Function, Receiver};
+use super::optional;
+use crate::model::{Delivery, Function, Receiver, Role};
 use crate::types::{self, at, outside};
 
 const MAX_NUMBERS: usize = 4;
@@ -19,36 +20,52 @@ pub fn lua_type(ty: &Type) -> Option<TokenStream> {
     }
 }
 
-/// The function's `Code`, if it is such a method.
+/// The function's `Code`, if it is such a function.
 pub fn code(function: &Function) -> Option<TokenStream> {
     let fits = matches!(function.delivery, Delivery::Plain | Delivery::Property)
+        && !function.is_async
         && function.parameters.len() <= MAX_NUMBERS
         && function.parameters.iter().all(|parameter| parameter.default.is_none() && lua_type(&parameter.ty).is_some())
         && (lua_type(&function.result).is_some() || types::is_unit(&function.result));
-    let (form, class) = function.receiver.as_ref().filter(|_| fits)?;
-    // This is the check that the receiver is the block's class.
-    let (span, class) = (at(class), outside(class));
-    let checked = quote_spanned!(span=> <#class as __private::Receiver<__Self>>::CHECKED);
-    let (this, with, mode) = match form {
-        Receiver::Shared => (quote!(&#class), quote!(with_shared_owner), quote!(Read)),
-        Receiver::Exclusive => (quote!(&mut #class), quote!(with_owner), quote!(Write)),
-        _ => return None,
+    if !fits || function.role == Role::Constructor {
+        return None;
+    }
+    let (callee, places) = (outside(&function.callee), 0..function.parameters.len());
+    let call = |this: TokenStream| {
+        quote! {
+            let __result = #callee(#this #(__private::Number::from_number(__numbers[#places])?),*);
+            ::core::option::Option::Some(__private::Number::to_number(__result))
+        }
     };
-    let (callee, places, is_const) = (outside(&function.callee), 0..function.parameters.len(), function.is_const);
-    let (parameters, result) = (function.parameters.iter().map(|parameter| &parameter.ty), &function.result);
-    Some(quote!(__private::Code::Numeric(__private::Numeric {
-        run: |__owner, __a, __b, __c, __d| {
-            let __numbers = [__a, __b, __c, __d];
-            let () = #checked;
-            let __run = |__this: #this| {
-                let __result = #callee(__this, #(__private::Number::from_number(__numbers[#places])?),*);
-                ::core::option::Option::Some(__private::Number::to_number(__result))
+    let (run, mode) = match &function.receiver {
+        None => (call(quote!()), None),
+        Some((form, class)) => {
+            // This is the check that the receiver is the block's class.
+            let (span, class, call) = (at(class), outside(class), call(quote!(__this,)));
+            let checked = quote_spanned!(span=> <#class as __private::Receiver<__Self>>::CHECKED);
+            let (this, with, mode) = match form {
+                Receiver::Shared => (quote!(&#class), quote!(with_shared_owner), quote!(Read)),
+                Receiver::Exclusive => (quote!(&mut #class), quote!(with_owner), quote!(Write)),
+                _ => return None,
             };
-            unsafe { __private::#with(__owner, __run) }
+            let run = quote! {
+                let () = #checked;
+                let __run = |__this: #this| { #call };
+                unsafe { __private::#with(__owner, __run) }
+            };
+            (run, Some(quote!(__private::Mode::#mode)))
+        }
+    };
+    let (parameters, result) = (function.parameters.iter().map(|parameter| &parameter.ty), &function.result);
+    let (mode, is_const) = (optional(mode), function.is_const);
+    Some(quote!(__private::Code::Numeric(__private::Numeric::new(
+        |__owner, __a, __b, __c, __d| {
+            let __numbers = [__a, __b, __c, __d];
+            #run
         },
-        mode: __private::Mode::#mode,
-        parameters: const { &[#(<#parameters as __private::Number>::SCALAR.unwrap()),*] },
-        result: <#result as __private::Number>::SCALAR,
-        is_const: #is_const,
-    })))
+        #mode,
+        const { &[#(<#parameters as __private::Number>::SCALAR.unwrap()),*] },
+        <#result as __private::Number>::SCALAR,
+        || #is_const,
+    ))))
 }

@@ -148,7 +148,7 @@ impl<T: Read<M>, M> Argument<Of<M>> for &T {
     const TYPE: Type = passed(T::TYPE, Passing::Const);
     type Held<'c> = Shared<'c, T>;
 
-    #[inline]
+    #[inline(always)]
     fn hold<'c>(arguments: &mut Arguments<'c>) -> Outcome<Shared<'c, T>> {
         let want = &<Self as Argument<Of<M>>>::TYPE;
         match (T::CLASS, T::VALUE_CLASS) {

@@ -1,6 +1,5 @@
 //! Classes by value, and `self`.
 
-use std::ffi::c_int;
 use std::marker::PhantomData;
 use std::ptr;
 
@@ -8,7 +7,7 @@ use super::{Push, Read, Stored};
 use crate::class::{LuaClass, LuaType};
 use crate::descriptor::{Form, Passing, Type};
 use crate::object::{AnyObj, Mode, TypeInfo};
-use crate::raw::{Call, Fault, Guard, Instance, Outcome, Slot, Stack, Terms, kinds};
+use crate::raw::{Call, Fault, Guard, Instance, Outcome, Results, Slot, Stack, Terms, kinds};
 
 /// The marker of a class that is declared by `D`.
 pub struct AsClass<D>(PhantomData<D>);
@@ -99,7 +98,7 @@ impl<T: LuaClass<D>, D: LuaType> Push<AsClass<D>> for T {
     }
 
     /// A reference to an argument is that argument. Any other is a copy.
-    fn give_ref(&self, call: &Call<'_>) -> Outcome<c_int> {
+    fn give_ref(&self, call: &Call<'_>) -> Results {
         match call.give_argument_at(T::INFO, ptr::from_ref(self).addr()) {
             Some(results) => Ok(results),
             None => call.stack.as_last_result(|| self.push_lent(&call.stack)).map(|()| 1),

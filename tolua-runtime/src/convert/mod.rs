@@ -35,7 +35,7 @@ pub use wrapper::reported;
 
 use crate::descriptor::{Form, Storage, Type};
 use crate::object::TypeInfo;
-use crate::raw::{Call, Outcome, Slot, Stack};
+use crate::raw::{Call, Outcome, Results, Slot, Stack, widen};
 
 /// The marker of a type that is made of types with the marker `M`.
 pub struct Of<M>(PhantomData<M>);
@@ -140,11 +140,11 @@ pub trait Push<M> {
     /// # Errors
     /// As `push_ref`.
     #[inline]
-    fn give(self, call: &Call<'_>) -> Outcome<c_int>
+    fn give(self, call: &Call<'_>) -> Results
     where
         Self: Sized,
     {
-        call.stack.as_last_result(|| self.spread(&call.stack))
+        call.stack.as_last_result(|| self.spread(&call.stack)).map(widen)
     }
 
     /// Gives a reference to it as a call's result.
@@ -152,7 +152,7 @@ pub trait Push<M> {
     /// # Errors
     /// As `push_ref`.
     #[inline]
-    fn give_ref(&self, call: &Call<'_>) -> Outcome<c_int> {
+    fn give_ref(&self, call: &Call<'_>) -> Results {
         call.stack.as_last_result(|| self.push_lent(&call.stack)).map(|()| 1)
     }
 

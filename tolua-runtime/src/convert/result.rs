@@ -1,20 +1,19 @@
 //! The ways in which a function's result is given: plainly, as `self`, as an iterator, or as a property's view.
 
-use std::ffi::c_int;
 use std::fmt::Display;
 use std::marker::PhantomData;
 
 use super::{Of, ResultType, Stored, wrapper};
 use crate::descriptor::{Form, Storage};
-use crate::raw::{Call, Outcome, Temporary};
+use crate::raw::{Call, Outcome, Results, Temporary};
 
 impl Call<'_> {
     /// Gives the result.
     ///
     /// # Errors
     /// If it is an `Err`, or Lua cannot hold it. The same goes for the other ways.
-    #[inline]
-    pub fn give<T: ResultType<R>, R>(&self, result: T, _route: R) -> Outcome<c_int> {
+    #[inline(always)]
+    pub fn give<T: ResultType<R>, R>(&self, result: T, _route: R) -> Results {
         result.give(self)
     }
 
@@ -22,7 +21,7 @@ impl Call<'_> {
     ///
     /// # Errors
     /// As [`Call::give`].
-    pub fn give_constant<T: ResultType<R>, R>(&self, result: T, _route: R) -> Outcome<c_int> {
+    pub fn give_constant<T: ResultType<R>, R>(&self, result: T, _route: R) -> Results {
         let results = result.spread(&self.stack)?;
         if results == 1 { self.stack.last().make_const() } else { self.stack.gather(results) }.map(|()| 1)
     }
@@ -30,7 +29,7 @@ impl Call<'_> {
     /// Gives `self` where the method gave nothing.
     #[inline]
     #[must_use]
-    pub fn chain(&self, results: c_int) -> c_int {
+    pub fn chain(&self, results: isize) -> isize {
         if results == 0 { self.give_this() } else { results }
     }
 
@@ -39,12 +38,7 @@ impl Call<'_> {
     /// # Errors
     /// As [`Call::give`].
     #[inline]
-    pub fn give_property<T: ResultType<R>, R>(
-        &self,
-        result: T,
-        _route: R,
-        viewing: Option<&Viewing<T>>,
-    ) -> Outcome<c_int> {
+    pub fn give_property<T: ResultType<R>, R>(&self, result: T, _route: R, viewing: Option<&Viewing<T>>) -> Results {
         match viewing {
             // The view runs the getter for itself, and one of a class needs nothing of this result.
             Some(Viewing { storage, discard, .. }) if matches!(storage.form, Form::Class(_)) && !self.is_for_view() => {
@@ -59,11 +53,7 @@ impl Call<'_> {
     ///
     /// # Errors
     /// As [`Call::give`].
-    pub fn give_lazily<T: ResultType<R>, R>(
-        &self,
-        items: impl Iterator<Item = T> + 'static,
-        _route: R,
-    ) -> Outcome<c_int> {
+    pub fn give_lazily<T: ResultType<R>, R>(&self, items: impl Iterator<Item = T> + 'static, _route: R) -> Results {
         let mut items = items.fuse();
         self.stack.push_stepper(Box::new(move |call| items.next().map_or(Ok(0), |item| item.give(call)))).map(|()| 1)
     }
@@ -72,7 +62,7 @@ impl Call<'_> {
     ///
     /// # Errors
     /// As [`Call::give`].
-    pub fn give_eagerly<T: ResultType<R>, R>(&self, items: impl Iterator<Item = T>, _route: R) -> Outcome<c_int> {
+    pub fn give_eagerly<T: ResultType<R>, R>(&self, items: impl Iterator<Item = T>, _route: R) -> Results {
         self.stack.push_replay(items, |item| item.spread(&self.stack)).map(|()| 1)
     }
 }

@@ -16,7 +16,7 @@ use super::result::{Viewable, Viewing};
 use super::{Push, Read, Stored, stored, wrapper};
 use crate::descriptor::{Storage, Type};
 use crate::object::{Trace, TraceForm};
-use crate::raw::{Arguments, Call, Outcome, Slot, Stack};
+use crate::raw::{Arguments, Call, Outcome, Results, Slot, Stack, widen};
 
 /// See the module.
 pub struct Route<T: ?Sized, M>(PhantomData<(M, T)>);
@@ -130,7 +130,7 @@ impl<T: Argument<M>, M> ParameterType<Ours<M>> for T {
     const LOSES_WRITES: bool = T::LOSES_WRITES;
     type Held<'c> = T::Held<'c>;
 
-    #[inline]
+    #[inline(always)]
     fn hold<'c>(arguments: &mut Arguments<'c>) -> Outcome<T::Held<'c>> {
         T::hold(arguments)
     }
@@ -194,7 +194,7 @@ impl<'c> Arguments<'c> {
     ///
     /// # Errors
     /// If they do not fit.
-    #[inline]
+    #[inline(always)]
     pub fn hold<T: ParameterType<R>, R>(&mut self, _route: R) -> Outcome<T::Held<'c>> {
         T::hold(self)
     }
@@ -230,8 +230,8 @@ pub trait ResultType<R>: Sized {
     ///
     /// # Errors
     /// As `spread`.
-    fn give(self, call: &Call<'_>) -> Outcome<c_int> {
-        self.spread(&call.stack)
+    fn give(self, call: &Call<'_>) -> Results {
+        self.spread(&call.stack).map(widen)
     }
 }
 
@@ -245,7 +245,7 @@ impl<T: Push<M>, M, Fallible> ResultType<(Ours<M>, Fallible)> for T {
     }
 
     #[inline]
-    fn give(self, call: &Call<'_>) -> Outcome<c_int> {
+    fn give(self, call: &Call<'_>) -> Results {
         Push::give(self, call)
     }
 }

@@ -1,13 +1,12 @@
 //! The operations on a stored value, made for its type.
 
 use std::any::TypeId;
-use std::ffi::c_int;
 use std::ptr::NonNull;
 
 use super::{FieldType, Push, Read};
 use crate::descriptor::{Element, Form, Storage};
 use crate::object::Mode;
-use crate::raw::{Call, Fault, Guard, Outcome, Slot, Stack};
+use crate::raw::{Call, Fault, Guard, Outcome, Results, Slot, Stack};
 
 pub(super) const fn storage<T: Read<M> + Push<M> + 'static, M>(form: Form) -> Storage {
     Storage { form, assign: assign::<T, M>, set_field: set_field::<T, M>, ..unassignable::<T, M>() }
@@ -84,13 +83,13 @@ unsafe fn assign<T: Read<M>, M>(value: Slot<'_>, destination: &dyn Fn() -> Outco
     unsafe { modify(destination, |old| std::mem::replace(old, new)) }
 }
 
-fn get_field<T: Push<M>, M>(call: &Call<'_>) -> Outcome<c_int> {
+fn get_field<T: Push<M>, M>(call: &Call<'_>) -> Results {
     let guard = call.lock_field(Mode::Read)?;
     // SAFETY: this is the getter only of fields of type `T`.
     call.stack.as_last_result(|| unsafe { copy::<T, M>(guard.data, &call.stack) }).map(|()| 1)
 }
 
-fn set_field<T: Read<M>, M>(call: &Call<'_>) -> Outcome<c_int> {
+fn set_field<T: Read<M>, M>(call: &Call<'_>) -> Results {
     let new = call.arguments().required(&T::TYPE, T::read)?;
     // SAFETY: this is the setter only of fields of type `T`.
     unsafe { modify(|| call.lock_field(Mode::Write), |old| std::mem::replace(old, new)) }.map(|()| 0)

@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 use super::stored::step;
 use super::{Of, Push, Read, Stored};
 use crate::descriptor::{Form, Type};
-use crate::raw::{Call, Fault, Outcome, Slot, Stack};
+use crate::raw::{Call, Fault, Outcome, Results, Slot, Stack};
 
 macro_rules! references {
     ($($reference:ty),*) => {$(
@@ -20,7 +20,7 @@ macro_rules! references {
             }
 
             #[inline]
-            fn give(self, call: &Call<'_>) -> Outcome<c_int> {
+            fn give(self, call: &Call<'_>) -> Results {
                 T::give_ref(self, call)
             }
         }
@@ -67,7 +67,7 @@ impl<T: Push<M>, M> Push<Of<M>> for Option<T> {
     }
 
     #[inline]
-    fn give(self, call: &Call<'_>) -> Outcome<c_int> {
+    fn give(self, call: &Call<'_>) -> Results {
         self.map_or_else(|| ().push_ref(&call.stack).map(|()| 1), |value| value.give(call))
     }
 }
@@ -157,7 +157,7 @@ impl<T: Push<M>, E: Display, M> Push<Of<M>> for Result<T, E> {
     }
 
     #[inline]
-    fn give(self, call: &Call<'_>) -> Outcome<c_int> {
+    fn give(self, call: &Call<'_>) -> Results {
         self.map_err(reported)?.give(call)
     }
 }

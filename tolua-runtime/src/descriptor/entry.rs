@@ -27,8 +27,10 @@ pub(crate) struct Entry {
     /// The class whose table may come first, as a colon passes it, if it is static.
     pub(crate) static_of: Option<&'static TypeInfo>,
     pub(crate) body: Body,
-    /// For the accessor of a scalar field that needs no hook run: its type and its offset.
-    pub(crate) scalar: Option<(Scalar, usize)>,
+    /// For the getter of a scalar field: its type and its offset.
+    pub(crate) reads: Option<(Scalar, u32)>,
+    /// The same for its setter, unless that runs a hook.
+    pub(crate) writes: Option<(Scalar, u32)>,
     /// By the number of arguments, the overload that a call may take a short cut to.
     pub(crate) numeric: [Option<&'static Numeric>; MAX_NUMBERS + 1],
     /// The overloads, in declaration order. None for a field or a built-in.
@@ -55,7 +57,8 @@ impl Entry {
             receiver,
             static_of: None,
             body,
-            scalar: None,
+            reads: None,
+            writes: None,
             numeric: [None; MAX_NUMBERS + 1],
             candidates: Vec::new(),
             field: None,
@@ -154,18 +157,15 @@ struct Entries {
 
 impl Entries {
     fn add_field(&mut self, field: &'static Field) -> Result<(), String> {
-        let scalar = |role| Scalar::of(field).filter(|_| role == Role::Get || field.options.on_change.is_none());
-        let accessor = |role, body| Entry {
-            field: Some(field),
-            scalar: scalar(role).map(|scalar| (scalar, field.offset)),
-            ..Entry::builtin(field.name, role, None, body)
-        };
+        let scalar = Scalar::of(field).zip(u32::try_from(field.offset).ok());
+        let accessor =
+            |role, body| Entry { field: Some(field), ..Entry::builtin(field.name, role, self.definition.info(), body) };
         let get = if matches!(field.storage.form, Form::Copied) { field.storage.get_field } else { raw::view_field };
-        self.add(Entry { receiver: self.definition.info(), ..accessor(Role::Get, get) })?;
-        if !field.options.read_only {
-            self.add(Entry { receiver: self.definition.info(), ..accessor(Role::Set, field.storage.set_field) })?;
-        }
-        Ok(())
+        let getter = Entry { reads: scalar, ..accessor(Role::Get, get) };
+        let writes = scalar.filter(|_| field.options.on_change.is_none());
+        let setter = Entry { writes, ..accessor(Role::Set, field.storage.set_field) };
+        self.add(getter)?;
+        if field.options.read_only { Ok(()) } else { self.add(setter) }
     }
 
     fn add_function(&mut self, function: &'static Function) -> Result<(), String> {

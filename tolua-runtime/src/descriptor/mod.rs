@@ -152,7 +152,7 @@ pub struct Function {
 pub enum Code {
     /// Through a body of its own.
     Body(Body),
-    /// Through the one that all methods over plain numbers share.
+    /// Through the one that all functions over plain numbers share.
     Numeric(Numeric),
 }
 

@@ -43,7 +43,10 @@ impl Installer<'_> {
             |event: &str| slots.iter().any(|slot| event[2..] == **slot || slot.strip_prefix('r') == Some(&event[2..]));
 
         let standard = self.common.standard.iter().filter(|(event, _)| !(is_value && *event == "__gc"));
-        let table = self.lua.create_table_with_capacity(0, self.common.standard.len() + members + 5)?;
+        let table = self.lua.create_table_with_capacity(
+            0,
+            (self.common.standard.len() + members + 5) * if members > 0 { 2 } else { 1 },
+        )?;
         for (event, function) in standard.chain(self.common.extra.iter().filter(|(event, _)| has_slot(event))) {
             table.raw_set(*event, function)?;
         }

@@ -17,6 +17,15 @@ struct Queue {
 }
 
 impl Queue {
+    #[cold]
+    fn drain(&self) {
+        // If a waiting destructor panics, this second level drains the rest.
+        let _rest = Level(self);
+        while let Some(doomed) = self.next() {
+            destruct(doomed);
+        }
+    }
+
     fn next(&self) -> Option<Doomed> {
         let mut waiting = self.waiting.borrow_mut();
         let next = waiting.pop_front();
@@ -32,6 +41,7 @@ thread_local! {
     static QUEUE: Queue = const { Queue { nesting: Cell::new(0), waiting: RefCell::new(ManuallyDrop::new(VecDeque::new())) } };
 }
 
+#[inline]
 pub(super) fn run(doomed: Doomed) {
     QUEUE.with(|queue| {
         if queue.nesting.get() == MAX_NESTING {
@@ -57,14 +67,11 @@ fn destruct(doomed: Doomed) {
 struct Level<'a>(&'a Queue);
 
 impl Drop for Level<'_> {
+    #[inline]
     fn drop(&mut self) {
         let queue = self.0;
         if queue.nesting.get() == 1 && !queue.waiting.borrow().is_empty() {
-            // If a waiting destructor panics, this second level drains the rest.
-            let _rest = Level(queue);
-            while let Some(doomed) = queue.next() {
-                destruct(doomed);
-            }
+            queue.drain();
         } else {
             queue.nesting.set(queue.nesting.get() - 1);
         }

@@ -208,7 +208,7 @@ impl State {
         // SAFETY: scripts can reach neither table, so a slot holds this object's userdata or nothing.
         unsafe {
             self.push_slot(l, header.slot.get(), header.is(Mark::Anchored));
-            let head = NonNull::new(ffi::lua_touserdata(l, -1).cast::<Head>());
+            let head = vm::memory(l, vm::top(l)).map(NonNull::cast::<Head>);
             if head.is_none() {
                 ffi::lua_pop(l, 1);
             }

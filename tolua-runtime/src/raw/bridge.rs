@@ -7,7 +7,7 @@ use mlua::ffi;
 use mlua::{FromLua, Function, IntoLua, Lua};
 
 use super::call::{Body, Call};
-use super::fault::{Fault, Outcome};
+use super::fault::{Fault, Outcome, Results, narrow};
 use super::slot::Slot;
 use super::stack::Stack;
 use super::state::State;
@@ -94,13 +94,13 @@ pub(super) fn job_runner(lua: &Lua) -> mlua::Result<Function> {
 impl Call<'_> {
     /// Runs `body` where mlua knows which thread is running. In a coroutine that a script resumed, it does not.
     #[inline]
-    pub(super) fn within_mlua(&self, body: Body) -> Outcome<c_int> {
+    pub(super) fn within_mlua(&self, body: Body) -> Results {
         if self.stack.state.lua()?.state() == self.stack.l { body(self) } else { self.through_mlua(body) }
     }
 
     /// The frame goes to the job, and the results come back, by way of the scratch thread.
     #[cold]
-    fn through_mlua(&self, body: Body) -> Outcome<c_int> {
+    fn through_mlua(&self, body: Body) -> Results {
         let (stack, l, state) = (&self.stack, self.stack.l, self.stack.state);
         // SAFETY: the scratch thread is only ever used from its top, and is left as it was found.
         let scratch = unsafe { Stack::new(state.scratch, state) };
@@ -129,12 +129,12 @@ impl Call<'_> {
             });
             outcome = moved
                 .map_err(|fault| fault.shifted(-shift))
-                .and_then(|results| call.stack.hand_over(results, &scratch).map(|()| results));
+                .and_then(|results| call.stack.hand_over(narrow(results), &scratch).map(|()| results));
         };
         // SAFETY: the runner is an mlua function, and the job does not raise.
         let called = unsafe { stack.run_as_job(state.fixtures.run_job_in_mlua, 0, 0, &mut job) };
         let outcome = if called { outcome } else { Err(stack.pop_error()) };
-        let outcome = outcome.and_then(|results| scratch.hand_over(results, stack).map(|()| results));
+        let outcome = outcome.and_then(|results| scratch.hand_over(narrow(results), stack).map(|()| results));
         scratch.truncate(base);
         outcome
     }

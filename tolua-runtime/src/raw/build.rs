@@ -1,6 +1,5 @@
 //! The steps of installing that mlua's own API cannot take: closures with upvalues, and registry slots.
 
-use std::ffi::c_int;
 use std::ptr::NonNull;
 
 use mlua::ffi::{self, lua_CFunction, lua_State};
@@ -8,8 +7,10 @@ use mlua::{Function, IntoLuaMulti, Lua, Table, Value};
 
 use super::call::{Native, trampoline};
 use super::events::{index, module, newindex, operator};
+use super::numeric::Bound;
 use super::state::{BoundClass, State};
-use super::{finalizer, numeric, view, vm};
+use super::vm::{self, Kept};
+use super::{finalizer, view};
 use crate::descriptor::{Definition, Entry, Kind, Role, Shelf};
 use crate::object::TypeInfo;
 
@@ -35,6 +36,15 @@ pub(crate) struct ClassTables<'a> {
     pub(crate) table: &'a Table,
     pub(crate) const_table: &'a Table,
     pub(crate) ubox: &'a Table,
+}
+
+/// Pushes a closure whose upvalue is a userdata that holds `upvalue`. May raise.
+unsafe fn push_closure<T: Copy>(l: *mut lua_State, function: lua_CFunction, upvalue: T) {
+    // SAFETY: the caller has room, and the userdata is large enough.
+    unsafe {
+        vm::new_userdata(l, size_of::<T>()).cast::<T>().write(upvalue);
+        ffi::lua_pushcclosure(l, function, 1);
+    }
 }
 
 impl State {
@@ -72,12 +82,10 @@ impl State {
             ffi::lua_pushinteger(l, view::entry_key(entry));
             if ffi::lua_rawget(l, -2) == ffi::LUA_TNIL {
                 ffi::lua_pop(l, 1);
-                vm::new_userdata(l, size_of::<Native>())
-                    .cast::<Native>()
-                    .write(Native { state: NonNull::from(self), entry });
-                let is_numeric =
-                    matches!(entry.role, Role::Call | Role::Slot) && entry.numeric.iter().any(Option::is_some);
-                ffi::lua_pushcclosure(l, if is_numeric { numeric::trampoline } else { trampoline }, 1);
+                match Bound::first(self, entry) {
+                    Some(bound) => push_closure(l, bound.c_function(), bound),
+                    None => push_closure(l, trampoline, Native { state: NonNull::from(self), entry }),
+                }
                 self.glue_entry(l, entry);
                 ffi::lua_pushinteger(l, view::entry_key(entry));
                 ffi::lua_pushvalue(l, -2);
@@ -121,14 +129,14 @@ impl State {
         definition: Option<&'static Definition>,
         tables: &ClassTables<'_>,
     ) -> mlua::Result<()> {
-        let mut slots = [0 as c_int; 3];
+        let mut kept = None;
         // SAFETY: the closure owns nothing, and is given three tables.
         unsafe {
             lua.exec_raw::<()>((tables.ubox, tables.const_table, tables.table), |l| {
-                slots = slots.map(|_| ffi::luaL_ref(l, ffi::LUA_REGISTRYINDEX));
+                kept = Some([Kept::new(l), Kept::new(l), Kept::new(l)]);
             })?;
         }
-        let [table, const_table, ubox] = slots;
+        let [table, const_table, ubox] = kept.expect("the closure has run");
         let mut lineage = definition.into_iter().flat_map(Definition::lineage);
         let sealed = lineage.any(|class| matches!(class.declared.kind, Kind::Class { sealed: true, .. }));
         self.classes.insert(info, BoundClass { definition, table, const_table, ubox, sealed, traced: info.may_hold() });
@@ -144,7 +152,7 @@ impl State {
         // SAFETY: the closure only reads the registry.
         unsafe {
             lua.exec_raw((), |l| {
-                [class.table, class.ubox].into_iter().for_each(|slot| vm::fetch(l, ffi::LUA_REGISTRYINDEX, slot));
+                [class.table, class.ubox].into_iter().for_each(|table| vm::push_kept(l, table));
             })
         }
     }

@@ -10,7 +10,7 @@ use std::ptr::NonNull;
 use mlua::ffi::{self, lua_State};
 
 use super::access::{Guard, Temporary};
-use super::fault::{Cause, Fault, Outcome};
+use super::fault::{Cause, Fault, Outcome, Results, narrow};
 use super::message::{self, NO_OBJECT};
 use super::slot::Slot;
 use super::stack::{Stack, TailBytes};
@@ -21,7 +21,7 @@ use crate::descriptor::{Entry, Role};
 use crate::object::{AnyObj, Mode, TypeInfo};
 
 /// Converts a call's arguments, runs it and pushes its results, whose number it returns.
-pub type Body = fn(&Call<'_>) -> Outcome<c_int>;
+pub type Body = fn(&Call<'_>) -> Results;
 
 /// Calls between the languages nest this deep. It is below PUC Lua's own limit, and `LuaJIT` has none.
 pub(super) const MAX_DEPTH: u32 = 180;
@@ -48,46 +48,66 @@ pub struct Call<'a> {
 }
 
 /// A native closure's upvalue.
+#[derive(Clone, Copy)]
 #[repr(C)]
 pub(super) struct Native {
     pub(super) state: NonNull<State>,
     pub(super) entry: &'static Entry,
 }
 
-/// The C function of every native closure.
-#[inline(never)]
-pub(super) unsafe extern "C-unwind" fn trampoline(l: *mut lua_State) -> c_int {
-    // SAFETY: the closure was made with a `Native`, and the state's memory outlasts every call.
-    unsafe {
-        let Native { state, entry } = *vm::upvalue(l).cast::<Native>();
-        let (state, top) = (state.as_ref().entered(), vm::top(l));
-        let (this, first) = match entry.receiver {
-            Some(_) if top == 0 => (None, 2),
-            Some(_) => (userdata::identify(l, state, 1), 2),
-            None => (None, prepare_static(l, state, entry, top)),
-        };
-        invoke(l, state, entry, this, first, top)
+impl Native {
+    /// # Safety
+    /// The running closure was made with one.
+    #[inline(always)]
+    pub(super) unsafe fn of_closure<'a>(l: *mut lua_State) -> (&'a State, &'static Entry) {
+        // SAFETY: the caller's promise; the state's memory outlasts every call.
+        unsafe {
+            let Self { state, entry } = *vm::upvalue(l).cast();
+            (state.as_ref().entered(), entry)
+        }
     }
 }
 
-/// Readies the frame for a function with no `self`, and gives where its arguments begin: a colon passes the class
-/// first, and a dot does not.
+/// The C function of a native closure, or what that falls back to.
+#[inline(never)]
+pub(super) unsafe extern "C-unwind" fn trampoline(l: *mut lua_State) -> c_int {
+    // SAFETY: the closure was made with a `Native`.
+    unsafe {
+        let ((state, entry), top) = (Native::of_closure(l), vm::top(l));
+        match entry.receiver {
+            Some(_) if top > 0 => invoke(l, state, entry, userdata::identify(l, state, 1), 2, top),
+            _ => invoke_without_object(l, state, entry),
+        }
+    }
+}
+
+/// Runs `entry` on the whole frame, in which there is no `self`.
 ///
 /// # Safety
-/// May raise.
-#[inline]
-pub(super) unsafe fn prepare_static(l: *mut lua_State, state: &State, entry: &Entry, arguments: c_int) -> c_int {
+/// As for [`invoke`].
+#[inline(never)]
+pub(super) unsafe fn invoke_without_object(l: *mut lua_State, state: &State, entry: &'static Entry) -> c_int {
     // SAFETY: the caller's promise.
-    unsafe { ownership::prepare_constructor(l, entry, arguments) };
-    if matches!(entry.role, Role::Get | Role::Set) {
-        return 2;
+    unsafe {
+        let takes_subject = entry.receiver.is_some() || matches!(entry.role, Role::Get | Role::Set);
+        let (first, top) = (if takes_subject { 2 } else { first_of_static(l, state, entry) }, vm::top(l));
+        ownership::prepare_constructor(l, entry);
+        invoke(l, state, entry, None, first, top)
     }
-    let Some(class) = entry.static_of.filter(|_| arguments > 0) else { return 1 };
-    // SAFETY: there is a first argument.
-    let passed = state.metatables.get(unsafe { vm::address(l, 1) });
-    let is_class = passed.is_some_and(|passed| match entry.role {
-        Role::Constructor => std::ptr::eq(passed, class),
-        _ => passed.offset_of(class).is_some(),
+}
+
+/// Where the arguments of a function with no `self` begin: a colon passes the class first, and a dot does not.
+#[inline(always)]
+pub(super) unsafe fn first_of_static(l: *mut lua_State, state: &State, entry: &Entry) -> c_int {
+    // SAFETY: the thread is valid, and the first argument is read only if there is one.
+    let passed = unsafe {
+        if entry.static_of.is_none() || vm::holds(l, 0) {
+            return 1;
+        }
+        state.metatables.get(vm::address(l, 1))
+    };
+    let is_class = passed.zip(entry.static_of).is_some_and(|(passed, class)| {
+        std::ptr::eq(passed, class) || (entry.role != Role::Constructor && passed.offset_of(class).is_some())
     });
     1 + c_int::from(is_class)
 }
@@ -136,11 +156,25 @@ pub(super) unsafe fn invoke(
         match outcome {
             Ok(results) => {
                 call.stack.push_tail(tail_bytes.as_ptr().cast());
-                results
+                narrow(results)
             }
             Err(fault) => fail(&call, fault),
         }
     }
+}
+
+/// One copy of [`invoke`] for the events, apart so that their short cuts do not pay for its large frame. The indices
+/// travel together, in the last register there is.
+#[inline(never)]
+pub(super) unsafe fn invoke_apart(
+    l: *mut lua_State,
+    state: &State,
+    entry: &'static Entry,
+    this: Option<Instance<'_>>,
+    [first, last]: [c_int; 2],
+) -> c_int {
+    // SAFETY: the caller's promise.
+    unsafe { invoke(l, state, entry, this, first, last) }
 }
 
 #[cold]
@@ -256,7 +290,7 @@ impl<'a> Call<'a> {
     }
 
     /// Returns the argument whose part of class `info` lies at `address`, if there is one.
-    pub(crate) fn give_argument_at(&self, info: &TypeInfo, address: usize) -> Option<c_int> {
+    pub(crate) fn give_argument_at(&self, info: &TypeInfo, address: usize) -> Option<isize> {
         let lies_there =
             |start: usize, class: &TypeInfo| class.offset_of(info).is_some_and(|offset| start + offset == address);
         let this = self.stack.this_address.get();
@@ -270,7 +304,7 @@ impl<'a> Call<'a> {
 
     /// Returns `self`, as the caller passed it.
     #[inline]
-    pub(crate) fn give_this(&self) -> c_int {
+    pub(crate) fn give_this(&self) -> isize {
         self.slot(self.receiver_index).push_copy();
         1
     }
@@ -312,7 +346,7 @@ impl ExactSizeIterator for Arguments<'_> {}
 
 impl<'a> Arguments<'a> {
     /// Converts the next argument, which must be there.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn required<T>(
         &mut self,
         want: &dyn std::fmt::Display,

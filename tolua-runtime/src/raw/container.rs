@@ -1,11 +1,10 @@
 //! The metamethods of a view of an array, a collection or a table struct.
 
-use std::ffi::c_int;
 use std::ptr::{self, NonNull};
 
 use super::access::Guard;
 use super::call::Call;
-use super::fault::{Fault, Outcome};
+use super::fault::{Fault, Outcome, Results};
 use super::message::{self, CONST_ARRAY, NO_OBJECT, OUT_OF_RANGE};
 use super::slot::{Slot, kinds};
 use super::userdata::{Flags, Instance};
@@ -53,7 +52,7 @@ fn position(view: &View, sequence: &Sequence, key: Slot<'_>) -> Outcome<usize> {
     Ok(usize::try_from(index.saturating_sub(first_index(view, sequence))).unwrap_or(usize::MAX))
 }
 
-fn index(call: &Call<'_>) -> Outcome<c_int> {
+fn index(call: &Call<'_>) -> Results {
     let ((view, container), stack, key) = (subject(call)?, &call.stack, operand(call, 0)?);
     let guard = call.lock_this(Mode::Read)?;
     // SAFETY: the guard is on the container.
@@ -110,7 +109,7 @@ fn lasting_key<'a>(view: &View, container: &Container, key: Slot<'a>) -> Outcome
     }
 }
 
-fn assign(call: &Call<'_>) -> Outcome<c_int> {
+fn assign(call: &Call<'_>) -> Results {
     let ((view, container), key, value) = (subject(call)?, operand(call, 0)?, operand(call, 1)?);
     if call.this().head.has(Flags::CONST) {
         return Err(Fault::verbatim(CONST_ARRAY));
@@ -169,14 +168,14 @@ fn assign_key(call: &Call<'_>, keyed: &Keyed, key: Slot<'_>, value: Slot<'_>) ->
     }
 }
 
-fn length(call: &Call<'_>) -> Outcome<c_int> {
+fn length(call: &Call<'_>) -> Results {
     let (Container::Sequence(Sequence { len, .. }) | Container::Keyed(Keyed { len, .. })) = subject(call)?.1;
     // SAFETY: the guard is on the container until the end of the statement.
     let length = unsafe { len(call.lock_this(Mode::Read)?.data) };
     call.stack.push_integer(i64::try_from(length).unwrap_or(i64::MAX)).map(|()| 1)
 }
 
-fn keys(call: &Call<'_>) -> Outcome<c_int> {
+fn keys(call: &Call<'_>) -> Results {
     match subject(call)? {
         (view, Container::Sequence(sequence)) => call.stack.push_integer(first_index(view, sequence)).map(|()| 1),
         (_, Container::Keyed(keyed)) => {

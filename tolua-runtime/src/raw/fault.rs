@@ -8,6 +8,20 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 /// The result of anything that can end in a Lua error.
 pub type Outcome<T> = Result<T, Fault>;
 
+/// How many results a call has pushed. The count is as wide as a fault, so that both are returned in registers.
+pub type Results = Outcome<isize>;
+
+#[inline]
+pub(crate) fn widen(count: c_int) -> isize {
+    count as isize
+}
+
+#[inline]
+#[expect(clippy::cast_possible_truncation, reason = "it counts values on the Lua stack")]
+pub(super) fn narrow(count: isize) -> c_int {
+    count as c_int
+}
+
 /// Boxed, so that success costs one register.
 pub struct Fault(Box<Details>);
 

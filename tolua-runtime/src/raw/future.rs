@@ -3,7 +3,6 @@
 //! The function's own native converts the arguments and gives a [`Started`]. One mlua async function polls that and
 //! gives a [`Finished`], which [`FINISH`] turns into results or an error. Each is moved out of its userdata when used.
 
-use std::ffi::c_int;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::task::{Context, Poll};
@@ -11,13 +10,13 @@ use std::task::{Context, Poll};
 use mlua::{AnyUserData, Function, Lua, UserData, WeakLua};
 
 use super::call::{Call, MAX_DEPTH, too_deep};
-use super::fault::{Fault, Outcome, quietly};
+use super::fault::{Fault, Outcome, Results, quietly};
 use super::message;
 use super::state::State;
 use crate::descriptor::{Entry, Role};
 
 /// Gives a future's output as a call's results.
-type Delivery = Box<dyn FnOnce(&Call<'_>) -> Outcome<c_int>>;
+type Delivery = Box<dyn FnOnce(&Call<'_>) -> Results>;
 
 /// Holds something of the user's that Lua's collector may drop, where a panic would abort.
 struct Contained<T>(Option<T>);
@@ -49,8 +48,8 @@ impl Call<'_> {
     pub fn give_future<T: 'static>(
         &self,
         future: impl Future<Output = T> + 'static,
-        give: fn(&Call<'_>, T) -> Outcome<c_int>,
-    ) -> Outcome<c_int> {
+        give: fn(&Call<'_>, T) -> Results,
+    ) -> Results {
         let future = Box::pin(async move {
             let output = future.await;
             Box::new(move |call: &Call<'_>| give(call, output)) as Delivery
@@ -112,7 +111,7 @@ impl Started {
 /// Takes the first argument of the original call, which `chain` returns, and then a [`Finished`].
 pub(crate) static FINISH: Entry = Entry::builtin("await", Role::Call, None, |call| call.within_mlua(finish));
 
-fn finish(call: &Call<'_>) -> Outcome<c_int> {
+fn finish(call: &Call<'_>) -> Results {
     let finished = call.arguments().last().ok_or_else(|| Fault::failed("there is nothing to finish"))?;
     let Finished { entry, mut outcome } = finished.to_mlua::<AnyUserData>()?.take()?;
     let results = call.stack.contain(|| outcome.0.take().expect("only dropping it leaves it empty")?(call));

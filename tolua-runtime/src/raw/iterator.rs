@@ -12,7 +12,7 @@ use mlua::ffi::{self, lua_State};
 use mlua::{Function, Lua};
 
 use super::call::{self, Call};
-use super::fault::{Cause, Fault, Outcome, quietly};
+use super::fault::{Cause, Fault, Outcome, Results, quietly};
 use super::stack::{ROOM, Stack};
 use super::state::State;
 use super::userdata::{self, Flags, Head};
@@ -21,7 +21,7 @@ use crate::descriptor::{Entry, Role};
 use crate::object::{Ownership, TypeInfo};
 
 /// Pushes the next item's values, or none at the end.
-type Stepper = Box<dyn FnMut(&Call<'_>) -> Outcome<c_int>>;
+type Stepper = Box<dyn FnMut(&Call<'_>) -> Results>;
 
 /// The hidden class of lazy iterators, which gives them their finalizer.
 pub(crate) static ITERATOR: TypeInfo = TypeInfo::new::<()>("iterator", Ownership::Value, None);
@@ -49,7 +49,7 @@ impl Steppers {
 }
 
 /// What a [`Lazy`] holds in place of such a stepper. It captures nothing, so its box leaks nothing.
-fn step_in_state(call: &Call<'_>) -> Outcome<c_int> {
+fn step_in_state(call: &Call<'_>) -> Results {
     // SAFETY: as in `step_lazily`, which is the caller.
     let address = unsafe { vm::upvalue(call.stack.l) }.addr();
     let stepper = call.stack.state.steppers.0.borrow().get(&address).cloned();
@@ -59,7 +59,7 @@ fn step_in_state(call: &Call<'_>) -> Outcome<c_int> {
 static STEP: Entry = Entry::builtin("for iterator", Role::Call, None, step_lazily);
 
 #[inline(always)]
-fn step_lazily(call: &Call<'_>) -> Outcome<c_int> {
+fn step_lazily(call: &Call<'_>) -> Results {
     // SAFETY: only `lazy_step` runs this, and the running closure keeps its upvalue.
     let lazy = unsafe { &*vm::upvalue(call.stack.l).cast::<Lazy>() };
     let mut stepper = lazy.stepper.try_borrow_mut().map_err(|_| Fault::new(Cause::Busy(ITERATOR.name)))?;
@@ -68,7 +68,7 @@ fn step_lazily(call: &Call<'_>) -> Outcome<c_int> {
 
 unsafe extern "C-unwind" fn lazy_step(l: *mut lua_State) -> c_int {
     // SAFETY: the closure was made with a `Lazy`, and the state's memory outlasts every call.
-    unsafe { call::invoke(l, (*vm::upvalue(l).cast::<Lazy>()).state.as_ref(), &STEP, None, 1, 0) }
+    unsafe { call::invoke(l, (*vm::upvalue(l).cast::<Lazy>()).state.as_ref().entered(), &STEP, None, 1, 0) }
 }
 
 /// The `__gc` of [`ITERATOR`].
@@ -76,11 +76,11 @@ pub(crate) fn iterator_finalizer(lua: &Lua) -> mlua::Result<Function> {
     unsafe extern "C-unwind" fn finalize(l: *mut lua_State) -> c_int {
         // SAFETY: only the collector can call this, and only a `Lazy` has this metatable.
         let lazy = unsafe { &*ffi::lua_touserdata(l, 1).cast::<Lazy>() };
+        // SAFETY: the state's memory outlasts every finalizer.
+        let state = unsafe { lazy.state.as_ref() }.entered();
         quietly(&mut || drop(lazy.stepper.try_borrow_mut().map(|mut stepper| stepper.take())));
         if vm::CLOSES_ABRUPTLY {
-            // SAFETY: the state's memory outlasts every finalizer.
-            let mut stepper =
-                unsafe { lazy.state.as_ref() }.steppers.0.borrow_mut().remove(&ptr::from_ref(lazy).addr());
+            let mut stepper = state.steppers.0.borrow_mut().remove(&ptr::from_ref(lazy).addr());
             quietly(&mut || drop(stepper.take()));
         }
         0

@@ -57,8 +57,8 @@ pub(crate) use bridge::with_stack;
 pub(crate) use build::{ClassTables, Event};
 pub use call::{Arguments, Body, Call};
 pub(crate) use container::{CONTAINER, CONTAINER_EVENTS, CONTAINER_KEYS};
-pub(crate) use fault::Cause;
-pub use fault::{Fault, Outcome};
+pub(crate) use fault::{Cause, widen};
+pub use fault::{Fault, Outcome, Results};
 pub(crate) use finalizer::COLLECTOR;
 pub(crate) use function::ScriptFunction;
 #[cfg(feature = "async")]
@@ -84,3 +84,8 @@ pub(crate) use tolua_table::TOLUA_FUNCTIONS;
 pub(crate) use userdata::{Flags, Instance};
 pub(crate) use view::view_field;
 pub(crate) use vm::{EXACT_BELOW, ITERATION_EVENTS, new_lua};
+
+/// Tells the compiler to lay this branch out of the way.
+#[cold]
+#[inline(always)]
+fn rarely() {}

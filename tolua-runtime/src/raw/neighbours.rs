@@ -1,11 +1,9 @@
 //! Tells our values from those of another binder in the same state. Both kinds have their names in the registry.
 
-use std::ffi::c_int;
-
 use mlua::ffi;
 
 use super::call::Call;
-use super::fault::Outcome;
+use super::fault::Results;
 use super::slot::{Slot, kinds};
 use super::tolua_table::without_const;
 use crate::descriptor::{Entry, Role};
@@ -16,7 +14,7 @@ pub(crate) static NEIGHBOUR_TESTS: [Entry; 2] = [
 ];
 
 /// Takes a value, whether a table that stands in for an object counts, and a type name. Either may be ours.
-fn is_ours(call: &Call<'_>) -> Outcome<c_int> {
+fn is_ours(call: &Call<'_>) -> Results {
     call.stack.truncate(3);
     let (value, deeply, name) = (call.slot(1), call.slot(2).boolean() == Some(true), call.slot(3));
     let ours = value.instance().is_some()
@@ -28,7 +26,7 @@ fn is_ours(call: &Call<'_>) -> Outcome<c_int> {
 }
 
 /// Takes an object or a class of a C++ tolua++, and a type name.
-fn is_foreign_kind(call: &Call<'_>) -> Outcome<c_int> {
+fn is_foreign_kind(call: &Call<'_>) -> Results {
     call.stack.truncate(2);
     call.stack.reserve(8)?;
     let (value, name) = (call.slot(1), call.slot(2));

@@ -1,6 +1,6 @@
 //! Objects crossing the boundary: a handle to its one userdata, and back.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_void;
 use std::ptr::NonNull;
 
 use mlua::ffi::{self, lua_State};
@@ -10,7 +10,8 @@ use super::slot::Slot;
 use super::stack::{Stack, Tail};
 use super::state::{BoundClass, State};
 use super::userdata::{self, Flags, Head, HeadRef, Instance, Residence};
-use super::{finalizer, peer, vm};
+use super::vm::{self, Kept};
+use super::{finalizer, peer};
 use crate::object::{AnyObj, Header, Mark, Ownership, TypeInfo};
 
 /// What an object costs beside its value and its userdata: its header, its places in the lists, and its finalizer.
@@ -95,7 +96,7 @@ impl Stack<'_> {
         // SAFETY: the closure owns nothing. It is protected because `LuaJIT` may allocate for a light userdata.
         let found = unsafe {
             self.protect(0, 2, || {
-                vm::fetch(self.l, ffi::LUA_REGISTRYINDEX, class.ubox);
+                vm::push_kept(self.l, class.ubox);
                 ffi::lua_rawgetp(self.l, -1, address);
             })
         };
@@ -124,9 +125,11 @@ impl Stack<'_> {
         let class = self.state.installed(info)?;
         // SAFETY: the blank is a userdata of a head's size that nothing else has seen, and none of this raises.
         unsafe {
-            vm::push_copy(l, self.blank.replace(0));
+            let blank = self.blank.replace(0);
+            let memory = vm::memory(l, blank).unwrap_unchecked();
+            vm::push_copy(l, blank);
             let flags = Flags::OWNED.with(Flags::SEALED, class.sealed);
-            self.tie(userdata::adopt(l, ffi::lua_touserdata(l, -1), info, class.table, flags), &object, class);
+            self.tie(userdata::adopt(l, memory.as_ptr(), info, class.table, flags), &object, class);
         }
         self.tail.set(Tail::Object { cell: object.cell(), ubox: class.ubox });
         Ok(())
@@ -143,7 +146,7 @@ impl Stack<'_> {
         // SAFETY: the userdata is on top, and none of this raises.
         unsafe {
             vm::before_change(self.l, self.top());
-            vm::fetch(self.l, ffi::LUA_REGISTRYINDEX, table);
+            vm::push_kept(self.l, table);
             ffi::lua_setmetatable(self.l, -2);
         }
         head.set(Flags::CONST, constant);
@@ -223,11 +226,11 @@ impl Stack<'_> {
 /// # Safety
 /// May raise, and may run finalizers. Needs room for three values.
 #[inline]
-pub(super) unsafe fn announce(l: *mut lua_State, state: &State, cell: NonNull<Header>, ubox: c_int) {
+pub(super) unsafe fn announce(l: *mut lua_State, state: &State, cell: NonNull<Header>, ubox: Kept) {
     // SAFETY: the caller's promise. The cell is only used as a key.
     unsafe {
         let object = vm::top(l);
-        vm::fetch(l, ffi::LUA_REGISTRYINDEX, ubox);
+        vm::push_kept(l, ubox);
         ffi::lua_pushlightuserdata(l, cell.as_ptr().cast());
         vm::push_copy(l, object);
         ffi::lua_rawset(l, -3);

@@ -1,10 +1,9 @@
 //! Chooses among the functions that share a name: exact Lua types first, then coercions, each in declaration order.
 
-use std::ffi::c_int;
 use std::ops::RangeInclusive;
 
 use super::call::{Body, Call};
-use super::fault::{Fault, Outcome};
+use super::fault::{Fault, Results};
 use super::numeric::{MAX_NUMBERS, Numeric};
 use super::slot::{Slot, kinds};
 use crate::descriptor::{Code, Function, Type};
@@ -36,7 +35,7 @@ impl Candidate {
     }
 
     #[inline]
-    fn run(&self, call: &Call<'_>) -> Outcome<c_int> {
+    fn run(&self, call: &Call<'_>) -> Results {
         match &self.function.code {
             Code::Numeric(numeric) => numeric.call(call),
             Code::Body(body) if self.involves_mlua => call.within_mlua(*body),
@@ -93,7 +92,7 @@ pub(crate) fn numeric_by_count(candidates: &[Candidate]) -> [Option<&'static Num
 }
 
 #[inline]
-pub(super) fn dispatch(call: &Call<'_>) -> Outcome<c_int> {
+pub(super) fn dispatch(call: &Call<'_>) -> Results {
     let (candidates, count) = (&call.entry.candidates, call.arguments().len());
     let mut fitting = candidates.iter().filter(|candidate| candidate.arity.contains(&count));
     match (fitting.next(), fitting.next()) {
@@ -105,7 +104,7 @@ pub(super) fn dispatch(call: &Call<'_>) -> Outcome<c_int> {
 }
 
 #[inline(never)]
-fn try_each(call: &Call<'_>, count: usize) -> Outcome<c_int> {
+fn try_each(call: &Call<'_>, count: usize) -> Results {
     let top = call.stack.top();
     let mut nearest: Option<Fault> = None;
     for exactly in [true, false] {

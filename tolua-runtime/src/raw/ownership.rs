@@ -1,12 +1,11 @@
 //! Who holds an object for a script: constructors, `delete`, tolua++'s transfers of ownership and cocos's counts.
 
-use std::ffi::c_int;
 use std::ptr::NonNull;
 
 use mlua::ffi::lua_State;
 
 use super::call::{Body, Call};
-use super::fault::{Cause, Fault, Outcome};
+use super::fault::{Cause, Fault, Outcome, Results};
 use super::slot::Slot;
 use super::stack::Tail;
 use super::state::State;
@@ -16,26 +15,25 @@ use crate::descriptor::{Entry, Role};
 use crate::object::{AnyObj, Header, Ownership};
 
 /// `new_local`, and calling the class.
-pub(crate) fn construct_local(call: &Call<'_>) -> Outcome<c_int> {
+pub(crate) fn construct_local(call: &Call<'_>) -> Results {
     construct(call, true)
 }
 
 /// `new`.
-pub(crate) fn construct_pinned(call: &Call<'_>) -> Outcome<c_int> {
+pub(crate) fn construct_pinned(call: &Call<'_>) -> Results {
     construct(call, false)
 }
 
-/// Allocates the userdata for the object that `entry` will construct, just above the arguments, while raising is
+/// Allocates the userdata for the object that `entry` will construct, on top of the arguments, while raising is
 /// still harmless.
 ///
 /// # Safety
 /// May raise. Every call of a constructor comes here first.
 #[inline]
-pub(super) unsafe fn prepare_constructor(l: *mut lua_State, entry: &Entry, arguments: c_int) {
+pub(super) unsafe fn prepare_constructor(l: *mut lua_State, entry: &Entry) {
     if makes_objects(entry) {
         // SAFETY: the caller's promise.
         unsafe {
-            vm::truncate(l, arguments);
             vm::new_userdata(l, size_of::<Head>());
             vm::expect_finalizer(l);
         }
@@ -48,7 +46,7 @@ fn makes_objects(entry: &Entry) -> bool {
 }
 
 #[inline]
-fn construct(call: &Call<'_>, lua_owns: bool) -> Outcome<c_int> {
+fn construct(call: &Call<'_>, lua_owns: bool) -> Results {
     if makes_objects(call.entry) {
         call.stack.blank.set(call.last_argument + 1);
     }
@@ -131,7 +129,7 @@ impl State {
 }
 
 /// `delete`.
-pub(crate) fn delete(call: &Call<'_>) -> Outcome<c_int> {
+pub(crate) fn delete(call: &Call<'_>) -> Results {
     let (this, position) = (call.this(), call.receiver_index);
     call.arguments().end()?;
     if this.head.residence.get() == Residence::View {

@@ -81,7 +81,7 @@ pub(super) unsafe fn set_peer(l: *mut lua_State, state: &State, index: c_int, he
         if !has_peer {
             state.hide_peer(l, index);
             ffi::lua_pop(l, 1);
-            vm::fetch(l, ffi::LUA_REGISTRYINDEX, state.fixtures.empty_table);
+            vm::push_kept(l, state.fixtures.empty_table);
         }
         if head.has(Flags::EXTRAS) {
             vm::push_user_value(l, index);
@@ -103,7 +103,7 @@ pub(super) unsafe fn clear(l: *mut lua_State, state: &State, index: c_int, head:
     // SAFETY: the caller's promise.
     unsafe {
         if vm::has_room_for_user_value(l, index) {
-            vm::fetch(l, ffi::LUA_REGISTRYINDEX, state.fixtures.empty_table);
+            vm::push_kept(l, state.fixtures.empty_table);
             vm::set_user_value(l, index);
         }
         disown(l, state, index, head);

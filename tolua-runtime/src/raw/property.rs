@@ -10,7 +10,7 @@ use mlua::ffi;
 
 use super::access::{Duty, Guard, Temporary};
 use super::call::Call;
-use super::fault::{Fault, Outcome};
+use super::fault::{Fault, Outcome, Results};
 use super::objects::Terms;
 use super::slot::Slot;
 use super::stack::Stack;
@@ -59,7 +59,7 @@ impl Call<'_> {
 
     /// Gives a getter's result, of the type that `storage` describes, as a view.
     #[inline]
-    pub(crate) fn give_viewed(&self, storage: &'static Storage, value: Temporary) -> Outcome<c_int> {
+    pub(crate) fn give_viewed(&self, storage: &'static Storage, value: Temporary) -> Results {
         if let Some(capture) = self.capture {
             capture.set(Some(value));
             return Ok(0);
@@ -80,7 +80,7 @@ impl Call<'_> {
         storage: &'static Storage,
         opened: &'static Storage,
         memorized: Option<Temporary>,
-    ) -> Outcome<c_int> {
+    ) -> Results {
         let (receiver, setter) = (self.receiver.get(), self.entry.setter());
         let owner = receiver.map(|(this, _)| (self.this_slot(), this));
         if let Some((slot, this)) = owner.filter(|(_, this)| this.head.cell().is_some() && this.loan().is_none()) {

@@ -11,8 +11,16 @@ use crate::object::{BorrowFlag, Mode, TypeInfo};
 /// The value, and the flag that a borrow of it takes.
 type Reached = (NonNull<u8>, NonNull<BorrowFlag>);
 
+/// How far to look.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reach {
+    /// Not into a view, which takes a call.
+    Own,
+    Views,
+}
+
 #[inline(always)]
-fn whole(this: Instance<'_>, mode: Mode) -> Option<Reached> {
+fn whole(this: Instance<'_>, mode: Mode, reach: Reach) -> Option<Reached> {
     let flag = this.head.flag.get();
     if mode == Mode::Write && this.head.has(Flags::CONST) {
         return None;
@@ -21,8 +29,10 @@ fn whole(this: Instance<'_>, mode: Mode) -> Option<Reached> {
     unsafe {
         if flag.as_ref().allows(mode) {
             Some((flag.cast::<u8>().add(this.head.reach.into()), flag))
-        } else {
+        } else if reach == Reach::Views {
             through_view(this, mode)
+        } else {
+            None
         }
     }
 }
@@ -36,11 +46,11 @@ pub(super) fn through_view(this: Instance<'_>, mode: Mode) -> Option<Reached> {
         let owner = view.owner?.get();
         match view.plan.step {
             Step::Field { offset, field } if ptr::eq(field.storage, view.plan.storage) => {
-                whole(owner, mode).map(|(data, flag)| (data.add(offset + field.offset), flag))
+                whole(owner, mode, Reach::Views).map(|(data, flag)| (data.add(offset + field.offset), flag))
             }
             Step::Position(position) => match owner.view()?.container()? {
                 Container::Sequence(sequence) if ptr::eq(sequence.element, view.plan.storage) => {
-                    let (data, flag) = whole(owner, mode)?;
+                    let (data, flag) = whole(owner, mode, Reach::Views)?;
                     Some(((sequence.at)(data, position, mode)?, flag))
                 }
                 _ => None,
@@ -52,8 +62,8 @@ pub(super) fn through_view(this: Instance<'_>, mode: Mode) -> Option<Reached> {
 
 /// The part of the value that is of this class.
 #[inline(always)]
-pub(super) fn part(this: Instance<'_>, class: &TypeInfo, mode: Mode) -> Option<NonNull<u8>> {
+pub(super) fn part(this: Instance<'_>, class: &TypeInfo, mode: Mode, reach: Reach) -> Option<NonNull<u8>> {
     let offset = this.info.offset_of(class)?;
     // SAFETY: the part lies within the value.
-    whole(this, mode).map(|(value, _)| unsafe { value.add(offset) })
+    whole(this, mode, reach).map(|(value, _)| unsafe { value.add(offset) })
 }

@@ -10,8 +10,9 @@ use mlua::ffi::{self, lua_State};
 
 use super::call::Arguments;
 use super::fault::Outcome;
+use super::reach::{self, Reach};
 use super::userdata::Instance;
-use super::{reach, vm};
+use super::vm;
 use crate::convert::Read;
 use crate::descriptor::{Entry, Field};
 use crate::object::Mode;
@@ -147,7 +148,7 @@ fn truncated<T: TryFrom<i64>>(number: f64) -> Option<T> {
 #[inline(always)]
 unsafe fn float<T: Number>(l: *mut lua_State, index: c_int) -> Option<T> {
     // SAFETY: the index is valid.
-    T::from_number(unsafe { vm::number(l, index) }?)
+    T::from_number(unsafe { vm::plain_number(l, index) }?)
 }
 
 #[inline(always)]
@@ -159,29 +160,38 @@ unsafe fn boolean(l: *mut lua_State, index: c_int) -> Option<bool> {
 #[inline(always)]
 unsafe fn integer<T: TryFrom<i64>>(l: *mut lua_State, index: c_int) -> Option<T> {
     // SAFETY: the index is valid.
-    unsafe { vm::integer(l, index) }?.try_into().ok()
+    unsafe { vm::plain_integer(l, index) }?.try_into().ok()
 }
 
-/// The field that `entry` is an accessor of, if it is scalar and within plain reach.
+/// The field that `entry` reads or writes, if it is scalar and within plain reach.
 #[inline(always)]
-pub(super) fn place(entry: &Entry, this: Instance<'_>, mode: Mode) -> Option<(Scalar, NonNull<u8>)> {
-    let (scalar, offset) = entry.scalar?;
+pub(super) fn place(entry: &Entry, this: Instance<'_>, mode: Mode, reach: Reach) -> Option<(Scalar, NonNull<u8>)> {
+    let (scalar, offset) = if mode == Mode::Read { entry.reads } else { entry.writes }?;
     // SAFETY: the field lies within its class's part.
-    reach::part(this, entry.receiver?, mode).map(|part| (scalar, unsafe { part.add(offset) }))
+    reach::part(this, entry.receiver?, mode, reach).map(|part| (scalar, unsafe { part.add(offset as usize) }))
 }
 
 /// # Safety
-/// `entry` is a getter, and there is room.
+/// There is room.
 #[inline(always)]
-pub(super) unsafe fn get(l: *mut lua_State, entry: &Entry, this: Instance<'_>) -> Option<()> {
+pub(super) unsafe fn get(l: *mut lua_State, entry: &Entry, this: Instance<'_>, reach: Reach) -> Option<()> {
+    let (scalar, data) = place(entry, this, Mode::Read, reach)?;
     // SAFETY: nothing can run between the check and the read.
-    place(entry, this, Mode::Read).map(|(scalar, data)| unsafe { scalar.push(l, data) })
+    unsafe { scalar.push(l, data) };
+    Some(())
 }
 
 /// # Safety
-/// `entry` is a setter, and `index` is valid.
+/// `index` is valid.
 #[inline(always)]
-pub(super) unsafe fn set(l: *mut lua_State, entry: &Entry, this: Instance<'_>, index: c_int) -> Option<()> {
+pub(super) unsafe fn set(
+    l: *mut lua_State,
+    entry: &Entry,
+    this: Instance<'_>,
+    index: c_int,
+    reach: Reach,
+) -> Option<()> {
+    let (scalar, data) = place(entry, this, Mode::Write, reach)?;
     // SAFETY: nothing can run between the check and the write.
-    place(entry, this, Mode::Write).and_then(|(scalar, data)| unsafe { scalar.assign(l, index, data) })
+    unsafe { scalar.assign(l, index, data) }
 }

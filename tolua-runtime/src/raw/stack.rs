@@ -13,10 +13,11 @@ use mlua::ffi::{self, lua_State};
 
 use super::access::Sequel;
 use super::fault::{Fault, Outcome};
+use super::objects;
 use super::slot::Slot;
 use super::state::State;
 use super::userdata::{self, Flags};
-use super::{objects, vm};
+use super::vm::{self, Kept};
 use crate::object::{BorrowFlag, Header, TypeInfo};
 
 /// What Lua gives every C function.
@@ -34,13 +35,13 @@ pub(super) enum Tail {
     Text(usize),
     Value {
         info: &'static TypeInfo,
-        table: c_int,
+        table: Kept,
         flags: Flags,
     },
     /// A new object, which is on top and has yet to be announced.
     Object {
         cell: NonNull<Header>,
-        ubox: c_int,
+        ubox: Kept,
     },
 }
 

@@ -12,18 +12,19 @@ use super::c_stack::StackMark;
 use super::cycles::Cycles;
 use super::fault::{Fault, Outcome, quietly};
 use super::overdraft::Overdraft;
-use super::{anchor, bridge, function, stack, vm};
+use super::vm::{self, Kept};
+use super::{anchor, bridge, function, stack};
 use crate::descriptor::{Definition, Entry};
 use crate::object::{self, AnyObj, AnyWeak, Header, Link, TypeInfo};
 
-/// A class as installed in one state. The numbers are registry slots.
+/// A class as installed in one state.
 #[derive(Clone, Copy)]
 pub(crate) struct BoundClass {
     /// None for the runtime's hidden classes.
     pub(crate) definition: Option<&'static Definition>,
-    pub(crate) table: c_int,
-    pub(crate) const_table: c_int,
-    pub(crate) ubox: c_int,
+    pub(crate) table: Kept,
+    pub(crate) const_table: Kept,
+    pub(crate) ubox: Kept,
     pub(crate) sealed: bool,
     pub(crate) traced: bool,
 }
@@ -72,7 +73,7 @@ pub(super) struct Fixtures {
     pub(super) slots: c_int,
     /// Has each userdata that has been parked as a weak key, which unlike a weak value lasts until it is finalized.
     pub(super) parked: c_int,
-    pub(super) empty_table: c_int,
+    pub(super) empty_table: Kept,
     pub(super) weak_values: c_int,
     /// Each entry's closure under its address, and each static property's view under its getter's, negated.
     pub(super) by_entry: c_int,
@@ -133,7 +134,7 @@ impl State {
             ffi::lua_pushboolean(l, 0);
             let own = keep();
             ffi::lua_newtable(l);
-            let empty_table = keep();
+            let empty_table = Kept::new(l);
             let scratch = ffi::lua_newthread(l);
             keep();
             ffi::lua_newtable(l);

@@ -1,11 +1,9 @@
 //! The functions of the `tolua` table.
 
-use std::ffi::c_int;
-
 use mlua::ffi;
 
 use super::call::{Body, Call};
-use super::fault::{Fault, Outcome};
+use super::fault::{Fault, Outcome, Results};
 use super::message::NO_OBJECT;
 use super::slot::{Slot, kinds};
 use super::userdata::{Flags, Instance, STAND_IN_KEY};
@@ -42,13 +40,13 @@ fn name<'a>(call: &Call<'_>, slot: Slot<'a>) -> Outcome<&'a [u8]> {
 }
 
 #[expect(clippy::unnecessary_wraps, reason = "it ends bodies")]
-fn answer(call: &Call<'_>, yes: bool) -> Outcome<c_int> {
+fn answer(call: &Call<'_>, yes: bool) -> Results {
     call.stack.push_bool(yes);
     Ok(1)
 }
 
 #[expect(clippy::unnecessary_wraps, reason = "it ends bodies")]
-fn nil(call: &Call<'_>) -> Outcome<c_int> {
+fn nil(call: &Call<'_>) -> Results {
     call.stack.push_nil();
     Ok(1)
 }
@@ -66,12 +64,12 @@ fn class_of(value: Slot<'_>) -> Outcome<Option<&'static TypeInfo>> {
     Ok(value.object()?.map(|(instance, _)| instance.info).or_else(|| value.class_table()))
 }
 
-fn type_of(call: &Call<'_>) -> Outcome<c_int> {
+fn type_of(call: &Call<'_>) -> Results {
     let name = two(call).0.type_name();
     call.stack.as_last_result(|| call.stack.push_bytes(name.as_bytes())).map(|()| 1)
 }
 
-fn cast(call: &Call<'_>) -> Outcome<c_int> {
+fn cast(call: &Call<'_>) -> Results {
     let (value, wanted) = two(call);
     let Some(wanted) = wanted.string() else { return nil(call) };
     let found = if value.lua_type() == ffi::LUA_TLIGHTUSERDATA { object_at(value, wanted)? } else { value.object()? };
@@ -94,14 +92,14 @@ fn object_at<'a>(address: Slot<'a>, class: &[u8]) -> Outcome<Option<(Instance<'a
     }
 }
 
-fn move_ownership(call: &Call<'_>, lua_owns: bool) -> Outcome<c_int> {
+fn move_ownership(call: &Call<'_>, lua_owns: bool) -> Results {
     match two(call).0.object()?.filter(|(instance, _)| instance.head.has(Flags::OWNED) != lua_owns) {
         Some((instance, slot)) => answer(call, ownership::set_ownership(slot, instance, lua_owns)?),
         None => answer(call, false),
     }
 }
 
-fn set_peer(call: &Call<'_>) -> Outcome<c_int> {
+fn set_peer(call: &Call<'_>) -> Results {
     let ((object, table), l) = (two(call), call.stack.l);
     let instance =
         object.instance().ok_or_else(|| Fault::verbatim("Invalid argument #1 to setpeer: userdata expected."))?;
@@ -119,7 +117,7 @@ fn set_peer(call: &Call<'_>) -> Outcome<c_int> {
 }
 
 #[expect(clippy::unnecessary_wraps, reason = "it is a body")]
-fn get_peer(call: &Call<'_>) -> Outcome<c_int> {
+fn get_peer(call: &Call<'_>) -> Results {
     match two(call).0.instance().filter(|instance| instance.head.has(Flags::PEER)) {
         // SAFETY: our userdata is at 1, and has a peer.
         Some(instance) => unsafe { peer::push_peer(call.stack.l, 1, &instance.head) },
@@ -128,7 +126,7 @@ fn get_peer(call: &Call<'_>) -> Outcome<c_int> {
     Ok(1)
 }
 
-fn inherit(call: &Call<'_>) -> Outcome<c_int> {
+fn inherit(call: &Call<'_>) -> Results {
     let ((table, object), l) = (two(call), call.stack.l);
     if !table.is(kinds::TABLE) {
         return Err(table.mismatch("table").at(1));
@@ -142,20 +140,20 @@ fn inherit(call: &Call<'_>) -> Outcome<c_int> {
     unsafe { call.stack.protect(3, 0, || ffi::lua_rawset(l, -3)) }.map(|()| 0)
 }
 
-fn is_null(call: &Call<'_>) -> Outcome<c_int> {
+fn is_null(call: &Call<'_>) -> Results {
     let value = two(call).0;
     // SAFETY: the index is valid.
     let foreign = || unsafe { ffi::lua_touserdata(call.stack.l, 1) }.is_null();
     answer(call, value.instance().map_or_else(foreign, |instance| instance.is_dead(&call.stack)))
 }
 
-fn is_kind_of(call: &Call<'_>) -> Outcome<c_int> {
+fn is_kind_of(call: &Call<'_>) -> Results {
     let (value, wanted) = two(call);
     let wanted = name(call, wanted)?;
     answer(call, class_of(value)?.is_some_and(|class| descends_from(class, wanted)))
 }
 
-fn get_c_function(call: &Call<'_>) -> Outcome<c_int> {
+fn get_c_function(call: &Call<'_>) -> Results {
     let ((value, wanted), state) = (two(call), call.stack.state);
     let wanted = name(call, wanted)?;
     let Some(class) = class_of(value)?.and_then(|info| state.class(info)?.definition) else { return nil(call) };

@@ -7,7 +7,7 @@ use std::ptr::{self, NonNull};
 use mlua::ffi::{self, lua_State};
 
 use super::state::State;
-use super::vm;
+use super::vm::{self, Kept};
 use crate::object::{BorrowFlag, Header, TypeInfo};
 
 /// The key under which a table holds the object that it stands in for.
@@ -160,7 +160,7 @@ fn not_ours<'a>() -> Option<Instance<'a>> {
     None
 }
 
-/// Makes the new userdata on top ours, with the metatable in registry slot `table`. It holds nothing yet.
+/// Makes the new userdata on top ours, with `table` as its metatable. It holds nothing yet.
 ///
 /// # Safety
 /// `memory` is that userdata's, and large enough. Needs room for one value.
@@ -169,7 +169,7 @@ pub(super) unsafe fn adopt(
     l: *mut lua_State,
     memory: *mut c_void,
     info: &TypeInfo,
-    table: c_int,
+    table: Kept,
     flags: Flags,
 ) -> NonNull<Head> {
     // SAFETY: the caller's promise; the head is written before the metatable makes the userdata recognisable.
@@ -182,7 +182,7 @@ pub(super) unsafe fn adopt(
             reach: 0,
             flag: Cell::new(BorrowFlag::refusing()),
         });
-        vm::fetch(l, ffi::LUA_REGISTRYINDEX, table);
+        vm::push_kept(l, table);
         ffi::lua_setmetatable(l, -2);
         head
     }
@@ -196,7 +196,7 @@ pub(super) unsafe fn adopt(
 pub(super) unsafe fn push_released(
     l: *mut lua_State,
     info: &TypeInfo,
-    table: c_int,
+    table: Kept,
     flags: Flags,
     size: usize,
 ) -> NonNull<Head> {
@@ -223,7 +223,7 @@ pub(super) unsafe fn settle_in(head: NonNull<Head>, residence: Residence, flag: 
 /// # Safety
 /// As for [`push_released`]; `value` is the bytes of the `Copy` type that `info` describes.
 #[inline]
-pub(super) unsafe fn push_value(l: *mut lua_State, info: &TypeInfo, table: c_int, flags: Flags, value: *const u8) {
+pub(super) unsafe fn push_value(l: *mut lua_State, info: &TypeInfo, table: Kept, flags: Flags, value: *const u8) {
     let (size, align) = (info.layout.size(), info.layout.align());
     // The flag ends 4 bytes past a multiple of 8, and the value follows at its own alignment.
     let padding = align.saturating_sub(size_of::<BorrowFlag>());

@@ -11,15 +11,16 @@ use mlua::ffi::{self, lua_State};
 use super::access::{Guard, Temporary};
 use super::call::Call;
 use super::container::CONTAINER;
-use super::fault::{Fault, Outcome};
+use super::fault::{Fault, Outcome, Results};
 use super::message::OUT_OF_RANGE;
 use super::peer::{self, extra};
 use super::property::Property;
+use super::reach::{self, Reach};
 use super::slot::Slot;
 use super::stack::Stack;
 use super::state::State;
 use super::userdata::{self, Flags, Head, HeadRef, Instance, Residence};
-use super::{reach, vm};
+use super::vm;
 use crate::descriptor::{Container, Element, Entry, Field, Form, Keyed, Storage};
 use crate::object::{BorrowFlag, Mode, TypeInfo};
 
@@ -185,7 +186,7 @@ impl Key {
 }
 
 /// The getter of every field that is not simply copied.
-pub(crate) fn view_field(call: &Call<'_>) -> Outcome<c_int> {
+pub(crate) fn view_field(call: &Call<'_>) -> Results {
     let ((this, offset), field) = (call.receiver(), call.entry.field.expect("this is a field's getter"));
     let guard = call.lock_field(Mode::Read)?;
     // SAFETY: the guard is on the field.
@@ -214,12 +215,12 @@ pub(super) unsafe fn push_known_field(
     this: Instance<'_>,
 ) -> Option<()> {
     let field = entry.field.filter(|field| matches!(field.storage.form, Form::Class(_) | Form::Container(_)))?;
-    reach::part(this, entry.receiver?, Mode::Read)?;
+    reach::part(this, entry.receiver?, Mode::Read, Reach::Views)?;
     // SAFETY: the caller's promise. The table is out of scripts' reach, and holds only a view under this key.
     unsafe {
         let stack = Stack::new(l, state);
         stack.push_remembered(Some((Slot { stack: &stack, index: 1 }, this)), Name::Member(entry)).then_some(())?;
-        let view = ffi::lua_touserdata(l, -1).cast::<View>().as_ref()?;
+        let view = vm::memory(l, vm::top(l))?.cast::<View>().as_ref();
         (!view.head.has(Flags::CONST) || field.options.read_only || this.head.has(Flags::CONST)).then_some(())
     }
 }
@@ -253,7 +254,7 @@ impl Stack<'_> {
         };
         // SAFETY: the tables are out of scripts' reach, and hold only views under these keys.
         let known = unsafe {
-            self.push_remembered(owner, name).then(|| ffi::lua_touserdata(self.l, -1).cast::<View>().as_ref())
+            self.push_remembered(owner, name).then(|| Some(vm::memory(self.l, self.top())?.cast::<View>().as_ref()))
         };
         match known.flatten().filter(|view| view.plan.storage.is(plan.storage)) {
             Some(view) if view.head.has(Flags::CONST) && !constant => self.set_const(&view.head, info, false),

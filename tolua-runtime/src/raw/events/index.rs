@@ -4,10 +4,7 @@ use std::ffi::c_int;
 
 use mlua::ffi::{self, lua_State};
 
-use super::{
-    ACCESSORS, INDEXER, KEY, SUBJECT, expect_arguments, key_is_numeric, needs_object, run_getter, run_slot,
-    subject_stands_in,
-};
+use super::{ACCESSORS, INDEXER, KEY, SUBJECT, key_is_numeric, needs_object, run_getter, run_slot, subject_stands_in};
 use crate::descriptor::{Role, Shelf};
 use crate::raw::chain::{self, Search, or_raise};
 use crate::raw::peer;
@@ -22,68 +19,101 @@ enum Member {
 }
 
 /// Its upvalues are the state, `.get` and `.geti`.
+///
+/// The commonest reads are done here. Whatever needs a call is left to another function, as the last step, so that
+/// this one has few registers to save.
 pub(in crate::raw) unsafe extern "C-unwind" fn class_index_event(l: *mut lua_State) -> c_int {
     // SAFETY: the closure was made with these upvalues, and the frame uses under 20 slots.
     unsafe {
-        let state = State::of_closure(l);
-        if cfg!(jit_glue)
-            && vm::top(l) == KEY + 1
-            && ffi::lua_touserdata(l, KEY + 1).cast_const() == std::ptr::from_ref(state).cast()
-        {
-            return index_past_peer(l, state);
+        if !vm::holds(l, KEY) {
+            return index_with_other_count(l);
         }
-        expect_arguments(l, KEY);
+        let state = State::of_closure(l);
         let Some(this) = userdata::identify(l, state, SUBJECT) else { return index_table(l, state) };
         let Some(name) = Name::at(l, KEY) else { return index_by_any_key(l, state, this) };
-        index_object(l, state, this, name, false)
+        if this.head.has(Flags::PEER) {
+            if this.head.has(Flags::EXTRAS) {
+                return index_through_peer(l, state, this, name);
+            }
+            let peer = Reader::of_user_value(l, SUBJECT);
+            if let Some(found) = peer.get(name) {
+                return give(l, found);
+            } else if peer.metatable().is_some() {
+                return index_through_peer(l, state, this, name);
+            }
+        }
+        index_members(l, state, Reader::of_metatable(l, SUBJECT), Some(this), name)
     }
 }
 
-/// The glue passes the state's address as a third argument when it has read the peer itself.
+/// A script may pass anything. The glue passes the state's address as well when it has read the peer itself.
+#[cold]
 #[inline(never)]
-unsafe fn index_past_peer(l: *mut lua_State, state: &State) -> c_int {
+unsafe fn index_with_other_count(l: *mut lua_State) -> c_int {
     // SAFETY: as in `class_index_event`.
     unsafe {
+        let state = State::of_closure(l);
+        let is_past_peer = cfg!(jit_glue)
+            && vm::top(l) == KEY + 1
+            && ffi::lua_touserdata(l, KEY + 1).cast_const() == std::ptr::from_ref(state).cast();
         vm::truncate(l, KEY);
         match (userdata::identify(l, state, SUBJECT), Name::at(l, KEY)) {
-            (this @ Some(_), Some(name)) => {
-                index_classes(l, state, Reader::of_metatable(l, SUBJECT), this, name, false)
-            }
-            _ => nil(l),
+            (Some(this), Some(name)) if is_past_peer => index_past_peer(l, state, this, name),
+            _ => class_index_event(l),
         }
     }
+}
+
+#[inline(never)]
+unsafe fn index_through_peer(l: *mut lua_State, state: &State, this: Instance<'_>, name: Name) -> c_int {
+    // SAFETY: as in `class_index_event`; the object has a peer.
+    unsafe { if push_from_peer(l, state, this, name) { 1 } else { index_past_peer(l, state, this, name) } }
+}
+
+#[inline(never)]
+unsafe fn index_past_peer(l: *mut lua_State, state: &State, this: Instance<'_>, name: Name) -> c_int {
+    // SAFETY: as in `class_index_event`.
+    unsafe { index_members(l, state, Reader::of_metatable(l, SUBJECT), Some(this), name) }
 }
 
 #[inline(never)]
 unsafe fn index_by_any_key(l: *mut lua_State, state: &State, this: Instance<'_>) -> c_int {
     // SAFETY: as in `class_index_event`.
-    unsafe { index_object(l, state, this, AnyKey(KEY), key_is_numeric(l)) }
+    unsafe {
+        if vm::kind(l, KEY) == ffi::LUA_TNUMBER && !this.head.has(Flags::PEER) {
+            index_element(l, state, Reader::of_metatable(l, SUBJECT), Some(this))
+        } else {
+            index_in_full(l, state, this)
+        }
+    }
 }
 
-#[inline(always)]
-unsafe fn index_object(l: *mut lua_State, state: &State, this: Instance<'_>, key: impl Key, is_numeric: bool) -> c_int {
+#[inline(never)]
+unsafe fn index_in_full(l: *mut lua_State, state: &State, this: Instance<'_>) -> c_int {
     // SAFETY: as in `class_index_event`.
     unsafe {
-        if this.head.has(Flags::PEER) {
-            let table = peer::reader(l, SUBJECT, &this.head);
-            if let Some(found) = table.get(key) {
-                return give(l, found);
-            } else if table.metatable().is_some() && read_through_peer(l, state, this) {
-                return 1;
-            }
+        if this.head.has(Flags::PEER) && push_from_peer(l, state, this, AnyKey(KEY)) {
+            return 1;
         }
-        index_classes(l, state, Reader::of_metatable(l, SUBJECT), Some(this), key, is_numeric)
+        index_classes(l, state, Reader::of_metatable(l, SUBJECT), Some(this))
     }
 }
 
 /// Pushes what an ordinary read of the peer gives, and says whether that is not nil.
-#[inline(never)]
-unsafe fn read_through_peer(l: *mut lua_State, state: &State, this: Instance<'_>) -> bool {
+#[inline(always)]
+unsafe fn push_from_peer(l: *mut lua_State, state: &State, this: Instance<'_>, key: impl Key) -> bool {
     // SAFETY: as in `class_index_event`; the object has a peer.
     unsafe {
-        peer::push_peer(l, SUBJECT, &this.head);
-        vm::push_copy(l, KEY);
-        chain::bounded(l, state, || ffi::lua_gettable(l, -2)) != ffi::LUA_TNIL
+        let table = peer::reader(l, SUBJECT, &this.head);
+        if let Some(found) = table.get(key) {
+            found.push(l);
+            return true;
+        }
+        table.metatable().is_some() && {
+            peer::push_peer(l, SUBJECT, &this.head);
+            vm::push_copy(l, KEY);
+            chain::bounded(l, state, || ffi::lua_gettable(l, -2)) != ffi::LUA_TNIL
+        }
     }
 }
 
@@ -113,24 +143,39 @@ unsafe fn find_member(l: *mut lua_State, state: &State, class: Option<Reader>, k
     unsafe { or_raise(l, state, chain::walk(class, &FindMember { key, getters: Name::upvalue(l, ACCESSORS) })) }
 }
 
-/// Looks in an object's class and its bases.
+/// Looks in an object's class and its bases, for a key of any sort.
+unsafe fn index_classes(l: *mut lua_State, state: &State, class: Option<Reader>, this: Option<Instance<'_>>) -> c_int {
+    // SAFETY: as in `class_index_event`.
+    unsafe {
+        if key_is_numeric(l) {
+            index_element(l, state, class, this)
+        } else {
+            index_members(l, state, class, this, AnyKey(KEY))
+        }
+    }
+}
+
 #[inline(always)]
-unsafe fn index_classes(
+unsafe fn index_element(l: *mut lua_State, state: &State, class: Option<Reader>, this: Option<Instance<'_>>) -> c_int {
+    // SAFETY: as in `class_index_event`.
+    unsafe {
+        match or_raise(l, state, chain::walk(class, &chain::Raw(Name::upvalue(l, INDEXER)))) {
+            Some(indexer) => run_slot::<1>(l, state, indexer, this),
+            None => nil(l),
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn index_members(
     l: *mut lua_State,
     state: &State,
     class: Option<Reader>,
     this: Option<Instance<'_>>,
     key: impl Key,
-    is_numeric: bool,
 ) -> c_int {
     // SAFETY: as in `class_index_event`.
     unsafe {
-        if is_numeric {
-            return match or_raise(l, state, chain::walk(class, &chain::Raw(Name::upvalue(l, INDEXER)))) {
-                Some(indexer) => run_slot(l, state, indexer, this, 2),
-                None => nil(l),
-            };
-        }
         match find_member(l, state, class, key) {
             Some(Member::Raw(found)) => give(l, found),
             Some(Member::Getter(getter)) => run_getter(l, state, getter, this),
@@ -149,7 +194,7 @@ unsafe fn index_table(l: *mut lua_State, state: &State) -> c_int {
         }
         let class = state.metatables.get(vm::address(l, SUBJECT));
         if class.is_none() && subject_stands_in(l) {
-            return index_classes(l, state, Some(Reader::of_table(l, SUBJECT)), None, AnyKey(KEY), key_is_numeric(l));
+            return index_classes(l, state, Some(Reader::of_table(l, SUBJECT)), None);
         }
         let (name, table) = (Name::at(l, KEY), Some(Reader::of_table(l, SUBJECT)));
         let found = match name {

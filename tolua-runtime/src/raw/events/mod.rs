@@ -9,13 +9,15 @@ pub(super) mod operator;
 
 use std::ffi::c_int;
 
-use mlua::ffi::{self, lua_State};
+use mlua::ffi::{self, lua_CFunction, lua_State};
 
 use super::chain::{self, call_script};
+use super::numeric::run_in_place;
+use super::reach::Reach;
 use super::state::State;
 use super::userdata::{self, Instance};
 use super::vm::{self, Found};
-use super::{Slot, Stack, call, numeric, scalar, view};
+use super::{Slot, Stack, call, scalar, view};
 use crate::descriptor::{Entry, Role, Shelf};
 
 const SUBJECT: c_int = 1;
@@ -43,6 +45,17 @@ unsafe fn expect_arguments(l: *mut lua_State, count: c_int) {
     }
 }
 
+/// The same, as an event's last step.
+#[cold]
+#[inline(never)]
+unsafe fn with_count(l: *mut lua_State, count: c_int, event: lua_CFunction) -> c_int {
+    // SAFETY: the event is the running one.
+    unsafe {
+        expect_arguments(l, count);
+        event(l)
+    }
+}
+
 /// Whether the key is a number, or a string that converts to one.
 #[inline(always)]
 unsafe fn key_is_numeric(l: *mut lua_State) -> bool {
@@ -60,12 +73,15 @@ unsafe fn key_is_numeric(l: *mut lua_State) -> bool {
 unsafe fn run_getter(l: *mut lua_State, state: &State, getter: Found, this: Option<Instance<'_>>) -> c_int {
     // SAFETY: the frame is an index event's.
     unsafe {
-        match chain::native(state, getter) {
-            Some(entry) if entry.role == Role::Get => match this {
-                Some(this) if scalar::get(l, entry, this).is_some() => 1,
-                _ => run_native_getter(l, state, entry, this),
-            },
-            _ => call_script(l, state, getter, &[SUBJECT, KEY]),
+        let entry = chain::native(state, getter);
+        if let (Some(entry), Some(this)) = (entry, this)
+            && scalar::get(l, entry, this, Reach::Own).is_some()
+        {
+            return 1;
+        }
+        match entry.filter(|entry| entry.role == Role::Get) {
+            Some(entry) => run_native_getter(l, state, entry, this),
+            None => call_script(l, state, getter, &[SUBJECT, KEY]),
         }
     }
 }
@@ -79,11 +95,14 @@ unsafe fn run_native_getter(
 ) -> c_int {
     // SAFETY: the frame is an index event's.
     unsafe {
-        if this.is_some_and(|this| view::push_known_field(l, state, entry, this).is_some()) {
+        if let Some(this) = this
+            && (scalar::get(l, entry, this, Reach::Views).or_else(|| view::push_known_field(l, state, entry, this)))
+                .is_some()
+        {
             return 1;
         }
         vm::truncate(l, KEY);
-        run_in_place(l, state, entry, this, VALUE, KEY)
+        run_in_place::<0, VALUE>(l, state, entry, this)
     }
 }
 
@@ -92,59 +111,49 @@ unsafe fn run_native_getter(
 unsafe fn run_setter(l: *mut lua_State, state: &State, setter: Found, this: Option<Instance<'_>>) -> c_int {
     // SAFETY: the frame is a newindex event's.
     unsafe {
-        match chain::native(state, setter) {
-            Some(entry) if entry.role == Role::Set => match this {
-                Some(this) if scalar::set(l, entry, this, VALUE).is_some() => 0,
-                _ => run_in_place(l, state, entry, this, VALUE, VALUE),
-            },
-            _ => call_script(l, state, setter, &[SUBJECT, VALUE]),
+        let entry = chain::native(state, setter);
+        if let (Some(entry), Some(this)) = (entry, this)
+            && scalar::set(l, entry, this, VALUE, Reach::Own).is_some()
+        {
+            return 0;
+        }
+        match entry.filter(|entry| entry.role == Role::Set) {
+            Some(entry) => run_native_setter(l, state, entry, this),
+            None => call_script(l, state, setter, &[SUBJECT, VALUE]),
         }
     }
 }
 
-/// Runs a slot with the frame's first `count` values, in this frame if it is native.
+#[inline(never)]
+unsafe fn run_native_setter(
+    l: *mut lua_State,
+    state: &State,
+    entry: &'static Entry,
+    this: Option<Instance<'_>>,
+) -> c_int {
+    // SAFETY: the frame is a newindex event's.
+    unsafe {
+        match this.and_then(|this| scalar::set(l, entry, this, VALUE, Reach::Views)) {
+            Some(()) => 0,
+            None => run_in_place::<1, VALUE>(l, state, entry, this),
+        }
+    }
+}
+
+/// Runs a slot with the subject and the `N` values after it, in this frame if it is native.
 #[inline(always)]
-unsafe fn run_slot(l: *mut lua_State, state: &State, slot: Found, this: Option<Instance<'_>>, count: c_int) -> c_int {
-    // SAFETY: the caller has that many values, at most three.
+unsafe fn run_slot<const N: usize>(l: *mut lua_State, state: &State, slot: Found, this: Option<Instance<'_>>) -> c_int {
+    // SAFETY: the caller has that many values.
     unsafe {
         match chain::native(state, slot).filter(|entry| entry.role == Role::Slot && entry.receiver.is_some()) {
-            Some(entry) => run_in_place(l, state, entry, this, 2, count),
-            None => call_script(l, state, slot, &[SUBJECT, KEY, VALUE][..count.unsigned_abs() as usize]),
+            #[expect(clippy::cast_possible_truncation, clippy::cast_possible_wrap, reason = "it is at most two")]
+            Some(entry) if entry.numeric[N].is_none() => {
+                call::invoke_apart(l, state, entry, this, [KEY, N as c_int + 1])
+            }
+            Some(entry) => run_in_place::<N, KEY>(l, state, entry, this),
+            None => call_script(l, state, slot, &[SUBJECT, KEY, VALUE][..=N]),
         }
     }
-}
-
-/// One copy of the trampoline for all the events.
-#[inline(never)]
-unsafe fn run_in_place(
-    l: *mut lua_State,
-    state: &State,
-    entry: &'static Entry,
-    this: Option<Instance<'_>>,
-    first: c_int,
-    last: c_int,
-) -> c_int {
-    // SAFETY: the caller's frame holds the arguments, and the lookup has left few values above them.
-    unsafe {
-        match this.and_then(|this| numeric::short_cut(l, state, entry, this, first, last)) {
-            Some(results) => results,
-            None => invoke(l, state, entry, this, first, last),
-        }
-    }
-}
-
-/// Apart, so that the short cut does not pay for the trampoline's large frame.
-#[inline(never)]
-unsafe fn invoke(
-    l: *mut lua_State,
-    state: &State,
-    entry: &'static Entry,
-    this: Option<Instance<'_>>,
-    first: c_int,
-    last: c_int,
-) -> c_int {
-    // SAFETY: the caller's promise.
-    unsafe { call::invoke(l, state, entry, this, first, last) }
 }
 
 /// Whether the table at index 1 has been given to `tolua.inherit`.

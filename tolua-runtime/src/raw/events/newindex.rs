@@ -5,8 +5,8 @@ use std::ffi::c_int;
 use mlua::ffi::{self, lua_State};
 
 use super::{
-    ACCESSORS, INDEXER, KEY, SUBJECT, VALUE, expect_arguments, key_is_numeric, needs_object, run_setter, run_slot,
-    subject_stands_in,
+    ACCESSORS, INDEXER, KEY, SUBJECT, VALUE, key_is_numeric, needs_object, run_setter, run_slot, subject_stands_in,
+    with_count,
 };
 use crate::descriptor::Shelf;
 use crate::raw::chain::{self, or_raise};
@@ -19,13 +19,12 @@ use crate::raw::{Slot, Stack, call, peer, view};
 pub(in crate::raw) unsafe extern "C-unwind" fn class_newindex_event(l: *mut lua_State) -> c_int {
     // SAFETY: the closure was made with these upvalues, and the frame uses under 20 slots.
     unsafe {
-        expect_arguments(l, VALUE);
+        if !vm::holds(l, VALUE) {
+            return with_count(l, VALUE, class_newindex_event);
+        }
         let state = State::of_closure(l);
         let Some(this) = userdata::identify(l, state, SUBJECT) else { return write_table(l, state) };
-        let Some(name) = Name::at(l, KEY) else {
-            let written = write_by_any_key(l, state, Reader::of_metatable(l, SUBJECT), Some(this));
-            return written.unwrap_or_else(|| write_peer(l, state, this));
-        };
+        let Some(name) = Name::at(l, KEY) else { return write_object_by_any_key(l, state, this) };
         match find_setter(l, state, Reader::of_metatable(l, SUBJECT), name) {
             Some(setter) => run_setter(l, state, setter, Some(this)),
             None => write_peer(l, state, this),
@@ -39,8 +38,17 @@ unsafe fn find_setter(l: *mut lua_State, state: &State, class: Option<Reader>, k
     unsafe { or_raise(l, state, chain::walk(class, &(Name::upvalue(l, ACCESSORS), key))) }
 }
 
-/// Runs the indexer or the setter that the class or a base has for the key.
 #[inline(never)]
+unsafe fn write_object_by_any_key(l: *mut lua_State, state: &State, this: Instance<'_>) -> c_int {
+    // SAFETY: as in `class_newindex_event`.
+    unsafe {
+        write_by_any_key(l, state, Reader::of_metatable(l, SUBJECT), Some(this))
+            .unwrap_or_else(|| write_peer(l, state, this))
+    }
+}
+
+/// Runs the indexer or the setter that the class or a base has for the key.
+#[inline(always)]
 unsafe fn write_by_any_key(
     l: *mut lua_State,
     state: &State,
@@ -50,13 +58,8 @@ unsafe fn write_by_any_key(
     // SAFETY: as in `class_newindex_event`.
     unsafe {
         Some(if key_is_numeric(l) {
-            run_slot(
-                l,
-                state,
-                or_raise(l, state, chain::walk(class, &chain::Raw(Name::upvalue(l, INDEXER))))?,
-                this,
-                VALUE,
-            )
+            let indexer = or_raise(l, state, chain::walk(class, &chain::Raw(Name::upvalue(l, INDEXER))))?;
+            run_slot::<2>(l, state, indexer, this)
         } else {
             run_setter(l, state, find_setter(l, state, class, AnyKey(KEY))?, this)
         })

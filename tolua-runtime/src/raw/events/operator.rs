@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use mlua::ffi::{self, lua_State};
 
-use super::{SUBJECT, expect_arguments, run_in_place, run_slot};
+use super::{SUBJECT, expect_arguments, run_slot};
 use crate::descriptor::Role;
 use crate::raw::call;
 use crate::raw::chain::{self, or_raise};
@@ -41,7 +41,7 @@ pub(in crate::raw) unsafe extern "C-unwind" fn binary_event(l: *mut lua_State) -
             ffi::lua_insert(l, SUBJECT);
             find(l, state, REFLECTED).unwrap_or_else(|| chain::refuse(l, state, INVALID_OPERAND))
         });
-        run_slot(l, state, slot, Some(this), 2)
+        run_slot::<1>(l, state, slot, Some(this))
     }
 }
 
@@ -51,7 +51,7 @@ pub(in crate::raw) unsafe extern "C-unwind" fn unary_event(l: *mut lua_State) ->
         let state = State::of_closure(l);
         expect_arguments(l, 1);
         let (this, slot) = find(l, state, SLOT).unwrap_or_else(|| chain::refuse(l, state, INVALID_OPERAND));
-        run_slot(l, state, slot, Some(this), 1)
+        run_slot::<0>(l, state, slot, Some(this))
     }
 }
 
@@ -62,7 +62,7 @@ pub(in crate::raw) unsafe extern "C-unwind" fn tostring_event(l: *mut lua_State)
         let state = State::of_closure(l);
         expect_arguments(l, 1);
         if let Some((this, slot)) = find(l, state, SLOT).filter(|(this, _)| !this.is_released()) {
-            return run_slot(l, state, slot, Some(this), 1);
+            return run_slot::<0>(l, state, slot, Some(this));
         }
         ffi::lua_settop(l, 1);
         let kind = ffi::lua_typename(l, ffi::lua_type(l, SUBJECT));
@@ -82,7 +82,7 @@ pub(in crate::raw) unsafe extern "C-unwind" fn equality_event(l: *mut lua_State)
         }
         let is_dead = |operand| userdata::identify(l, state, operand).is_some_and(Instance::is_released);
         if let Some((this, slot)) = find(l, state, SLOT).filter(|_| !is_dead(1) && !is_dead(2)) {
-            return run_slot(l, state, slot, Some(this), 2);
+            return run_slot::<1>(l, state, slot, Some(this));
         }
         vm::push_bool(l, false);
     }
@@ -98,7 +98,8 @@ pub(in crate::raw) unsafe extern "C-unwind" fn call_event(l: *mut lua_State) -> 
             .then(|| Reader::of_table(l, SUBJECT).get(Name::upvalue(l, SLOT)));
         let Some(constructor) = found.flatten() else { chain::refuse(l, state, NOT_CALLABLE) };
         if let Some(entry) = chain::native(state, constructor).filter(|entry| entry.role == Role::Constructor) {
-            return run_in_place(l, state, entry, None, call::prepare_static(l, state, entry, top), top);
+            vm::truncate(l, top);
+            return call::invoke_without_object(l, state, entry);
         }
         constructor.push(l);
         ffi::lua_insert(l, SUBJECT);

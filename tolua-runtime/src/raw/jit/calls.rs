@@ -11,6 +11,7 @@ use std::ptr::NonNull;
 use crate::descriptor::{Entry, Role};
 use crate::object::{Mode, TypeInfo};
 use crate::raw::fault::Fault;
+use crate::raw::reach::Reach;
 use crate::raw::userdata::{self, Instance};
 use crate::raw::{Numeric, message, reach, scalar, vm};
 
@@ -28,7 +29,7 @@ unsafe fn instance<'a>(memory: NonNull<c_void>, class: &'static TypeInfo) -> Opt
 pub(super) unsafe extern "C" fn get(object: NonNull<c_void>, class: &'static TypeInfo, getter: &Entry) -> f64 {
     // SAFETY: the glue's promise; nothing can run between the check and the read.
     unsafe {
-        let field = instance(object, class).and_then(|this| scalar::place(getter, this, Mode::Read));
+        let field = instance(object, class).and_then(|this| scalar::place(getter, this, Mode::Read, Reach::Views));
         field.map_or(f64::NAN, |(scalar, data)| canonical(scalar.load(data)))
     }
 }
@@ -41,7 +42,7 @@ pub(super) unsafe extern "C" fn set(
 ) -> c_int {
     // SAFETY: the glue's promise; nothing can run between the check and the write.
     unsafe {
-        let field = instance(object, class).and_then(|this| scalar::place(setter, this, Mode::Write));
+        let field = instance(object, class).and_then(|this| scalar::place(setter, this, Mode::Write, Reach::Views));
         field.and_then(|(scalar, data)| scalar.store(data, value)).map_or(DECLINED, |()| DONE)
     }
 }
@@ -75,7 +76,8 @@ unsafe extern "C" fn call(
     fourth: f64,
 ) -> c_int {
     // SAFETY: the glue's promise.
-    let this = unsafe { instance(object, class) }.and_then(|this| reach::part(this, entry.receiver?, method.mode));
+    let this = unsafe { instance(object, class) }
+        .and_then(|this| reach::part(this, entry.receiver?, method.mode?, Reach::Views));
     let Some(this) = this else { return DECLINED };
     // SAFETY: `this` is the method's class and is free to borrow, and a `const fn` cannot reach it in any other way.
     match catch_unwind(AssertUnwindSafe(|| unsafe { (method.run)(this, first, second, third, fourth) })) {
@@ -94,7 +96,7 @@ unsafe extern "C" fn call(
 /// The entry's method, if it has only one and that is a `const fn` over plain numbers.
 pub(super) fn const_method(entry: &Entry) -> Option<&'static Numeric> {
     let is_plain = entry.role == Role::Call && entry.candidates.len() == 1 && !entry.is_virtual();
-    entry.numeric.iter().flatten().copied().find(|method| is_plain && method.is_const)
+    entry.numeric.iter().flatten().copied().find(|method| is_plain && method.mode.is_some() && (method.is_closed)())
 }
 
 /// The FFI passes a NaN's bits on as they are, and `LuaJIT` would take some for a tagged value.

@@ -112,7 +112,7 @@ impl State {
         };
         // SAFETY: the caller's promise.
         unsafe {
-            if (method.is_none() && entry.scalar.is_none()) || !self.insert_glue_function(l, name, 1) {
+            if (method.is_none() && entry.reads.or(entry.writes).is_none()) || !self.insert_glue_function(l, name, 1) {
                 return;
             }
             let function = ffi::lua_gettop(l) - 1;
@@ -127,7 +127,7 @@ impl State {
                     .for_each(|scalar| vm::push_bytes(l, lua_type(scalar).as_bytes()));
             } else {
                 ffi::lua_pushboolean(l, (entry.role == Role::Set).into());
-                ffi::lua_pushboolean(l, matches!(entry.scalar, Some((Scalar::Bool, _))).into());
+                ffi::lua_pushboolean(l, matches!(entry.reads.or(entry.writes), Some((Scalar::Bool, _))).into());
             }
             ffi::lua_call(l, ffi::lua_gettop(l) - function, 1);
         }

@@ -34,6 +34,19 @@ forward! {
     push_copy(index: c_int) = lua_pushvalue;
 }
 
+#[inline(always)]
+pub(crate) unsafe fn push_kept(l: *mut lua_State, table: Kept) {
+    // SAFETY: the caller's promise.
+    unsafe { super::fetch(l, ffi::LUA_REGISTRYINDEX, table.0) };
+}
+
+/// The memory of a value that is either our userdata or no userdata.
+#[inline(always)]
+pub(crate) unsafe fn memory(l: *mut lua_State, index: c_int) -> Option<NonNull<c_void>> {
+    // SAFETY: the caller's promise.
+    NonNull::new(unsafe { ffi::lua_touserdata(l, index) })
+}
+
 /// What a table is known by. Any other value gives something that is no table's address.
 #[inline(always)]
 pub(crate) unsafe fn address(l: *mut lua_State, index: c_int) -> *const c_void {
@@ -59,6 +72,13 @@ pub(crate) unsafe fn number(l: *mut lua_State, index: c_int) -> Option<f64> {
 pub(crate) unsafe fn plain_number(l: *mut lua_State, index: c_int) -> Option<f64> {
     // SAFETY: the caller's promise.
     unsafe { (ffi::lua_type(l, index) == ffi::LUA_TNUMBER).then(|| ffi::lua_tonumber(l, index)) }
+}
+
+/// What [`integer`] gives, but perhaps none where that takes a conversion.
+#[inline(always)]
+pub(crate) unsafe fn plain_integer(l: *mut lua_State, index: c_int) -> Option<i64> {
+    // SAFETY: the caller's promise.
+    unsafe { integer(l, index) }
 }
 
 /// Whether the frame holds exactly this many values.
@@ -111,6 +131,18 @@ pub(crate) unsafe fn userdata(l: *mut lua_State, index: c_int) -> Option<(NonNul
 /// Comes before a change to the metatable or the user value of our userdata, which may be awaiting its finalizer.
 #[inline(always)]
 pub(crate) unsafe fn before_change(_: *mut lua_State, _index: c_int) {}
+
+/// A table that the registry keeps for as long as the state lasts.
+#[derive(Clone, Copy)]
+pub(crate) struct Kept(c_int);
+
+impl Kept {
+    /// Pops the table. May raise.
+    pub(crate) unsafe fn new(l: *mut lua_State) -> Self {
+        // SAFETY: the caller's promise.
+        Self(unsafe { ffi::luaL_ref(l, ffi::LUA_REGISTRYINDEX) })
+    }
+}
 
 /// A key to look up.
 pub(crate) trait Key: Copy {

@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 
 use mlua::ffi::{self, lua_State};
 
-use crate::raw::vm;
+use crate::raw::{rarely, vm};
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -104,6 +104,7 @@ impl Value {
         Self::of_number(integer as f64)
     }
 
+    #[inline(always)]
     pub(super) fn of_table(table: NonNull<Table>) -> Self {
         Self { payload: Payload { object: table.as_ptr().cast() }, tag: ffi::LUA_TTABLE }
     }
@@ -195,6 +196,7 @@ impl Table {
                 if node.is_null() {
                     return None;
                 }
+                rarely();
             }
             Some(NonNull::from(&(*node).value))
         }

@@ -5,6 +5,8 @@ use std::ptr::NonNull;
 
 use mlua::ffi::lua_State;
 
+use crate::raw::rarely;
+
 /// A tag is the type in four bits, the variant in two, and a bit for a collectable value.
 const FALSE: u8 = 0x01;
 const TRUE: u8 = 0x11;
@@ -124,6 +126,7 @@ impl Value {
         Self { payload: Payload { integer }, tag: INTEGER }
     }
 
+    #[inline(always)]
     pub(super) fn of_table(table: NonNull<Table>) -> Self {
         Self { payload: Payload { object: table.as_ptr().cast() }, tag: TABLE }
     }
@@ -218,6 +221,7 @@ impl Table {
                 if (*node).next == 0 {
                     return None;
                 }
+                rarely();
                 node = node.offset((*node).next as isize);
             }
             Some(NonNull::new_unchecked(node.cast_mut().cast()))

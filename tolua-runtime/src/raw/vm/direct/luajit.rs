@@ -5,7 +5,7 @@ use std::ptr::{self, NonNull};
 
 use mlua::ffi::{self, lua_State};
 
-use crate::raw::vm;
+use crate::raw::{rarely, vm};
 
 /// A value is a float, or a NaN whose top 17 bits are the complement of one of these and whose rest is an address.
 const NIL: u64 = 0;
@@ -142,6 +142,7 @@ impl Value {
         Self(!tag << TAG_SHIFT | object.as_ptr().expose_provenance() as u64)
     }
 
+    #[inline(always)]
     pub(super) fn of_table(table: NonNull<Table>) -> Self {
         Self::of_object(table, TABLE)
     }
@@ -235,6 +236,7 @@ impl Table {
                 if node.is_null() {
                     return None;
                 }
+                rarely();
             }
             Some(NonNull::from(&(*node).value))
         }

@@ -85,6 +85,18 @@ pub(crate) unsafe fn push_copy(l: *mut lua_State, index: c_int) {
 }
 
 #[inline(always)]
+pub(crate) unsafe fn push_kept(l: *mut lua_State, table: Kept) {
+    // SAFETY: the caller has room, and the registry keeps the table.
+    unsafe { push(l, Value::of_table(table.0)) }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn memory(l: *mut lua_State, index: c_int) -> Option<NonNull<c_void>> {
+    // SAFETY: the caller's promise.
+    unsafe { at(l, index).userdata().map(|userdata| layout::Userdata::memory(userdata)) }
+}
+
+#[inline(always)]
 pub(crate) unsafe fn address(l: *mut lua_State, index: c_int) -> *const c_void {
     // SAFETY: the caller's promise.
     unsafe { at(l, index) }.table().map_or(std::ptr::null(), |table| table.as_ptr().cast())
@@ -111,6 +123,12 @@ pub(crate) unsafe fn number(l: *mut lua_State, index: c_int) -> Option<f64> {
 pub(crate) unsafe fn plain_number(l: *mut lua_State, index: c_int) -> Option<f64> {
     // SAFETY: the caller's promise.
     unsafe { at(l, index) }.number()
+}
+
+#[inline(always)]
+pub(crate) unsafe fn plain_integer(l: *mut lua_State, index: c_int) -> Option<i64> {
+    // SAFETY: the caller's promise.
+    unsafe { at(l, index) }.integer()
 }
 
 #[inline(always)]
@@ -165,6 +183,20 @@ pub(crate) unsafe fn userdata_size(memory: NonNull<c_void>) -> usize {
     // SAFETY: the memory follows the header.
     unsafe { layout::Userdata::size_and_metatable(memory.cast::<layout::Userdata>().sub(1)) }
         .map_or(0, |(size, _)| size)
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Kept(NonNull<Table>);
+
+impl Kept {
+    pub(crate) unsafe fn new(l: *mut lua_State) -> Self {
+        // SAFETY: the caller has a table on top.
+        unsafe {
+            let table = at(l, top(l)).object();
+            ffi::luaL_ref(l, ffi::LUA_REGISTRYINDEX);
+            Self(table)
+        }
+    }
 }
 
 pub(crate) trait Key: Copy {
