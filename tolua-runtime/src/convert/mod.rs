@@ -35,7 +35,7 @@ pub use wrapper::reported;
 
 use crate::descriptor::{Form, Storage, Type};
 use crate::object::TypeInfo;
-use crate::raw::{Call, Outcome, Results, Slot, Stack, widen};
+use crate::raw::{Call, Outcome, Results, Scalar, Slot, Stack, widen};
 
 /// The marker of a type that is made of types with the marker `M`.
 pub struct Of<M>(PhantomData<M>);
@@ -169,6 +169,8 @@ pub trait Push<M> {
 pub trait Stored<M>: Read<M> + Push<M> + 'static {
     /// What reading it gives.
     const FORM: Form = Form::Copied;
+    /// Which [`Number`](crate::raw::Number) it is, if any.
+    const SCALAR: Option<Scalar> = None;
     /// Its operations.
-    const STORAGE: &'static Storage = &stored::storage::<Self, M>(Self::FORM);
+    const STORAGE: &'static Storage = &Storage { scalar: Self::SCALAR, ..stored::storage::<Self, M>(Self::FORM) };
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::{CopySlice, Push, Read, Stored};
 use crate::descriptor::Type;
-use crate::raw::{EXACT_BELOW, Outcome, Slot, Stack, inexact};
+use crate::raw::{EXACT_BELOW, Number, Outcome, Scalar, Slot, Stack, inexact};
 
 impl Read<()> for bool {
     const TYPE: Type = Type::Boolean;
@@ -25,7 +25,22 @@ impl Push<()> for bool {
     }
 }
 
-impl Stored<()> for bool {}
+macro_rules! scalars {
+    ($($scalar:ty)*) => {$(
+        impl Stored<()> for $scalar {
+            const SCALAR: Option<Scalar> = <Self as Number>::SCALAR;
+        }
+    )*};
+}
+
+scalars!(bool f32 f64 i8 i16 i32 u8 u16 u32);
+
+impl Stored<()> for i64 {}
+impl Stored<()> for i128 {}
+impl Stored<()> for isize {}
+impl Stored<()> for u64 {}
+impl Stored<()> for u128 {}
+impl Stored<()> for usize {}
 
 macro_rules! floats {
     ($($float:ty)*) => {$(
@@ -48,8 +63,6 @@ macro_rules! floats {
                 Ok(())
             }
         }
-
-        impl Stored<()> for $float {}
     )*};
 }
 
@@ -134,8 +147,6 @@ macro_rules! integers {
 
             $($($push)*)?
         }
-
-        impl Stored<()> for $integer {}
     )*};
 }
 

@@ -18,6 +18,7 @@ pub(super) const fn unassignable<T: Push<M> + 'static, M>() -> Storage {
         ty: T::TYPE,
         id: TypeId::of::<T>,
         form: Form::Copied,
+        scalar: None,
         copy: copy::<T, M>,
         assign: |_, _| Err(cannot_assign()),
         get_field: get_field::<T, M>,

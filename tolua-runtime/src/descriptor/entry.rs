@@ -6,7 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Definition, Field, Form, Function, Kind, Member, Methods, Role};
 use crate::object::{Ownership, TypeInfo};
-use crate::raw::{self, Body, Candidate, MAX_NUMBERS, Numeric, Scalar};
+use crate::raw::{self, Body, Candidate, MAX_NUMBERS, Numeric, Scalar, ShortCut};
 
 /// Which of a class's or module's tables holds an entry.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -27,6 +27,8 @@ pub(crate) struct Entry {
     /// The class whose table may come first, as a colon passes it, if it is static.
     pub(crate) static_of: Option<&'static TypeInfo>,
     pub(crate) body: Body,
+    /// A C function that takes the commonest calls before the trampoline does.
+    pub(crate) short_cut: Option<ShortCut>,
     /// For the getter of a scalar field: its type and its offset.
     pub(crate) reads: Option<(Scalar, u32)>,
     /// The same for its setter, unless that runs a hook.
@@ -57,6 +59,7 @@ impl Entry {
             receiver,
             static_of: None,
             body,
+            short_cut: None,
             reads: None,
             writes: None,
             numeric: [None; MAX_NUMBERS + 1],
@@ -69,6 +72,11 @@ impl Entry {
 
     pub(crate) const fn labelled(mut self, label: &'static str) -> Self {
         self.label = label;
+        self
+    }
+
+    pub(crate) const fn with_short_cut(mut self, short_cut: ShortCut) -> Self {
+        self.short_cut = Some(short_cut);
         self
     }
 
@@ -157,7 +165,7 @@ struct Entries {
 
 impl Entries {
     fn add_field(&mut self, field: &'static Field) -> Result<(), String> {
-        let scalar = Scalar::of(field).zip(u32::try_from(field.offset).ok());
+        let scalar = field.storage.scalar.zip(u32::try_from(field.offset).ok());
         let accessor =
             |role, body| Entry { field: Some(field), ..Entry::builtin(field.name, role, self.definition.info(), body) };
         let get = if matches!(field.storage.form, Form::Copied) { field.storage.get_field } else { raw::view_field };

@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 
 use super::Type;
 use crate::object::{Mode, TypeInfo};
-use crate::raw::{Body, Guard, Outcome, Slot, Stack, Temporary};
+use crate::raw::{Body, Guard, Outcome, Scalar, Slot, Stack, Temporary};
 
 /// Borrows the place to write to. It is called once the new value has been converted.
 pub(crate) type Destination<'a> = &'a dyn Fn() -> Outcome<Guard>;
@@ -20,6 +20,7 @@ pub struct Storage {
     pub(crate) ty: Type,
     pub(crate) id: fn() -> TypeId,
     pub(crate) form: Form,
+    pub(crate) scalar: Option<Scalar>,
     /// Pushes a copy.
     pub(crate) copy: unsafe fn(NonNull<u8>, &Stack<'_>) -> Outcome<()>,
     pub(crate) assign: unsafe fn(Slot<'_>, Destination<'_>) -> Outcome<()>,

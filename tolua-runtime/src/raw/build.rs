@@ -84,7 +84,11 @@ impl State {
                 ffi::lua_pop(l, 1);
                 match Bound::first(self, entry) {
                     Some(bound) => push_closure(l, bound.c_function(), bound),
-                    None => push_closure(l, trampoline, Native { state: NonNull::from(self), entry }),
+                    None => push_closure(
+                        l,
+                        entry.short_cut.unwrap_or(trampoline),
+                        Native { state: NonNull::from(self), entry },
+                    ),
                 }
                 self.glue_entry(l, entry);
                 ffi::lua_pushinteger(l, view::entry_key(entry));
@@ -142,8 +146,9 @@ impl State {
         self.classes.insert(info, BoundClass { definition, table, const_table, ubox, sealed, traced: info.may_hold() });
         self.metatables.insert(tables.table.to_pointer(), info);
         self.metatables.insert(tables.const_table.to_pointer(), info);
-        let links = [tables.table, tables.const_table].into_iter().filter(|_| definition.is_some());
-        links.into_iter().try_for_each(|link| self.glue_link(lua, link, Some(info), sealed))
+        [tables.table, tables.const_table]
+            .into_iter()
+            .try_for_each(|link| self.glue_link(lua, link, Some(info), sealed))
     }
 
     /// An installed class's table and identity map.

@@ -23,6 +23,9 @@ use crate::object::{AnyObj, Mode, TypeInfo};
 /// Converts a call's arguments, runs it and pushes its results, whose number it returns.
 pub type Body = fn(&Call<'_>) -> Results;
 
+/// A native closure's C function, which ends in [`trampoline`] for all that it does not do itself.
+pub(crate) type ShortCut = ffi::lua_CFunction;
+
 /// Calls between the languages nest this deep. It is below PUC Lua's own limit, and `LuaJIT` has none.
 pub(super) const MAX_DEPTH: u32 = 180;
 

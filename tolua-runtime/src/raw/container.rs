@@ -1,14 +1,19 @@
 //! The metamethods of a view of an array, a collection or a table struct.
 
+use std::ffi::c_int;
 use std::ptr::{self, NonNull};
 
+use mlua::ffi::lua_State;
+
 use super::access::Guard;
-use super::call::Call;
+use super::call::{self, Call, Native};
 use super::fault::{Fault, Outcome, Results};
 use super::message::{self, CONST_ARRAY, NO_OBJECT, OUT_OF_RANGE};
+use super::scalar::{self, Place};
 use super::slot::{Slot, kinds};
-use super::userdata::{Flags, Instance};
+use super::userdata::{self, Flags, Instance};
 use super::view::{self, Key, Name, Plan, Step, View};
+use super::vm;
 use crate::descriptor::{Container, Element, Entry, Form, Keyed, Role, Sequence, Type};
 use crate::object::{Mode, Ownership, TypeInfo};
 
@@ -16,8 +21,8 @@ use crate::object::{Mode, Ownership, TypeInfo};
 pub(crate) static CONTAINER: TypeInfo = TypeInfo::new::<()>("table", Ownership::Value, None);
 
 pub(crate) static CONTAINER_EVENTS: [Entry; 3] = [
-    Entry::builtin("__index", Role::Get, Some(&CONTAINER), index).labelled("element"),
-    Entry::builtin("__newindex", Role::Set, Some(&CONTAINER), assign).labelled("element"),
+    Entry::builtin("__index", Role::Get, Some(&CONTAINER), index).labelled("element").with_short_cut(index_scalar),
+    Entry::builtin("__newindex", Role::Set, Some(&CONTAINER), assign).labelled("element").with_short_cut(assign_scalar),
     Entry::builtin("__len", Role::Call, Some(&CONTAINER), length),
 ];
 
@@ -39,17 +44,44 @@ fn operand<'a>(call: &'a Call<'_>, place: usize) -> Outcome<Slot<'a>> {
     call.arguments().nth(place).ok_or_else(|| Fault::verbatim(message::bad_index(NO_OBJECT)))
 }
 
-fn first_index(view: &View, sequence: &Sequence) -> i64 {
-    view.plan.index_base.map_or(i64::from(sequence.resize.is_some()), i64::from)
-}
-
 /// The position that a key names; one that is out of every range if it is below the first.
 #[inline]
 #[expect(clippy::cast_possible_truncation, reason = "the cast saturates, and truncates as the contract says")]
 fn position(view: &View, sequence: &Sequence, key: Slot<'_>) -> Outcome<usize> {
     let index = key.quick_integer().or_else(|| key.number().map(|n| if n.is_nan() { i64::MIN } else { n as i64 }));
     let index = index.ok_or_else(|| Fault::verbatim(message::bad_index(&key.type_name())))?;
-    Ok(usize::try_from(index.saturating_sub(first_index(view, sequence))).unwrap_or(usize::MAX))
+    Ok(usize::try_from(index.saturating_sub(view.first_index(sequence))).unwrap_or(usize::MAX))
+}
+
+/// Reads a number or a boolean in a sequence, or leaves it to [`index`].
+unsafe extern "C-unwind" fn index_scalar(l: *mut lua_State) -> c_int {
+    // SAFETY: nothing can run between finding the place and reading it.
+    unsafe {
+        let Some((scalar, data)) = scalar_at(l, 2, Mode::Read) else { return call::trampoline(l) };
+        scalar.push(l, data);
+    }
+    1
+}
+
+/// The same for [`assign`].
+unsafe extern "C-unwind" fn assign_scalar(l: *mut lua_State) -> c_int {
+    // SAFETY: nothing can run between finding the place and writing it.
+    unsafe {
+        match scalar_at(l, 3, Mode::Write) {
+            Some((scalar, data)) if scalar.assign(l, 3, data).is_some() => 0,
+            _ => call::trampoline(l),
+        }
+    }
+}
+
+/// The element that the first two of the frame's `count` values name.
+#[inline(always)]
+unsafe fn scalar_at(l: *mut lua_State, count: c_int, mode: Mode) -> Option<Place> {
+    // SAFETY: the running closure was made with a `Native`, and the values are read only if they are there.
+    unsafe {
+        let (state, _) = vm::holds(l, count).then(|| Native::of_closure(l))?;
+        scalar::element(userdata::identify(l, state, 1)?, vm::plain_integer(l, 2)?, mode)
+    }
 }
 
 fn index(call: &Call<'_>) -> Results {
@@ -177,7 +209,7 @@ fn length(call: &Call<'_>) -> Results {
 
 fn keys(call: &Call<'_>) -> Results {
     match subject(call)? {
-        (view, Container::Sequence(sequence)) => call.stack.push_integer(first_index(view, sequence)).map(|()| 1),
+        (view, Container::Sequence(sequence)) => call.stack.push_integer(view.first_index(sequence)).map(|()| 1),
         (_, Container::Keyed(keyed)) => {
             let guard = call.lock_this(Mode::Read)?;
             call.stack.push_nil();

@@ -55,6 +55,7 @@ pub use access::Guard;
 pub(crate) use access::Temporary;
 pub(crate) use bridge::with_stack;
 pub(crate) use build::{ClassTables, Event};
+pub(crate) use call::ShortCut;
 pub use call::{Arguments, Body, Call};
 pub(crate) use container::{CONTAINER, CONTAINER_EVENTS, CONTAINER_KEYS};
 pub(crate) use fault::{Cause, widen};

@@ -20,7 +20,7 @@ pub(super) enum Reach {
 }
 
 #[inline(always)]
-fn whole(this: Instance<'_>, mode: Mode, reach: Reach) -> Option<Reached> {
+pub(super) fn whole(this: Instance<'_>, mode: Mode, reach: Reach) -> Option<Reached> {
     let flag = this.head.flag.get();
     if mode == Mode::Write && this.head.has(Flags::CONST) {
         return None;

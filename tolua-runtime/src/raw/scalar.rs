@@ -2,7 +2,6 @@
 //!
 //! Anything out of the ordinary is left to the field's accessor, which then makes every check and reports the fault.
 
-use std::any::TypeId;
 use std::ffi::c_int;
 use std::ptr::NonNull;
 
@@ -14,7 +13,7 @@ use super::reach::{self, Reach};
 use super::userdata::Instance;
 use super::vm;
 use crate::convert::Read;
-use crate::descriptor::{Entry, Field};
+use crate::descriptor::{Container, Entry};
 use crate::object::Mode;
 
 /// A type whose every value a Lua number holds exactly. A boolean is 0 or 1, and no result is 0.
@@ -63,11 +62,6 @@ macro_rules! scalars {
         })*
 
         impl Scalar {
-            pub(crate) fn of(field: &Field) -> Option<Self> {
-                let id = (field.storage.id)();
-                [$((TypeId::of::<$ty>(), Self::$name)),*].into_iter().find(|(own, _)| *own == id).map(|(_, scalar)| scalar)
-            }
-
             /// Converts the next argument as a parameter of this type would.
             pub(super) fn read(self, arguments: &mut Arguments<'_>) -> Outcome<f64> {
                 match self {
@@ -76,7 +70,7 @@ macro_rules! scalars {
             }
 
             #[inline(always)]
-            unsafe fn push(self, l: *mut lua_State, data: NonNull<u8>) {
+            pub(super) unsafe fn push(self, l: *mut lua_State, data: NonNull<u8>) {
                 // SAFETY: the data is of this type, and there is room.
                 unsafe {
                     match self {
@@ -86,7 +80,7 @@ macro_rules! scalars {
             }
 
             #[inline(always)]
-            unsafe fn assign(self, l: *mut lua_State, index: c_int, data: NonNull<u8>) -> Option<()> {
+            pub(super) unsafe fn assign(self, l: *mut lua_State, index: c_int, data: NonNull<u8>) -> Option<()> {
                 // SAFETY: the data is of this type, and the index is valid.
                 unsafe {
                     match self {
@@ -163,9 +157,23 @@ unsafe fn integer<T: TryFrom<i64>>(l: *mut lua_State, index: c_int) -> Option<T>
     unsafe { vm::plain_integer(l, index) }?.try_into().ok()
 }
 
+/// A scalar that may be accessed until anything else runs.
+pub(super) type Place = (Scalar, NonNull<u8>);
+
+/// The element of a sequence's view that scripts know by `index`, if it is scalar and within plain reach.
+#[inline(always)]
+pub(super) fn element(this: Instance<'_>, index: i64, mode: Mode) -> Option<Place> {
+    let view = this.view()?;
+    let Container::Sequence(sequence) = view.container()? else { return None };
+    let (scalar, position) = (sequence.element.scalar?, index.checked_sub(view.first_index(sequence))?);
+    let (data, _) = reach::whole(this, mode, Reach::Views)?;
+    // SAFETY: the data is the sequence, and nothing has borrowed it against this mode.
+    Some((scalar, unsafe { (sequence.at)(data, position.try_into().ok()?, mode) }?))
+}
+
 /// The field that `entry` reads or writes, if it is scalar and within plain reach.
 #[inline(always)]
-pub(super) fn place(entry: &Entry, this: Instance<'_>, mode: Mode, reach: Reach) -> Option<(Scalar, NonNull<u8>)> {
+pub(super) fn place(entry: &Entry, this: Instance<'_>, mode: Mode, reach: Reach) -> Option<Place> {
     let (scalar, offset) = if mode == Mode::Read { entry.reads } else { entry.writes }?;
     // SAFETY: the field lies within its class's part.
     reach::part(this, entry.receiver?, mode, reach).map(|part| (scalar, unsafe { part.add(offset as usize) }))

@@ -18,10 +18,9 @@ use super::property::Property;
 use super::reach::{self, Reach};
 use super::slot::Slot;
 use super::stack::Stack;
-use super::state::State;
 use super::userdata::{self, Flags, Head, HeadRef, Instance, Residence};
 use super::vm;
-use crate::descriptor::{Container, Element, Entry, Field, Form, Keyed, Storage};
+use crate::descriptor::{Container, Element, Entry, Field, Form, Keyed, Role, Sequence, Storage};
 use crate::object::{BorrowFlag, Mode, TypeInfo};
 
 /// Views nest this deep, since each access recurses to the root.
@@ -103,6 +102,20 @@ impl View {
             Form::Container(container) => Some(container),
             _ => None,
         }
+    }
+
+    /// Whether the getter, which [has a fixed view](has_fixed_view), would give this one as it is.
+    #[inline]
+    pub(super) fn is_current(&self, getter: &Entry, owner: Instance<'_>) -> bool {
+        let is_read_only = || getter.field.is_some_and(|field| field.options.read_only) || owner.head.has(Flags::CONST);
+        getter.receiver.and_then(|class| reach::part(owner, class, Mode::Read, Reach::Views)).is_some()
+            && (!self.head.has(Flags::CONST) || is_read_only())
+    }
+
+    /// The index that scripts know a sequence's first element by.
+    #[inline]
+    pub(super) fn first_index(&self, sequence: &Sequence) -> i64 {
+        self.plan.index_base.map_or(i64::from(sequence.resize.is_some()), i64::from)
     }
 
     /// Drops what any property on the way to it has remembered.
@@ -203,25 +216,28 @@ pub(crate) fn view_field(call: &Call<'_>) -> Results {
     Ok(1)
 }
 
+/// Whether the entry is the getter of a field that always reads as the same view.
+#[inline]
+pub(super) fn has_fixed_view(entry: &Entry) -> bool {
+    entry.role == Role::Get
+        && entry.field.is_some_and(|field| matches!(field.storage.form, Form::Class(_) | Form::Container(_)))
+}
+
 /// Pushes what [`view_field`] would, if that view exists and needs no change. Otherwise it may leave two values.
 ///
 /// # Safety
-/// `entry` is a getter, index 1 holds `this`, and there is room.
+/// Index 1 holds `this`, and there is room.
 #[inline]
-pub(super) unsafe fn push_known_field(
-    l: *mut lua_State,
-    state: &State,
-    entry: &'static Entry,
-    this: Instance<'_>,
-) -> Option<()> {
-    let field = entry.field.filter(|field| matches!(field.storage.form, Form::Class(_) | Form::Container(_)))?;
-    reach::part(this, entry.receiver?, Mode::Read, Reach::Views)?;
-    // SAFETY: the caller's promise. The table is out of scripts' reach, and holds only a view under this key.
+pub(super) unsafe fn push_known_field(l: *mut lua_State, entry: &'static Entry, this: Instance<'_>) -> Option<()> {
+    if !has_fixed_view(entry) || !this.head.has(Flags::EXTRAS) {
+        return None;
+    }
+    // SAFETY: the caller's promise. The extras are out of scripts' reach, and hold only a view under this key.
     unsafe {
-        let stack = Stack::new(l, state);
-        stack.push_remembered(Some((Slot { stack: &stack, index: 1 }, this)), Name::Member(entry)).then_some(())?;
-        let view = vm::memory(l, vm::top(l))?.cast::<View>().as_ref();
-        (!view.head.has(Flags::CONST) || field.options.read_only || this.head.has(Flags::CONST)).then_some(())
+        vm::push_user_value(l, 1);
+        vm::push_integer(l, -entry_key(entry));
+        ffi::lua_rawget(l, -2);
+        vm::memory(l, vm::top(l))?.cast::<View>().as_ref().is_current(entry, this).then_some(())
     }
 }
 
@@ -352,6 +368,9 @@ impl Stack<'_> {
         unsafe {
             let Some(owner) = owner else { return vm::fetch(l, ffi::LUA_REGISTRYINDEX, self.state.fixtures.by_entry) };
             peer::push_extras(l, 1, &owner);
+            if !of_elements {
+                self.state.show_extras(l, 1);
+            }
             if of_elements && ffi::lua_rawgeti(l, -1, extra::ELEMENTS.into()) != ffi::LUA_TTABLE {
                 ffi::lua_newtable(l);
                 vm::fetch(l, ffi::LUA_REGISTRYINDEX, self.state.fixtures.weak_values);

@@ -96,8 +96,7 @@ unsafe fn run_native_getter(
     // SAFETY: the frame is an index event's.
     unsafe {
         if let Some(this) = this
-            && (scalar::get(l, entry, this, Reach::Views).or_else(|| view::push_known_field(l, state, entry, this)))
-                .is_some()
+            && (scalar::get(l, entry, this, Reach::Views).or_else(|| view::push_known_field(l, entry, this))).is_some()
         {
             return 1;
         }

@@ -9,7 +9,7 @@ use mlua::ffi::{self, lua_State};
 use super::{ACCESSORS, KEY, SUBJECT, VALUE, expect_arguments, run_getter, run_setter};
 use crate::raw::chain;
 use crate::raw::state::State;
-use crate::raw::vm::{AnyKey, Found, Name, Reader};
+use crate::raw::vm::{self, AnyKey, Found, Name, Reader};
 
 const PREVIOUS: c_int = ffi::lua_upvalueindex(3);
 
@@ -18,10 +18,15 @@ unsafe fn find(l: *mut lua_State, state: &State, arguments: c_int) -> Result<Fou
     // SAFETY: the caller's frame owns nothing, and has room.
     unsafe {
         expect_arguments(l, arguments);
-        if ffi::lua_type(l, SUBJECT) != ffi::LUA_TTABLE {
+        if vm::kind(l, SUBJECT) != ffi::LUA_TTABLE {
             chain::refuse(l, state, "a module's metamethod needs the module");
         }
-        Reader::of_table(l, SUBJECT).get_within(Name::upvalue(l, ACCESSORS), AnyKey(KEY)).ok_or_else(|| {
+        let (module, accessors) = (Reader::of_table(l, SUBJECT), Name::upvalue(l, ACCESSORS));
+        let found = match Name::at(l, KEY) {
+            Some(name) => module.get_within(accessors, name),
+            None => module.get_within(accessors, AnyKey(KEY)),
+        };
+        found.ok_or_else(|| {
             ffi::lua_pushvalue(l, PREVIOUS);
             ffi::lua_type(l, -1)
         })

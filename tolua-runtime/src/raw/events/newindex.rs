@@ -108,17 +108,23 @@ unsafe fn refuse_key(l: *mut lua_State, state: &State, this: Instance<'_>) -> ! 
 unsafe fn write_table(l: *mut lua_State, state: &State) -> c_int {
     // SAFETY: as in `class_newindex_event`.
     unsafe {
-        if ffi::lua_type(l, SUBJECT) != ffi::LUA_TTABLE {
+        if vm::kind(l, SUBJECT) != ffi::LUA_TTABLE {
             chain::refuse(l, state, "invalid 'self' in function '__newindex'");
         }
-        if subject_stands_in(l) {
+        if state.metatables.get(vm::address(l, SUBJECT)).is_none() && subject_stands_in(l) {
             if let Some(results) = write_by_any_key(l, state, Some(Reader::of_table(l, SUBJECT)), None) {
                 return results;
             }
-        } else if let Some(setter) = find_setter(l, state, Some(Reader::of_table(l, SUBJECT)), AnyKey(KEY))
-            && needs_object(l, state, setter, Shelf::Setters) != Some(true)
-        {
-            return run_setter(l, state, setter, None);
+        } else {
+            let (name, table) = (Name::at(l, KEY), Some(Reader::of_table(l, SUBJECT)));
+            let setter = match name {
+                Some(name) => find_setter(l, state, table, name),
+                None => find_setter(l, state, table, AnyKey(KEY)),
+            };
+            if let Some(setter) = setter.filter(|&setter| needs_object(l, state, setter, Shelf::Setters) != Some(true))
+            {
+                return run_setter(l, state, setter, None);
+            }
         }
         ffi::lua_settop(l, VALUE);
         ffi::lua_rawset(l, SUBJECT);

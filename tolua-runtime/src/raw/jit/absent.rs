@@ -23,5 +23,7 @@ impl State {
 
     pub(super) unsafe fn show_peer(&self, _: *mut lua_State, _index: c_int) {}
 
+    pub(super) unsafe fn show_extras(&self, _: *mut lua_State, _index: c_int) {}
+
     pub(super) unsafe fn hide_peer(&self, _: *mut lua_State, _index: c_int) {}
 }

@@ -12,8 +12,10 @@ use crate::descriptor::{Entry, Role};
 use crate::object::{Mode, TypeInfo};
 use crate::raw::fault::Fault;
 use crate::raw::reach::Reach;
+use crate::raw::scalar::{self, Place, Scalar};
 use crate::raw::userdata::{self, Instance};
-use crate::raw::{Numeric, message, reach, scalar, vm};
+use crate::raw::view::View;
+use crate::raw::{Numeric, message, reach, vm};
 
 const DECLINED: c_int = 0;
 const DONE: c_int = 1;
@@ -28,10 +30,7 @@ unsafe fn instance<'a>(memory: NonNull<c_void>, class: &'static TypeInfo) -> Opt
 /// Declines with a NaN.
 pub(super) unsafe extern "C" fn get(object: NonNull<c_void>, class: &'static TypeInfo, getter: &Entry) -> f64 {
     // SAFETY: the glue's promise; nothing can run between the check and the read.
-    unsafe {
-        let field = instance(object, class).and_then(|this| scalar::place(getter, this, Mode::Read, Reach::Views));
-        field.map_or(f64::NAN, |(scalar, data)| canonical(scalar.load(data)))
-    }
+    unsafe { load(instance(object, class).and_then(|this| scalar::place(getter, this, Mode::Read, Reach::Views))) }
 }
 
 pub(super) unsafe extern "C" fn set(
@@ -39,12 +38,58 @@ pub(super) unsafe extern "C" fn set(
     class: &'static TypeInfo,
     setter: &Entry,
     value: f64,
-) -> c_int {
+) -> bool {
     // SAFETY: the glue's promise; nothing can run between the check and the write.
     unsafe {
-        let field = instance(object, class).and_then(|this| scalar::place(setter, this, Mode::Write, Reach::Views));
-        field.and_then(|(scalar, data)| scalar.store(data, value)).map_or(DECLINED, |()| DONE)
+        store(instance(object, class).and_then(|this| scalar::place(setter, this, Mode::Write, Reach::Views)), value)
     }
+}
+
+/// Declines with a NaN.
+pub(super) unsafe extern "C" fn get_element(view: NonNull<c_void>, class: &'static TypeInfo, index: f64) -> f64 {
+    // SAFETY: as in `get`.
+    unsafe { load(element(view, class, index, Mode::Read)) }
+}
+
+pub(super) unsafe extern "C" fn set_element(
+    view: NonNull<c_void>,
+    class: &'static TypeInfo,
+    index: f64,
+    value: f64,
+) -> bool {
+    // SAFETY: as in `set`.
+    unsafe { store(element(view, class, index, Mode::Write), value) }
+}
+
+/// The glue takes an element for a number.
+#[inline(always)]
+unsafe fn element(view: NonNull<c_void>, class: &'static TypeInfo, index: f64, mode: Mode) -> Option<Place> {
+    // SAFETY: the glue's promise.
+    let place = scalar::element(unsafe { instance(view, class) }?, vm::truncate_unrounded(index)?, mode);
+    place.filter(|(scalar, _)| *scalar != Scalar::Bool)
+}
+
+#[inline(always)]
+unsafe fn load(place: Option<Place>) -> f64 {
+    // SAFETY: the caller has just found the place.
+    place.map_or(f64::NAN, |(scalar, data)| canonical(unsafe { scalar.load(data) }))
+}
+
+#[inline(always)]
+unsafe fn store(place: Option<Place>, value: f64) -> bool {
+    // SAFETY: the caller has just found the place.
+    place.and_then(|(scalar, data)| unsafe { scalar.store(data, value) }).is_some()
+}
+
+/// Whether the getter would give `view`, which the object's extras have under the getter's key.
+pub(super) unsafe extern "C" fn is_current(
+    object: NonNull<c_void>,
+    class: &'static TypeInfo,
+    getter: &Entry,
+    view: &View,
+) -> bool {
+    // SAFETY: the glue's promise.
+    unsafe { instance(object, class) }.is_some_and(|this| view.is_current(getter, this))
 }
 
 /// Passes its arguments, which all lie in registers, on to [`call`]. It poses as the stack's first frame, because a
@@ -64,23 +109,26 @@ pub(super) unsafe extern "C" fn call_as_first_frame() {
     );
 }
 
+/// A static function is given no object, and a class only if the script passed one.
 unsafe extern "C" fn call(
-    object: NonNull<c_void>,
-    class: &'static TypeInfo,
+    object: Option<NonNull<c_void>>,
+    class: Option<&'static TypeInfo>,
     entry: &Entry,
-    method: &Numeric,
+    function: &Numeric,
     result: &mut f64,
     first: f64,
     second: f64,
     third: f64,
     fourth: f64,
 ) -> c_int {
-    // SAFETY: the glue's promise.
-    let this = unsafe { instance(object, class) }
-        .and_then(|this| reach::part(this, entry.receiver?, method.mode?, Reach::Views));
-    let Some(this) = this else { return DECLINED };
-    // SAFETY: `this` is the method's class and is free to borrow, and a `const fn` cannot reach it in any other way.
-    match catch_unwind(AssertUnwindSafe(|| unsafe { (method.run)(this, first, second, third, fourth) })) {
+    let find_this = || match function.mode {
+        // SAFETY: the glue's promise.
+        Some(mode) => reach::part(unsafe { instance(object?, class?) }?, entry.receiver?, mode, Reach::Views),
+        None => class.map_or(Some(0), |class| class.offset_of(entry.static_of?)).map(|_| NonNull::dangling()),
+    };
+    let Some(this) = find_this() else { return DECLINED };
+    // SAFETY: `this` is the method's class and is free to borrow, and a closed function cannot reach it in any other way.
+    match catch_unwind(AssertUnwindSafe(|| unsafe { (function.run)(this, first, second, third, fourth) })) {
         Ok(None) => DECLINED,
         Ok(Some(number)) => {
             *result = canonical(number);
@@ -91,12 +139,6 @@ unsafe extern "C" fn call(
             PANICKED
         }
     }
-}
-
-/// The entry's method, if it has only one and that is a `const fn` over plain numbers.
-pub(super) fn const_method(entry: &Entry) -> Option<&'static Numeric> {
-    let is_plain = entry.role == Role::Call && entry.candidates.len() == 1 && !entry.is_virtual();
-    entry.numeric.iter().flatten().copied().find(|method| is_plain && method.mode.is_some() && (method.is_closed)())
 }
 
 /// The FFI passes a NaN's bits on as they are, and `LuaJIT` would take some for a tagged value.

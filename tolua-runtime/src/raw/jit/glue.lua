@@ -16,34 +16,43 @@
 ---@field newindex function
 ---@field get lightuserdata
 ---@field set lightuserdata
+---@field get_element lightuserdata
+---@field set_element lightuserdata
+---@field is_current lightuserdata
 ---@field call lightuserdata
 ---@field raise_panic function
+---@field load_wrapper fun(): function Compiles `wrapper.lua` afresh.
 ---@field peers table<userdata, table> Each object's peer, weakly both ways.
+---@field extras table<userdata, table> The same for the table that has its fields' views.
 ---@field state lightuserdata
 
 ---@type Library, table, (fun(): boolean), Runtime
 local library, ffi, jit_is_on, runtime = ...
 
-local type, rawget, rawset, select = library.type, library.rawget, library.rawset, library.select
+local type, rawget, rawset = library.type, library.rawget, library.rawset
 local getmetatable, next = library.getmetatable, library.next
-local c_index, c_newindex, peers = runtime.index, runtime.newindex, runtime.peers
-local raise_panic, light = runtime.raise_panic, runtime.state
+local c_index, c_newindex, peers, extras = runtime.index, runtime.newindex, runtime.peers, runtime.extras
+local light = runtime.state
 
 local cast, pointer = ffi.cast, ffi.typeof("void *")
 local get = cast("double (*)(void *, void *, void *)", runtime.get)
-local set = cast("int (*)(void *, void *, void *, double)", runtime.set)
-local call = cast("int (*)(void *, void *, void *, void *, double *, double, double, double, double)", runtime.call)
-local result = ffi.new("double[1]")
-local DONE, PANICKED = 1, 2
+local set = cast("bool (*)(void *, void *, void *, double)", runtime.set)
+local get_element = cast("double (*)(void *, void *, double)", runtime.get_element)
+local set_element = cast("bool (*)(void *, void *, double, double)", runtime.set_element)
+local is_current = cast("bool (*)(void *, void *, void *, void *)", runtime.is_current)
 
 ---@type table<table, ffi.cdata*> By class table: its Rust class.
 local classes = {}
----@type table<table, true> Every link that holds the dispatchers, and whether its objects take unknown keys.
+---@type table<table, boolean> Every link that holds the dispatchers, and whether its objects take unknown keys.
 local links = {}
 ---@type table<function, ffi.cdata*>, table<function, ffi.cdata*> By accessor: its entry, for each sort of field.
 local number_getters, boolean_getters = {}, {}
 ---@type table<function, ffi.cdata*>, table<function, ffi.cdata*>
 local number_setters, boolean_setters = {}, {}
+---@type table<function, ffi.cdata*>, table<function, number> For a field that reads as a view: also that one's key.
+local view_getters, view_keys = {}, {}
+---@type table<function, true>
+local constructors = {}
 local compiling = false
 
 --- The Rust class of a full userdata with this metatable. A host can give light userdata any metatable.
@@ -53,10 +62,14 @@ local function class_of(own)
   return own ~= getmetatable(light) and classes[own] or nil
 end
 
+--- A string that sorts below ":" may be a number.
+---@param key any
+---@return boolean
+local function is_name(key)
+  return type(key) == "string" and key >= ":"
+end
+
 -- A loop would get a trace of its own, so Rust repeats the lines between the marks, once for each link.
---
--- A metatable that holds `index` is one that scripts can see anyway, and in a trace that test costs nothing.
--- A string that sorts below ":" may be a number.
 
 --- The first raw entry up the chain. None if it has more links than this looks at.
 ---@param link table?
@@ -72,22 +85,49 @@ local function find_slot(link, name)
   -- end
 end
 
+--- Runs a getter by the FFI if it can, and as any function if not.
+---@param getter function
+---@param object userdata
+---@param key string
+---@param class ffi.cdata*
+---@return any
+local function run_getter(getter, object, key, class)
+  local entry = number_getters[getter] or boolean_getters[getter]
+  if entry then
+    local number = get(object, class, entry)
+    -- Rust declines with a NaN.
+    if number == number then
+      if number_getters[getter] then return number end
+      return number ~= 0
+    end
+  elseif view_getters[getter] then
+    local views = rawget(extras, object)
+    local view = views and rawget(views, view_keys[getter])
+    if view and is_current(object, class, view_getters[getter], view) then return view end
+  end
+  return getter(object, key)
+end
+
 ---@param object any
 ---@param key any
 ---@return any
 local function index(object, key)
   local own = type(object) == "userdata" and getmetatable(object)
-  if own and rawget(own, "__index") == index and type(key) == "string" and key >= ":" then
-    local peer = rawget(peers, object)
-    local value
+  -- A metatable that holds `index` is one that scripts can see anyway, and in a trace that test costs nothing.
+  local link = own and rawget(own, "__index") == index and own or not own and classes[object] and object
+  if link and is_name(key) then
+    local peer = own and rawget(peers, object)
+    local value, getters
     if peer then
       value = peer[key]
       if value ~= nil then return value end
     end
-    local link, getters = own
     -- each link
     value = rawget(link, key)
-    if value ~= nil then return value end
+    if value ~= nil then
+      if own or not constructors[value] then return value end
+      goto found
+    end
     getters = rawget(link, ".get")
     if type(getters) == "table" then
       value = rawget(getters, key)
@@ -97,14 +137,8 @@ local function index(object, key)
     if not link then return nil end
     -- end
     ::found::
-    local entry = number_getters[value] or boolean_getters[value]
-    local class = entry and class_of(own)
-    local number = class and get(object, class, entry)
-    -- Rust declines with a NaN.
-    if number and number == number then
-      if number_getters[value] then return number end
-      return number ~= 0
-    end
+    local class = own and class_of(own)
+    if class and type(value) == "function" then return run_getter(value, object, key, class) end
     -- The peer's metatable must not be asked twice.
     return c_index(object, key, light)
   elseif type(key) == "number" and class_of(own) and not rawget(peers, object) then
@@ -120,7 +154,7 @@ end
 local function newindex(object, key, value)
   local own = type(object) == "userdata" and getmetatable(object)
   local class = class_of(own)
-  if class and type(key) == "string" and key >= ":" then
+  if class and is_name(key) then
     local link, setters, setter = own
     -- each link
     setters = rawget(link, ".set")
@@ -138,12 +172,15 @@ local function newindex(object, key, value)
         peer[key] = value
         return
       end
-    elseif type(value) == "number" then
-      local entry = number_setters[setter]
-      if entry and set(object, class, entry, value) == DONE then return end
-    elseif type(value) == "boolean" then
-      local entry = boolean_setters[setter]
-      if entry and set(object, class, entry, value and 1 or 0) == DONE then return end
+    elseif type(setter) == "function" then
+      if type(value) == "number" then
+        local entry = number_setters[setter]
+        if entry and set(object, class, entry, value) then return end
+      elseif type(value) == "boolean" then
+        local entry = boolean_setters[setter]
+        if entry and set(object, class, entry, value and 1 or 0) then return end
+      end
+      return setter(object, value)
     end
   elseif class and type(key) == "number" then
     local setter = find_slot(own, ".seti")
@@ -173,6 +210,13 @@ local function follow_jit()
 end
 follow_jit()
 
+--- The class of an object that the FFI may be given, while that is worth doing.
+---@param object any
+---@return ffi.cdata*?
+local function compiled_class(object)
+  return compiling and type(object) == "userdata" and class_of(getmetatable(object)) or nil
+end
+
 local glue = {}
 
 ---@param link table
@@ -182,6 +226,8 @@ function glue.add_link(link, class, sealed)
   classes[link], links[link] = class and cast(pointer, class), not sealed
   equip(link)
 end
+
+-- Each of the rest is given a native function, and returns what is to stand for it.
 
 ---@param accessor function
 ---@param entry lightuserdata
@@ -195,43 +241,67 @@ function glue.add_field(accessor, entry, writes, is_boolean)
   return accessor
 end
 
----@param value number|boolean|nil
----@return number
-local function as_number(value)
-  if value == true then return 1 end
-  return value or 0
+---@param getter function
+---@param entry lightuserdata
+---@param key number
+---@return function
+function glue.add_view(getter, entry, key)
+  view_getters[getter], view_keys[getter] = cast(pointer, entry), key
+  return getter
 end
 
---- Wraps a `const fn` method. The strings are the Lua types of its result and of its arguments, with "nil" for none.
+---@param constructor function
+---@return function
+function glue.add_constructor(constructor)
+  constructors[constructor] = true
+  return constructor
+end
+
+---@param native function The `__index` of the views of containers.
+---@return function
+function glue.add_element_getter(native)
+  return function(view, key)
+    local class = type(key) == "number" and compiled_class(view)
+    local number = class and get_element(view, class, key)
+    if number and number == number then return number end
+    return native(view, key)
+  end
+end
+
+---@param native function Their `__newindex`.
+---@return function
+function glue.add_element_setter(native)
+  return function(view, key, value)
+    local class = type(key) == "number" and type(value) == "number" and compiled_class(view)
+    if class and set_element(view, class, key, value) then return end
+    return native(view, key, value)
+  end
+end
+
+---@type WrapperTools
+local tools = {
+  type = type,
+  select = library.select,
+  compiled_class = compiled_class,
+  classes = classes,
+  is_compiling = function() return compiling end,
+  call = cast("int (*)(void *, void *, void *, void *, double *, double, double, double, double)", runtime.call),
+  result = ffi.new("double[1]"),
+  raise_panic = runtime.raise_panic,
+}
+---@type table<string, function> By the Lua types of a signature.
+local wrappers = {}
+
+--- Wraps a function that cannot reach Lua. The arguments after `closed` are `wrapper.lua`'s.
 ---@param native function
 ---@param entry lightuserdata
----@param method lightuserdata
----@param count integer How many arguments it takes, with `self`.
----@param gives string
----@param first string
----@param second string
----@param third string
----@param fourth string
+---@param closed lightuserdata
 ---@return function
-function glue.add_method(native, entry, method, count, gives, first, second, third, fourth)
+function glue.add_closed(native, entry, closed, subject, count, gives, a, b, c, d)
   if not compiling then return native end
-  entry, method = cast(pointer, entry), cast(pointer, method)
-  return function(...)
-    local object, a, b, c, d = ...
-    local class = compiling and type(object) == "userdata" and class_of(getmetatable(object))
-    if class and select("#", ...) == count
-      and type(a) == first and type(b) == second and type(c) == third and type(d) == fourth then
-      local status = call(object, class, entry, method, result, as_number(a), as_number(b), as_number(c), as_number(d))
-      if status == DONE then
-        if gives == "number" then return result[0] end
-        if gives == "boolean" then return result[0] ~= 0 end
-        return
-      elseif status == PANICKED then
-        return raise_panic()
-      end
-    end
-    return native(...)
-  end
+  local signature = subject .. count .. gives .. a .. b .. c .. d
+  wrappers[signature] = wrappers[signature] or runtime.load_wrapper()(tools, subject, count, gives, a, b, c, d)
+  return wrappers[signature](native, cast(pointer, entry), cast(pointer, closed))
 end
 
 return glue

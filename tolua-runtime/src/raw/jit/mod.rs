@@ -1,6 +1,7 @@
-//! The path that `LuaJIT`'s trace compiler can see through: dispatch in Lua, and fields and `const fn` methods by FFI.
+//! The path that `LuaJIT`'s trace compiler can see through: dispatch in Lua, and fields and closed functions by FFI.
 
 mod calls;
+mod entries;
 mod libraries;
 
 use std::cell::Cell;
@@ -10,8 +11,7 @@ use mlua::ffi::{self, lua_State};
 use mlua::{Function, LightUserData, Lua, Table};
 
 use super::state::State;
-use super::{MAX_NUMBERS, Scalar, vm};
-use crate::descriptor::{Entry, Role};
+use super::vm;
 use crate::object::TypeInfo;
 
 /// How many links of a chain the glue looks at. The C dispatchers take any that is longer.
@@ -19,9 +19,10 @@ const LINKS: usize = 12;
 
 #[derive(Default)]
 pub(super) struct Glue {
-    /// The registry slots of the glue's functions and of its table of peers; 0 while there is no glue.
+    /// The registry slots of the glue's functions and of its two lists; 0 while there is no glue.
     functions: Cell<c_int>,
     peers: Cell<c_int>,
+    extras: Cell<c_int>,
 }
 
 fn source() -> String {
@@ -34,6 +35,10 @@ fn source() -> String {
     source
 }
 
+fn compile(lua: &Lua, source: &str) -> mlua::Result<Function> {
+    lua.load(source).set_name("=tolua").set_environment(lua.create_table()?).into_function()
+}
+
 fn light<T>(address: *const T) -> LightUserData {
     LightUserData(address.cast_mut().cast())
 }
@@ -42,23 +47,30 @@ impl State {
     /// Loads the glue, if this state has a JIT.
     pub(crate) fn load_glue(&self, lua: &Lua, index: &Function, newindex: &Function) -> mlua::Result<()> {
         let Some(libraries) = libraries::open(lua)? else { return Ok(()) };
-        let peers = lua.create_table()?;
-        peers.set_metatable(Some(lua.create_table_from([("__mode", "kv")])?))?;
+        let (peers, extras, weak) =
+            (lua.create_table()?, lua.create_table()?, lua.create_table_from([("__mode", "kv")])?);
+        [&peers, &extras].into_iter().try_for_each(|list| list.set_metatable(Some(weak.clone())))?;
         let runtime = lua.create_table_from([
             ("get", light(calls::get as *const c_void)),
             ("set", light(calls::set as *const c_void)),
+            ("get_element", light(calls::get_element as *const c_void)),
+            ("set_element", light(calls::set_element as *const c_void)),
+            ("is_current", light(calls::is_current as *const c_void)),
             ("call", light(calls::call_as_first_frame as *const c_void)),
             ("state", light(self)),
         ])?;
+        runtime.raw_set("load_wrapper", lua.create_function(|lua, ()| compile(lua, include_str!("wrapper.lua")))?)?;
         runtime.raw_set("index", index)?;
         runtime.raw_set("newindex", newindex)?;
         runtime.raw_set("raise_panic", self.native(lua, &calls::RAISE_PANIC)?)?;
         runtime.raw_set("peers", &peers)?;
-        let chunk = lua.load(source()).set_name("=tolua").set_environment(lua.create_table()?);
+        runtime.raw_set("extras", &extras)?;
+        let chunk = compile(lua, &source())?;
         let glue: Table = chunk.call((libraries.functions, libraries.ffi, libraries.jit_status, runtime))?;
-        // SAFETY: the closure owns nothing, and is given two tables.
+        // SAFETY: the closure owns nothing, and is given three tables.
         unsafe {
-            lua.exec_raw((glue, peers), |l| {
+            lua.exec_raw((glue, peers, extras), |l| {
+                self.glue.extras.set(ffi::luaL_ref(l, ffi::LUA_REGISTRYINDEX));
                 self.glue.peers.set(ffi::luaL_ref(l, ffi::LUA_REGISTRYINDEX));
                 self.glue.functions.set(ffi::luaL_ref(l, ffi::LUA_REGISTRYINDEX));
             })
@@ -98,56 +110,35 @@ impl State {
         has_glue
     }
 
-    /// Tells the glue of the entry whose closure is on top, which it may replace.
+    /// Lists the table on top under our userdata at `index`, since compiled code cannot read a user value.
     ///
     /// # Safety
-    /// May raise. Needs room for ten values.
-    pub(super) unsafe fn glue_entry(&self, l: *mut lua_State, entry: &'static Entry) {
-        let method = calls::const_method(entry);
-        let name = if method.is_some() { c"add_method" } else { c"add_field" };
-        let lua_type = |scalar| match scalar {
-            None => "nil",
-            Some(Scalar::Bool) => "boolean",
-            Some(_) => "number",
-        };
-        // SAFETY: the caller's promise.
-        unsafe {
-            if (method.is_none() && entry.reads.or(entry.writes).is_none()) || !self.insert_glue_function(l, name, 1) {
-                return;
-            }
-            let function = ffi::lua_gettop(l) - 1;
-            ffi::lua_pushlightuserdata(l, light(entry).0);
-            if let Some(method) = method {
-                ffi::lua_pushlightuserdata(l, light(method).0);
-                ffi::lua_pushinteger(l, method.parameters.iter().fold(1, |count, _| count + 1));
-                let arguments = (0..MAX_NUMBERS).map(|place| method.parameters.get(place).copied());
-                [method.result]
-                    .into_iter()
-                    .chain(arguments)
-                    .for_each(|scalar| vm::push_bytes(l, lua_type(scalar).as_bytes()));
-            } else {
-                ffi::lua_pushboolean(l, (entry.role == Role::Set).into());
-                ffi::lua_pushboolean(l, matches!(entry.reads.or(entry.writes), Some((Scalar::Bool, _))).into());
-            }
-            ffi::lua_call(l, ffi::lua_gettop(l) - function, 1);
-        }
-    }
-
-    /// Shows the glue the peer on top, since compiled code cannot read a user value.
-    ///
-    /// # Safety
-    /// May raise. Our userdata is at `index`. Needs room for three values.
-    pub(super) unsafe fn show_peer(&self, l: *mut lua_State, index: c_int) {
-        if self.glue.peers.get() != 0 {
+    /// May raise. Needs room for three values.
+    unsafe fn show(l: *mut lua_State, list: &Cell<c_int>, index: c_int) {
+        if list.get() != 0 {
             // SAFETY: the caller's promise.
             unsafe {
-                vm::fetch(l, ffi::LUA_REGISTRYINDEX, self.glue.peers.get());
+                vm::fetch(l, ffi::LUA_REGISTRYINDEX, list.get());
                 ffi::lua_pushvalue(l, index);
                 ffi::lua_pushvalue(l, -3);
                 ffi::lua_rawset(l, -3);
                 ffi::lua_pop(l, 1);
             }
         }
+    }
+
+    /// # Safety
+    /// As for [`State::show`], with the peer on top.
+    pub(super) unsafe fn show_peer(&self, l: *mut lua_State, index: c_int) {
+        // SAFETY: the caller's promise.
+        unsafe { Self::show(l, &self.glue.peers, index) };
+    }
+
+    /// # Safety
+    /// As for [`State::show`], with the extras on top.
+    pub(super) unsafe fn show_extras(&self, l: *mut lua_State, index: c_int) {
+        // SAFETY: the caller's promise.
+        unsafe { Self::show(l, &self.glue.extras, index) };
     }
 
     /// Undoes [`State::show_peer`]. Never raises.

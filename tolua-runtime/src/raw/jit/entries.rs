@@ -1,0 +1,89 @@
+//! Tells the glue what each native function is, so that it can do without calling some.
+
+use std::ffi::{CStr, c_int};
+
+use mlua::ffi::{self, lua_State};
+
+use super::light;
+use crate::descriptor::{Entry, Role};
+use crate::raw::container::CONTAINER;
+use crate::raw::state::State;
+use crate::raw::{MAX_NUMBERS, Numeric, Scalar, view, vm};
+
+fn lua_type(scalar: Option<Scalar>) -> &'static [u8] {
+    match scalar {
+        None => b"nil",
+        Some(Scalar::Bool) => b"boolean",
+        Some(_) => b"number",
+    }
+}
+
+/// Each way to call the entry: what comes before the arguments, and how many values that is.
+fn subjects(entry: &Entry) -> &'static [(&'static [u8], usize)] {
+    match (entry.role, entry.receiver, entry.static_of) {
+        _ if entry.is_virtual() => &[],
+        (Role::Get, Some(_), _) => &[(b"object and key", 2)],
+        (_, Some(_), _) => &[(b"object", 1)],
+        (Role::Call, None, Some(_)) => &[(b"nothing", 0), (b"class", 1)],
+        (Role::Call, None, None) => &[(b"nothing", 0)],
+        _ => &[],
+    }
+}
+
+impl State {
+    /// The entry's closure is on top, and may be replaced.
+    ///
+    /// # Safety
+    /// May raise. Needs room for twelve values.
+    pub(in crate::raw) unsafe fn glue_entry(&self, l: *mut lua_State, entry: &'static Entry) {
+        // SAFETY: the caller's promise. Nothing here owns anything.
+        unsafe {
+            if let Some((scalar, _)) = entry.reads.or(entry.writes) {
+                self.tell_glue(l, c"add_field", entry, || {
+                    ffi::lua_pushboolean(l, entry.writes.is_some().into());
+                    ffi::lua_pushboolean(l, (scalar == Scalar::Bool).into());
+                });
+            } else if view::has_fixed_view(entry) {
+                self.tell_glue(l, c"add_view", entry, || ffi::lua_pushinteger(l, -view::entry_key(entry)));
+            } else if entry.role == Role::Constructor {
+                self.tell_glue(l, c"add_constructor", entry, || ());
+            } else if entry.receiver.is_some_and(|class| std::ptr::eq(class, &raw const CONTAINER)) {
+                match entry.role {
+                    Role::Get => self.tell_glue(l, c"add_element_getter", entry, || ()),
+                    Role::Set => self.tell_glue(l, c"add_element_setter", entry, || ()),
+                    _ => {}
+                }
+            }
+            for function in entry.numeric.into_iter().flatten().filter(|function| (function.is_closed)()) {
+                for &subject in subjects(entry) {
+                    self.tell_glue(l, c"add_closed", entry, || push_signature(l, function, subject));
+                }
+            }
+        }
+    }
+
+    /// Calls one of the glue's functions with the closure, the entry and whatever `push` adds.
+    unsafe fn tell_glue(&self, l: *mut lua_State, name: &CStr, entry: &'static Entry, push: impl FnOnce()) {
+        // SAFETY: as in `glue_entry`.
+        unsafe {
+            if self.insert_glue_function(l, name, 1) {
+                let function: c_int = ffi::lua_gettop(l) - 1;
+                ffi::lua_pushlightuserdata(l, light(entry).0);
+                push();
+                ffi::lua_call(l, ffi::lua_gettop(l) - function, 1);
+            }
+        }
+    }
+}
+
+/// Pushes the function, and then what `wrapper.lua` takes.
+unsafe fn push_signature(l: *mut lua_State, function: &'static Numeric, (subject, width): (&[u8], usize)) {
+    let arguments = (0..MAX_NUMBERS).map(|place| function.parameters.get(place).copied());
+    // SAFETY: as in `glue_entry`.
+    unsafe {
+        ffi::lua_pushlightuserdata(l, light(function).0);
+        vm::push_bytes(l, subject);
+        ffi::lua_pushinteger(l, (width + function.parameters.len()).cast_signed() as ffi::lua_Integer);
+        [function.result].into_iter().chain(arguments).for_each(|scalar| vm::push_bytes(l, lua_type(scalar)));
+    }
+}
