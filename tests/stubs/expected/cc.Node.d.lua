@@ -24,11 +24,6 @@
 ---@field layer integer
 cc.Node = {}
 
----@class cc.Node-class: cc.Node
----@field create fun(self: cc.Node): cc.Node
----@field create fun(): cc.Node
-cc.Node = {}
-
 --- Makes a parent for the nodes.
 ---@param ... cc.Node
 ---@return cc.Node
@@ -83,3 +78,8 @@ function cc.Node:release() end
 --- How many holders keep the object alive.
 ---@return integer
 function cc.Node:getReferenceCount() end
+
+---@class cc.Node-class: cc.Node
+---@field create fun(self: cc.Node): cc.Node
+---@field create fun(): cc.Node
+cc.Node = {}

@@ -6,11 +6,6 @@
 ---@field flip cc.Flip
 cc.Sprite = {}
 
----@class cc.Sprite-class: cc.Sprite
----@field load fun(self: cc.Sprite, path: string): cc.Sprite
----@field load fun(path: string): cc.Sprite
-cc.Sprite = {}
-
 ---@param width number
 ---@param height number
 ---@param scale number
@@ -30,3 +25,8 @@ function cc.Sprite:area(size) end
 ---@param size cc.Size
 ---@return number
 function cc.Sprite.area(size) end
+
+---@class cc.Sprite-class: cc.Sprite
+---@field load fun(self: cc.Sprite, path: string): cc.Sprite
+---@field load fun(path: string): cc.Sprite
+cc.Sprite = {}

@@ -14,6 +14,17 @@
 ---@operator len: integer
 cc.Vec2 = {}
 
+--- Defaults to `0.0`.
+---@type number
+cc.Vec2.y = nil
+
+--- Constant.
+---@type cc.Vec2
+cc.Vec2.ZERO = nil
+
+--- Destroys the object now.
+function cc.Vec2:delete() end
+
 ---@class cc.Vec2-class: cc.Vec2
 --- From its coordinates.
 ---
@@ -42,14 +53,3 @@ cc.Vec2 = {}
 ---@overload fun(x: number, y?: number): cc.Vec2
 ---@overload fun(other: cc.Vec2): cc.Vec2
 cc.Vec2 = {}
-
---- Defaults to `0.0`.
----@type number
-cc.Vec2.y = nil
-
---- Constant.
----@type cc.Vec2
-cc.Vec2.ZERO = nil
-
---- Destroys the object now.
-function cc.Vec2:delete() end

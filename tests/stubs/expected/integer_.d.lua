@@ -25,16 +25,6 @@
 ---@field ["say \"]]\" \\"] integer
 _G["odd one"] = {}
 
----@class integer_-class: integer_
---- The object lives until `delete()`.
----@field new fun(self: integer_): integer_
----@field new fun(): integer_
---- Lua collects the object.
----@field new_local fun(self: integer_): integer_
----@field new_local fun(): integer_
----@overload fun(): integer_
-_G["odd one"] = {}
-
 ---@param self integer_
 ---@param end_ integer
 ---@param end__ integer
@@ -45,3 +35,13 @@ _G["odd one"]["repeat"] = function(self, end_, end__, then_) end
 --- Destroys the object now.
 ---@param self integer_
 _G["odd one"].delete = function(self) end
+
+---@class integer_-class: integer_
+--- The object lives until `delete()`.
+---@field new fun(self: integer_): integer_
+---@field new fun(): integer_
+--- Lua collects the object.
+---@field new_local fun(self: integer_): integer_
+---@field new_local fun(): integer_
+---@overload fun(): integer_
+_G["odd one"] = {}

@@ -8,6 +8,9 @@
 ---@field align Label.Align
 ui.Label = {}
 
+--- Destroys the object now.
+function ui.Label:delete() end
+
 ---@class ui.Label-class: ui.Label
 --- The object lives until `delete()`.
 ---@field new fun(self: ui.Label): ui.Label
@@ -17,6 +20,3 @@ ui.Label = {}
 ---@field new_local fun(): ui.Label
 ---@overload fun(): ui.Label
 ui.Label = {}
-
---- Destroys the object now.
-function ui.Label:delete() end

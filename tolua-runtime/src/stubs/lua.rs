@@ -70,14 +70,15 @@ impl<'a> File<'a> {
 
         let (constructors, others): (Vec<_>, Vec<_>) =
             members.functions.iter().partition(|it| matches!(it.style, Style::Constructor | Style::ClassCall));
+        self.assignments(&self.table.clone(), members.variables.iter().filter(|it| it.may_be_left_out));
+        others.into_iter().for_each(|function| self.function(function));
+        // Last, or the methods' `self` would have this type, and `Class.method(object)` would be reported.
         if !constructors.is_empty() {
             // No page's name has a hyphen.
             self.line(format!("---@class {name}-class: {name}"));
             constructors.into_iter().for_each(|constructor| self.constructor(constructor));
             self.last_line(format!("{} = {{}}", self.table));
         }
-        self.assignments(&self.table.clone(), members.variables.iter().filter(|it| it.may_be_left_out));
-        others.into_iter().for_each(|function| self.function(function));
     }
 
     fn module(&mut self) {
