@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use tolua_runtime::mlua::{Table, Value};
 use tolua_runtime::prelude::*;
 
-use crate::support::{run_cases, state, test_file};
+use crate::support::{run, run_cases, state, test_file};
 
 fn files_in(folder: &Path) -> BTreeMap<String, String> {
     let files = fs::read_dir(folder).unwrap().map(Result::unwrap).filter(|entry| entry.path().is_file());
@@ -140,4 +140,38 @@ fn names_that_would_collide_are_told_apart() {
     assert!(stubs["a.B_.d.lua"].contains("---@class a.B_\nRespelt = {}"));
     assert!(stubs["a.b__.d.lua"].contains("---@class a.b\nLower = {}"));
     assert!(stubs.contains_key("_Aux.d.lua"));
+}
+
+#[test]
+fn a_property_says_that_it_starts_at_zero() {
+    #[derive(LuaClass)]
+    #[lua(index_base = 0)]
+    struct Board;
+
+    #[lua_methods]
+    impl Board {
+        pub const SIZES: [u32; 1] = [8];
+
+        #[lua(get)]
+        fn scores(&self) -> Vec<i32> {
+            vec![1]
+        }
+        #[lua(get)]
+        fn title(&self) -> String {
+            String::new()
+        }
+        #[lua(geti)]
+        fn row(&self, index: i32) -> Option<Vec<i32>> {
+            (index > 0).then(|| vec![index])
+        }
+    }
+
+    let bindings = Bindings::new().class::<Board>();
+    let stub = &bindings.stubs().unwrap()["Board.d.lua"];
+    let noted = stub.split("Starts at 0.\n").skip(1).map(|rest| rest.lines().next().unwrap());
+    assert_eq!(noted.collect::<Vec<_>>(), ["---@field scores integer[]", "---@field [integer] integer[]|nil"]);
+
+    let lua = state(&bindings);
+    lua.globals().set("board", Board).unwrap();
+    run(&lua, "assert(board.scores[0] == 1 and board[2][0] == 2 and Board.SIZES[1] == 8)");
 }

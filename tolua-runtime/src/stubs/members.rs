@@ -2,7 +2,7 @@
 
 use super::builtins;
 use super::model::{Function, Key, Members, Operator, Signature, Style, Variable};
-use super::text::{self, code, paragraphs};
+use super::text::{self, code, paragraphs, sentences};
 use super::types::Types;
 use crate::descriptor::{self, Container, Definition, Entry, Field, Form, Kind, Role, Type};
 use crate::object::Ownership;
@@ -97,13 +97,24 @@ fn accessed(entry: &Entry, function: &descriptor::Function, types: &Types) -> (S
     (ty, paragraphs(&docs.iter().map(String::as_str).collect::<Vec<_>>()))
 }
 
-fn index_note(field: &Field) -> &'static str {
+fn field_starts_at_zero(field: &Field) -> bool {
     let mut form = field.storage.form;
     while let Form::Wrapper { inner, .. } = form {
         form = inner.form;
     }
-    let Form::Container(Container::Sequence(sequence)) = form else { return "" };
-    if field.options.index_base.map_or(sequence.resize.is_none(), |base| base == 0) { "Starts at 0." } else { "" }
+    let Form::Container(Container::Sequence(sequence)) = form else { return false };
+    field.options.index_base.map_or(sequence.resize.is_none(), |base| base == 0)
+}
+
+fn index_note(entry: &Entry, accessor: Option<&descriptor::Function>) -> &'static str {
+    // A result's type does not tell an array from a `Vec`, so only the class's option counts for a getter.
+    let gives_list = (entry.role == Role::Get || entry.key == ".geti")
+        && accessor.is_some_and(|it| matches!(it.result, Type::Sequence(_) | Type::Optional(Type::Sequence(_))));
+    if entry.field.map_or(gives_list && entry.index_base == Some(0), field_starts_at_zero) {
+        "Starts at 0."
+    } else {
+        ""
+    }
 }
 
 fn variable(owner: &Definition, entry: &Entry, types: &Types) -> Variable {
@@ -115,16 +126,15 @@ fn variable(owner: &Definition, entry: &Entry, types: &Types) -> Variable {
     let table_keys = if let Kind::Class { table_keys, .. } = owner.declared.kind { table_keys } else { None };
     let default = table_keys.and_then(|keys| keys.iter().find(|(name, _)| *name == entry.key)).map(|key| key.1);
     let is_static = entry.static_of.is_some() && entry.role != Role::Constant;
-    let notes = [
+    let notes = sentences(&[
         if is_static { "Static." } else { "" },
         access_note(entry),
-        entry.field.map_or("", index_note),
+        index_note(entry, entry.functions().next()),
         &default_note(default.flatten()),
-    ];
-    let notes: Vec<_> = notes.into_iter().filter(|note| !note.is_empty()).collect();
+    ]);
     Variable {
         may_be_left_out: table_keys.is_some() && !matches!(default, Some(None)),
-        ..Variable::named(entry.key, ty, paragraphs(&[&doc, &notes.join(" ")]))
+        ..Variable::named(entry.key, ty, paragraphs(&[&doc, &notes]))
     }
 }
 
@@ -132,7 +142,8 @@ fn indexers(entry: &Entry, types: &Types) -> impl Iterator<Item = Variable> {
     entry.functions().map(|function| {
         let (ty, doc) = accessed(entry, function, types);
         let key = Key::Index(types.of(inputs(function).next().unwrap_or(&Type::Integer)));
-        Variable { key, ty, doc: paragraphs(&[&doc, access_note(entry)]), may_be_left_out: false }
+        let notes = sentences(&[access_note(entry), index_note(entry, Some(function))]);
+        Variable { key, ty, doc: paragraphs(&[&doc, &notes]), may_be_left_out: false }
     })
 }
 

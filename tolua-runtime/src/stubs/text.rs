@@ -22,9 +22,16 @@ pub(super) fn doc(comment: &str) -> String {
     blocks.join("\n").trim().to_owned()
 }
 
-/// Joins the parts that are not empty.
 pub(super) fn paragraphs(parts: &[&str]) -> String {
-    parts.iter().copied().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+    join_present(parts, "\n\n")
+}
+
+pub(super) fn sentences(parts: &[&str]) -> String {
+    join_present(parts, " ")
+}
+
+fn join_present(parts: &[&str], separator: &str) -> String {
+    parts.iter().copied().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(separator)
 }
 
 /// A code span on one line.
