@@ -41,6 +41,9 @@ pub fn declaration(input: &DeriveInput, errors: &Errors) -> Declaration {
     if let Some(tail) = unsized_tail(input) {
         errors.at(tail, "a bound struct needs a size; keep this field in a `Box`, a `Vec` or a `String`");
         instances.clear();
+    } else if contains_itself(input) {
+        // The compiler reports this, and would again for each use of the type's layout.
+        instances.clear();
     }
     let remote = options.ty("remote").cloned();
     let module = options.text("module").map_or_else(|| Name::fixed("", ident.span()), Name::literal);
@@ -65,6 +68,10 @@ fn unsized_tail(input: &DeriveInput) -> Option<&Type> {
     let Data::Struct(data) = &input.data else { return None };
     let tail = &data.fields.iter().next_back()?.ty;
     (matches!(types::bare(tail), Type::Slice(_) | Type::TraitObject(_)) || types::text(tail) == "str").then_some(tail)
+}
+
+fn contains_itself(input: &DeriveInput) -> bool {
+    matches!(&input.data, Data::Struct(data) if data.fields.iter().any(|field| is_itself(&field.ty, input)))
 }
 
 fn is_itself(ty: &Type, input: &DeriveInput) -> bool {
@@ -167,7 +174,7 @@ fn base_fault(input: &DeriveInput, options: &Options<'_>, ty: &Type, has_base: b
         Some("a `remote` class cannot have a base; expose this as a field")
     } else if has_base {
         Some("a class has one `base`; mark this one `second_base`, and scripts reach it as a field")
-    } else if is_itself(pointee.unwrap_or(ty), input) {
+    } else if pointee.is_some_and(|pointee| is_itself(pointee, input)) {
         Some("a class cannot be its own base; to refer to another object, remove `base`")
     } else if pointee.is_some() {
         Some("a base is stored in place; give this field the class's own type, with nothing round it")
