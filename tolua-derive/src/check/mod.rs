@@ -4,24 +4,25 @@ mod asynchronous;
 mod clashes;
 mod overloads;
 mod signature;
+mod virtual_method;
 
 pub use self::asynchronous::asynchronous;
 pub use self::clashes::clashes;
 pub use self::signature::{is_class, signature};
+pub use self::virtual_method::virtual_method;
 use crate::errors::Errors;
 use crate::model::{Body, Declaration, Function, Module, Scope, Shape};
 use crate::names::Name;
 
-const LUA_TYPES: &[&str] = &["nil", "boolean", "number", "string", "table", "function", "thread", "userdata"];
+const RESERVED_TYPE_NAMES: &[&str] =
+    &["nil", "boolean", "number", "string", "table", "function", "thread", "userdata", "tolua", "tolua_commonclass"];
 
 pub fn declaration(declaration: &Declaration, errors: &Errors) {
     let instances = declaration.instances.iter().filter_map(|instance| instance.name.as_ref());
     distinct(instances.clone(), "instance", errors);
     for name in instances.chain([&declaration.name]).chain(&declaration.type_name) {
-        let is_taken =
-            LUA_TYPES.contains(&name.text.as_str()) || ["tolua", "tolua_commonclass"].contains(&name.text.as_str());
-        if is_taken || name.text.starts_with("const ") || name.text.starts_with("class ") {
-            let text = &name.text;
+        let text = name.text.as_str();
+        if RESERVED_TYPE_NAMES.contains(&text) || text.starts_with("const ") || text.starts_with("class ") {
             errors.at_span(
                 name.span,
                 format!(

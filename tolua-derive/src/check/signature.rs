@@ -34,8 +34,12 @@ pub fn signature(function: &Function, options: &Options<'_>, class: Option<&Type
     result(function, class, errors);
 }
 
+fn success(ty: &Type) -> &Type {
+    types::inside(ty, &["Result", "LuaResult"]).unwrap_or(ty)
+}
+
 fn returns_nothing(function: &Function) -> bool {
-    types::is_unit(types::inside(&function.result, &["Result", "LuaResult"]).unwrap_or(&function.result))
+    types::is_unit(success(&function.result))
 }
 
 fn role_fault(function: &Function) -> Option<String> {
@@ -110,10 +114,9 @@ fn result(function: &Function, class: Option<&Type>, errors: &Errors) {
         receiver.is_some_and(|(_, this)| is_class(ty, this) || class.is_some_and(|class| is_class(ty, class)))
     };
     let is_chaining = matches!(types::payload(ty), Type::Reference(it) if is_own(&it.elem));
-    let success = types::inside(ty, &["Result", "LuaResult"]).unwrap_or(ty);
     if matches!(types::bare(ty), Type::Never(_)) {
         errors.at(ty, "a bound function must return; to raise an error in Lua, return a `Result`");
-    } else if let Some(escaping) = types::find(success, types::is_mutable_reference).filter(|_| !is_chaining) {
+    } else if let Some(escaping) = types::find(success(ty), types::is_mutable_reference).filter(|_| !is_chaining) {
         errors.at(
             escaping,
             "this borrow would escape to a script, which may keep it; make the field `pub` so that scripts get a live \

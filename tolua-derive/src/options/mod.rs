@@ -36,7 +36,7 @@ pub fn is_ours(attribute: &Attribute) -> bool {
 }
 
 /// The candidate that `written` is most likely a slip for.
-pub fn nearest<'a>(written: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+fn nearest<'a>(written: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let distances = candidates.map(|it| (strsim::damerau_levenshtein(&written.to_lowercase(), &it.to_lowercase()), it));
     distances
         .min_by_key(|&(distance, _)| distance)

@@ -111,21 +111,12 @@ impl Context<'_> {
     ) -> Option<Function> {
         let options = Options::of_attributes(attributes, Place::Constant, self.errors);
         let (path, conditions) = (&self.path, conditions(attributes));
+        let name = Name::of(&options, ident, Case::AsWritten);
         (options.exposes(is_public) && ident != "_").then(|| Function {
-            name: Name::of(&options, ident, Case::AsWritten),
-            role: Role::Constant,
-            receiver: None,
-            parameters: Vec::new(),
-            result: self.nameable(ty),
             delivery: Delivery::Constant,
-            is_const: false,
-            is_async: false,
-            is_virtual: false,
-            overrides: None,
-            callee: quote!((|| #path #ident)),
             conditions: quote!(#conditions #extra),
             doc: doc(attributes),
-            span: ident.span(),
+            ..implied(ident, name, Role::Constant, self.nameable(ty), quote!((|| #path #ident)))
         })
     }
 
@@ -253,6 +244,26 @@ impl Context<'_> {
         } else {
             (Role::Call, named(&written))
         }
+    }
+}
+
+/// A function that no `fn` declares, with no `self` and no parameters. Errors point at `source`.
+pub fn implied(source: &Ident, name: Name, role: Role, result: Type, callee: TokenStream) -> Function {
+    Function {
+        name,
+        role,
+        receiver: None,
+        parameters: Vec::new(),
+        result,
+        delivery: Delivery::Plain,
+        is_const: false,
+        is_async: false,
+        is_virtual: false,
+        overrides: None,
+        callee,
+        conditions: quote!(),
+        doc: quote!(""),
+        span: source.span(),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{FnArg, ImplItemFn, ReturnType};
+use syn::ImplItemFn;
 
 use super::function::Context;
 use super::{conditions, is_public};
@@ -10,7 +10,6 @@ use crate::check;
 use crate::errors::Errors;
 use crate::model::{Dispatch, Function, HandleMethod, Receiver};
 use crate::options::{Options, Place};
-use crate::types;
 
 /// `bound` is the function as scripts see it, if they do. Its own mistakes have been reported.
 pub fn handle_method(
@@ -34,12 +33,9 @@ pub fn handle_method(
         () => return None,
     };
     if let Some(span) = options.span("virtual").or(options.span("override")) {
-        context.errors.unless_any(|| {
-            if matches!(receiver, None | Some(Receiver::Copied)) {
-                context.errors.at_span(span, "a virtual method takes `this: &Obj<Self>`, `&self` or `&mut self`");
-            }
-            check_signature(item, bound.is_some(), context.errors);
-        })?;
+        context
+            .errors
+            .unless_any(|| check::virtual_method(&item.sig, receiver, bound.is_some(), span, context.errors))?;
     }
     let conditions = conditions(&item.attrs);
     Some(HandleMethod {
@@ -48,22 +44,4 @@ pub fn handle_method(
         dispatch,
         conditions: quote!(#conditions #extra),
     })
-}
-
-fn check_signature(item: &ImplItemFn, is_scripted: bool, errors: &Errors) {
-    for input in item.sig.inputs.iter().skip(1) {
-        let FnArg::Typed(typed) = input else { continue };
-        if types::find(&typed.ty, |ty| matches!(ty, syn::Type::ImplTrait(_))).is_some() {
-            errors.at(&typed.ty, "a virtual method's parameters need concrete types");
-        } else if is_scripted && types::find(&typed.ty, types::is_mutable_reference).is_some() {
-            errors.at(&typed.ty, "a script's override could keep this borrow; take `Lent<T>`, or add `skip` to keep the method from scripts");
-        } else if is_scripted && types::is_named(types::referent(&typed.ty), &["Lua"]) {
-            errors.at(&typed.ty, "a script's override cannot be given `&Lua`; keep what you need in the object");
-        }
-    }
-    if let ReturnType::Type(_, result) = &item.sig.output
-        && types::may_borrow(result)
-    {
-        errors.at(result, "a virtual method returns an owned value, since a script's override has nothing to lend");
-    }
 }

@@ -7,7 +7,7 @@ use syn::{
 };
 
 use super::conditional::take_variants;
-use super::function::Context;
+use super::function::{Context, implied};
 use super::{conditions, doc, is_public, runtime};
 use crate::errors::Errors;
 use crate::model::{Delivery, Function, Module, Parameter, Role};
@@ -142,36 +142,23 @@ fn accessors(item: &ItemStatic, extra: &TokenStream, module: &Surroundings<'_>, 
     let mut name = ident.clone();
     name.set_span(span);
     let value = Type::Verbatim(quote_spanned!(span=> #variable::Value));
-    let accessor = |role, parameters, result, delivery, callee| Function {
-        name: Name::of(&options, ident, if module.case == Case::AsWritten { Case::Snake } else { module.case }),
-        role,
-        receiver: None,
-        parameters,
-        result,
-        delivery,
-        is_const: false,
-        is_async: false,
-        is_virtual: false,
-        overrides: None,
-        callee,
+    let key = Name::of(&options, ident, if module.case == Case::AsWritten { Case::Snake } else { module.case });
+    let accessor = |role, result, callee| Function {
         conditions: quote!(#conditions #extra),
         doc: doc(&item.attrs),
-        span: ident.span(),
+        ..implied(ident, key.clone(), role, result, callee)
     };
-    let getter = accessor(
-        Role::Get,
-        Vec::new(),
-        value.clone(),
-        Delivery::Property,
-        quote_spanned!(span=> (|| #variable::get(&self::#name))),
-    );
-    let parameters = vec![Parameter { name: "value".to_owned(), ty: value, default: None }];
-    let setter = accessor(
-        Role::Set,
-        parameters,
-        parse_quote!(()),
-        Delivery::Plain,
-        quote_spanned!(span=> (|__value| #variable::set(&self::#name, __value))),
-    );
+    let getter = Function {
+        delivery: Delivery::Property,
+        ..accessor(Role::Get, value.clone(), quote_spanned!(span=> (|| #variable::get(&self::#name))))
+    };
+    let setter = Function {
+        parameters: vec![Parameter { name: "value".to_owned(), ty: value, default: None }],
+        ..accessor(
+            Role::Set,
+            parse_quote!(()),
+            quote_spanned!(span=> (|__value| #variable::set(&self::#name, __value))),
+        )
+    };
     if options.has("readonly") { vec![getter] } else { vec![getter, setter] }
 }

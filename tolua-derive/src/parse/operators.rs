@@ -1,10 +1,11 @@
 //! `ops(...)`: operator slots that come from a class's standard traits.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::quote_spanned;
 use syn::parse::ParseStream;
 use syn::{Ident, Token, Type, parse_quote_spanned};
 
+use super::function::implied;
 use crate::errors::Errors;
 use crate::model::{Delivery, Function, Parameter, Receiver, Role};
 use crate::names::Name;
@@ -70,20 +71,10 @@ impl Operator<'_> {
         let parameter =
             |&(name, ty): &(&str, &Type)| Parameter { name: name.to_owned(), ty: ty.clone(), default: None };
         Function {
-            name: Name::fixed(format!(".{key}"), self.name.span()),
-            role: Role::Slot,
             receiver: Some((form, self.class.clone())),
             parameters: inputs.iter().map(parameter).collect(),
-            result,
             delivery: if key == "geti" { Delivery::Property } else { Delivery::Plain },
-            is_const: false,
-            is_async: false,
-            is_virtual: false,
-            overrides: None,
-            callee,
-            conditions: quote!(),
-            doc: quote!(""),
-            span: self.name.span(),
+            ..implied(self.name, Name::fixed(format!(".{key}"), self.name.span()), Role::Slot, result, callee)
         }
     }
 
