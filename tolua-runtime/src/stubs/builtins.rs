@@ -63,9 +63,8 @@ fn signature(&(_, parameters, result, doc): &Row) -> Signature {
         parameters: parameters.collect(),
         results: results.into_iter().collect(),
         doc: doc.to_owned(),
-        chains: false,
-        is_async: false,
         is_generic: result == "T",
+        ..Signature::default()
     }
 }
 

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::files::MARKER;
-use super::members::{default_note, doc_with_defaults};
 use super::model::{Constant, Function, Key, Operator, Page, Signature, Style, Subject, Variable, Variant};
 use super::names::{self, Namespace};
+use super::text::default_note;
 use super::types::{list, parameter_list, results_suffix};
 
 /// Declaring one of these again would compete with the language server's own definition.
@@ -189,7 +189,7 @@ impl<'a> File<'a> {
                 self.line(format!("---@overload {}", function_type(None, signature)));
                 continue;
             }
-            self.doc(&doc_with_defaults(signature));
+            self.doc(&signature.doc_with_defaults());
             for this in [Some(self.page.name.as_str()), None] {
                 self.line(format!("---@field {} {}", names::key(function.name), function_type(this, signature)));
             }

@@ -1,6 +1,5 @@
 //! Writes pages as one Markdown document.
 
-use super::members::doc_with_defaults;
 use super::model::{Constant, Function, Key, Page, Signature, Style, Subject, Variable, Variant};
 use super::names;
 use super::text::code;
@@ -102,5 +101,5 @@ fn call(table: &str, function: &Function, signature: &Signature) -> String {
         style => (names::index(owner, function.name), (style == Style::Method).then_some(table)),
     };
     let results = if signature.chains { ": self".to_owned() } else { results_suffix(&signature.results) };
-    item(&format!("{callee}({}){results}", parameter_list(this, &signature.parameters)), &doc_with_defaults(signature))
+    item(&format!("{callee}({}){results}", parameter_list(this, &signature.parameters)), &signature.doc_with_defaults())
 }

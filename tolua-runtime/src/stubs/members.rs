@@ -2,7 +2,7 @@
 
 use super::builtins;
 use super::model::{Function, Key, Members, Operator, Signature, Style, Variable};
-use super::text::{self, code, paragraphs, sentences};
+use super::text::{self, default_note, paragraphs, sentences};
 use super::types::Types;
 use crate::descriptor::{self, Container, Definition, Entry, Field, Form, Kind, Role, Type};
 use crate::object::Ownership;
@@ -22,21 +22,6 @@ pub(super) fn add(members: &mut Members, definition: &'static Definition, types:
         }
     }
     Ok(())
-}
-
-pub(super) fn default_note(default: Option<&str>) -> String {
-    match default {
-        None => String::new(),
-        Some(source) if source.ends_with("Default::default()") => "Defaults to its type's default.".to_owned(),
-        Some(source) => format!("Defaults to {}.", code(source)),
-    }
-}
-
-/// For where parameters cannot have notes of their own.
-pub(super) fn doc_with_defaults(signature: &Signature) -> String {
-    let defaults = signature.parameters.iter().filter(|it| it.default.is_some());
-    let defaults: Vec<_> = defaults.map(|it| format!("- `{}`: {}", it.name, default_note(it.default))).collect();
-    paragraphs(&[&signature.doc, &defaults.join("\n")])
 }
 
 fn function(entry: &Entry, types: &Types) -> Function {

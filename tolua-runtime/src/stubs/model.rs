@@ -1,5 +1,7 @@
 //! The API as a scripter sees it. Types are already in the language server's notation, and docs are Markdown.
 
+use super::text::{default_note, paragraphs};
+
 /// The keys that lead from the globals to a table.
 pub(super) type Path = Vec<&'static str>;
 
@@ -132,6 +134,15 @@ impl Page {
 impl Variable {
     pub(super) fn named(name: &'static str, ty: String, doc: String) -> Self {
         Self { key: Key::Name(name), ty, doc, may_be_left_out: false }
+    }
+}
+
+impl Signature {
+    /// For where parameters cannot have notes of their own.
+    pub(super) fn doc_with_defaults(&self) -> String {
+        let defaults = self.parameters.iter().filter(|it| it.default.is_some());
+        let defaults: Vec<_> = defaults.map(|it| format!("- `{}`: {}", it.name, default_note(it.default))).collect();
+        paragraphs(&[&self.doc, &defaults.join("\n")])
     }
 }
 

@@ -123,7 +123,7 @@ impl Book {
             .tag
             .and_then(|(key, value)| Some(Variable::named(key.to_str().ok()?, names::quoted(value), String::new())));
         let others = shape.values.iter().zip(shape.key_docs).map(|(key, doc)| {
-            let doc = paragraphs(&[&text::doc(doc), &members::default_note(key.default)]);
+            let doc = paragraphs(&[&text::doc(doc), &text::default_note(key.default)]);
             Variable {
                 may_be_left_out: key.default.is_some(),
                 ..Variable::named(key.name, self.types.of(&key.ty), doc)

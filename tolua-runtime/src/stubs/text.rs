@@ -34,6 +34,14 @@ fn join_present(parts: &[&str], separator: &str) -> String {
     parts.iter().copied().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(separator)
 }
 
+pub(super) fn default_note(default: Option<&str>) -> String {
+    match default {
+        None => String::new(),
+        Some(source) if source.ends_with("Default::default()") => "Defaults to its type's default.".to_owned(),
+        Some(source) => format!("Defaults to {}.", code(source)),
+    }
+}
+
 /// A code span on one line.
 pub(super) fn code(text: &str) -> String {
     let text = text.replace(|it: char| it.is_control() || it.is_whitespace(), " ");
@@ -41,7 +49,7 @@ pub(super) fn code(text: &str) -> String {
     format!("{ticks}{pad}{text}{pad}{ticks}")
 }
 
-pub(super) fn code_block(language: &str, code: &str) -> String {
+fn code_block(language: &str, code: &str) -> String {
     let fence = "`".repeat(most_ticks(code).max(2) + 1);
     format!("{fence}{language}\n{code}\n{fence}")
 }
