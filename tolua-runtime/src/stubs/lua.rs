@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::files::MARKER;
-use super::members::{default_note, doc_with_defaults};
 use super::model::{Constant, Function, Key, Operator, Page, Signature, Style, Subject, Variable, Variant};
 use super::names::{self, Namespace};
+use super::text::default_note;
 use super::types::{list, parameter_list, results_suffix};
 
 /// Declaring one of these again would compete with the language server's own definition.
@@ -70,14 +70,15 @@ impl<'a> File<'a> {
 
         let (constructors, others): (Vec<_>, Vec<_>) =
             members.functions.iter().partition(|it| matches!(it.style, Style::Constructor | Style::ClassCall));
+        self.assignments(&self.table.clone(), members.variables.iter().filter(|it| it.may_be_left_out));
+        others.into_iter().for_each(|function| self.function(function));
+        // Last, or the methods' `self` would have this type, and `Class.method(object)` would be reported.
         if !constructors.is_empty() {
             // No page's name has a hyphen.
             self.line(format!("---@class {name}-class: {name}"));
             constructors.into_iter().for_each(|constructor| self.constructor(constructor));
             self.last_line(format!("{} = {{}}", self.table));
         }
-        self.assignments(&self.table.clone(), members.variables.iter().filter(|it| it.may_be_left_out));
-        others.into_iter().for_each(|function| self.function(function));
     }
 
     fn module(&mut self) {
@@ -188,7 +189,7 @@ impl<'a> File<'a> {
                 self.line(format!("---@overload {}", function_type(None, signature)));
                 continue;
             }
-            self.doc(&doc_with_defaults(signature));
+            self.doc(&signature.doc_with_defaults());
             for this in [Some(self.page.name.as_str()), None] {
                 self.line(format!("---@field {} {}", names::key(function.name), function_type(this, signature)));
             }

@@ -2,7 +2,7 @@
 
 use super::builtins;
 use super::model::{Function, Key, Members, Operator, Signature, Style, Variable};
-use super::text::{self, code, paragraphs};
+use super::text::{self, default_note, paragraphs, sentences};
 use super::types::Types;
 use crate::descriptor::{self, Container, Definition, Entry, Field, Form, Kind, Role, Type};
 use crate::object::Ownership;
@@ -22,21 +22,6 @@ pub(super) fn add(members: &mut Members, definition: &'static Definition, types:
         }
     }
     Ok(())
-}
-
-pub(super) fn default_note(default: Option<&str>) -> String {
-    match default {
-        None => String::new(),
-        Some(source) if source.ends_with("Default::default()") => "Defaults to its type's default.".to_owned(),
-        Some(source) => format!("Defaults to {}.", code(source)),
-    }
-}
-
-/// For where parameters cannot have notes of their own.
-pub(super) fn doc_with_defaults(signature: &Signature) -> String {
-    let defaults = signature.parameters.iter().filter(|it| it.default.is_some());
-    let defaults: Vec<_> = defaults.map(|it| format!("- `{}`: {}", it.name, default_note(it.default))).collect();
-    paragraphs(&[&signature.doc, &defaults.join("\n")])
 }
 
 fn function(entry: &Entry, types: &Types) -> Function {
@@ -97,13 +82,24 @@ fn accessed(entry: &Entry, function: &descriptor::Function, types: &Types) -> (S
     (ty, paragraphs(&docs.iter().map(String::as_str).collect::<Vec<_>>()))
 }
 
-fn index_note(field: &Field) -> &'static str {
+fn field_starts_at_zero(field: &Field) -> bool {
     let mut form = field.storage.form;
     while let Form::Wrapper { inner, .. } = form {
         form = inner.form;
     }
-    let Form::Container(Container::Sequence(sequence)) = form else { return "" };
-    if field.options.index_base.map_or(sequence.resize.is_none(), |base| base == 0) { "Starts at 0." } else { "" }
+    let Form::Container(Container::Sequence(sequence)) = form else { return false };
+    field.options.index_base.map_or(sequence.resize.is_none(), |base| base == 0)
+}
+
+fn index_note(entry: &Entry, accessor: Option<&descriptor::Function>) -> &'static str {
+    // A result's type does not tell an array from a `Vec`, so only the class's option counts for a getter.
+    let gives_list = (entry.role == Role::Get || entry.key == ".geti")
+        && accessor.is_some_and(|it| matches!(it.result, Type::Sequence(_) | Type::Optional(Type::Sequence(_))));
+    if entry.field.map_or(gives_list && entry.index_base == Some(0), field_starts_at_zero) {
+        "Starts at 0."
+    } else {
+        ""
+    }
 }
 
 fn variable(owner: &Definition, entry: &Entry, types: &Types) -> Variable {
@@ -115,16 +111,15 @@ fn variable(owner: &Definition, entry: &Entry, types: &Types) -> Variable {
     let table_keys = if let Kind::Class { table_keys, .. } = owner.declared.kind { table_keys } else { None };
     let default = table_keys.and_then(|keys| keys.iter().find(|(name, _)| *name == entry.key)).map(|key| key.1);
     let is_static = entry.static_of.is_some() && entry.role != Role::Constant;
-    let notes = [
+    let notes = sentences(&[
         if is_static { "Static." } else { "" },
         access_note(entry),
-        entry.field.map_or("", index_note),
+        index_note(entry, entry.functions().next()),
         &default_note(default.flatten()),
-    ];
-    let notes: Vec<_> = notes.into_iter().filter(|note| !note.is_empty()).collect();
+    ]);
     Variable {
         may_be_left_out: table_keys.is_some() && !matches!(default, Some(None)),
-        ..Variable::named(entry.key, ty, paragraphs(&[&doc, &notes.join(" ")]))
+        ..Variable::named(entry.key, ty, paragraphs(&[&doc, &notes]))
     }
 }
 
@@ -132,7 +127,8 @@ fn indexers(entry: &Entry, types: &Types) -> impl Iterator<Item = Variable> {
     entry.functions().map(|function| {
         let (ty, doc) = accessed(entry, function, types);
         let key = Key::Index(types.of(inputs(function).next().unwrap_or(&Type::Integer)));
-        Variable { key, ty, doc: paragraphs(&[&doc, access_note(entry)]), may_be_left_out: false }
+        let notes = sentences(&[access_note(entry), index_note(entry, Some(function))]);
+        Variable { key, ty, doc: paragraphs(&[&doc, &notes]), may_be_left_out: false }
     })
 }
 
