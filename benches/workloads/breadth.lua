@@ -110,6 +110,24 @@ require("timing")({
     for _ = 1, n do world.gravity = world.gravity + 1 end
     assert(world.gravity == n)
   end },
+  { "long_frame", weight = 20, function(n)
+    local steps = { "local node, n = ... for _ = 1, n do" }
+    for step = 1, 20 do steps[#steps + 1] = ("node:moveBy(%d, 0) node.y = node:getX() - node.y"):format(step) end
+    local node = Node:new_local()
+    assert((loadstring or load)(table.concat(steps, "\n") .. " end"))(node, n)
+    assert(node.x == 210 * n)
+  end },
+  -- On LuaJIT, what follows an operator is left to the interpreter.
+  { "calls_after_an_operator", weight = 4, function(n)
+    local node, position, step = Node:new_local(), Vec2:new_local(0, 0), Vec2:new_local(1, 0)
+    for _ = 1, n do
+      position = position + step
+      node:setPosition(position.x, position.y)
+      node:moveBy(0, 1)
+      node:setVisible(node:getX() > 5)
+    end
+    assert(node.x == n and node.y == 1)
+  end },
   { "missing_key", function(n)
     local button, missing = Button:new_local(), 0
     for _ = 1, n do if button.onEnter == nil then missing = missing + 1 end end

@@ -186,6 +186,8 @@ pub struct Function {
     pub result: Type,
     pub delivery: Delivery,
     pub is_const: bool,
+    /// If these hold, it can neither reach Lua nor panic.
+    pub closed_if: Option<Vec<Claim>>,
     pub is_async: bool,
     /// Whether it is `virtual` or an `override`.
     pub is_virtual: bool,
@@ -197,6 +199,27 @@ pub struct Function {
     pub conditions: TokenStream,
     pub doc: TokenStream,
     pub span: Span,
+}
+
+/// Something that a body needs to be true of a type.
+pub struct Claim {
+    pub operand: Operand,
+    pub is: Primitive,
+}
+
+#[derive(Clone)]
+pub enum Operand {
+    Type(Type),
+    /// The way to it from `self`.
+    Field(Vec<Member>),
+    Constant(syn::Path),
+}
+
+#[derive(Clone, Copy)]
+pub enum Primitive {
+    Any,
+    Float,
+    Integer,
 }
 
 /// How the result reaches the script.

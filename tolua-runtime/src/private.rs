@@ -1,14 +1,17 @@
 //! All that generated code may name. Not part of the API.
 
+mod closed;
 mod requirements;
 
 use std::ptr::NonNull;
 
 pub use inventory;
 
+pub use self::closed::{NoDeref, Primitive, Probe};
 pub use self::requirements::{
     BaseClass, Constructed, Enclosing, HasHandles, HasMethods, HasObjects, HookResult, LeftOut, Receiver, ValueClass,
 };
+pub use crate::__all_hold as all_hold;
 use crate::class::LuaType;
 pub use crate::convert::{
     Enumeration, Fallback, FieldType, Fields, FlagsForm, Held, Locked, ParameterType, Record, RecordForm, ResultType,

@@ -1,11 +1,11 @@
 //! A function over plain numbers and booleans, which needs no body of its own.
 
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::Type;
 
 use super::optional;
-use crate::model::{Delivery, Function, Receiver, Role};
+use crate::model::{Claim, Delivery, Function, Operand, Primitive, Receiver, Role};
 use crate::types::{self, at, outside};
 
 const MAX_NUMBERS: usize = 4;
@@ -57,7 +57,7 @@ pub fn code(function: &Function) -> Option<TokenStream> {
         }
     };
     let (parameters, result) = (function.parameters.iter().map(|parameter| &parameter.ty), &function.result);
-    let (mode, is_const) = (optional(mode), function.is_const);
+    let (mode, is_closed) = (optional(mode), is_closed(function));
     Some(quote!(__private::Code::Numeric(__private::Numeric::new(
         |__owner, __a, __b, __c, __d| {
             let __numbers = [__a, __b, __c, __d];
@@ -66,6 +66,40 @@ pub fn code(function: &Function) -> Option<TokenStream> {
         #mode,
         const { &[#(<#parameters as __private::Number>::SCALAR.unwrap()),*] },
         <#result as __private::Number>::SCALAR,
-        || #is_const,
+        #is_closed,
     ))))
+}
+
+/// A function that says whether this one is sure not to reach Lua.
+fn is_closed(function: &Function) -> TokenStream {
+    let Some(claims) = function.closed_if.as_ref().filter(|_| !function.is_const) else {
+        let is_const = function.is_const;
+        return quote!(|| #is_const);
+    };
+    let class = function.receiver.as_ref().map(|(_, class)| outside(class)).to_token_stream();
+    let mut tests: Vec<_> = claims.iter().map(|claim| test(claim, &class)).collect();
+    tests.sort_by_cached_key(TokenStream::to_string);
+    tests.dedup_by_key(|test| test.to_string());
+    quote!(|| __private::all_hold!(#(#tests),*))
+}
+
+fn test(claim: &Claim, class: &TokenStream) -> TokenStream {
+    let is = match claim.is {
+        Primitive::Any => quote!(is(__private::Primitive::Any)),
+        Primitive::Float => quote!(is(__private::Primitive::Float)),
+        Primitive::Integer => quote!(is(__private::Primitive::Integer)),
+    };
+    let field =
+        |way: &[syn::Member]| quote!(__private::Probe::of_field(|__this: &#class| &raw const (*__this) #(.#way)*));
+    match &claim.operand {
+        Operand::Type(ty) => quote!(__private::Probe::<#ty>(::core::marker::PhantomData).#is),
+        Operand::Constant(path) => {
+            let path = outside(path);
+            quote!(__private::Probe::of_constant(|__look| __look(&#path)).#is)
+        }
+        Operand::Field(way) => {
+            let (outer, last) = ((0..way.len()).map(|length| field(&way[..length])), field(way));
+            quote!(#(#outer.has_only_own_fields() &&)* #last.#is)
+        }
+    }
 }

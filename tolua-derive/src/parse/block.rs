@@ -7,9 +7,9 @@ use syn::{Ident, ImplItem, ItemImpl, Type};
 use super::conditional::take_variants;
 use super::function::Context;
 use super::handle_method::handle_method;
-use super::{instances, is_public, runtime};
+use super::{closed, instances, is_public, runtime};
 use crate::errors::Errors;
-use crate::model::{Block, Dispatch};
+use crate::model::{Block, Dispatch, Function};
 use crate::names::Case;
 use crate::options::{Options, Place};
 use crate::types;
@@ -30,7 +30,7 @@ pub fn block(options: TokenStream, item: &mut ItemImpl, errors: &Errors) -> Bloc
         chain: options.has("chain"),
         errors,
     };
-    let in_trait = item.trait_.is_some();
+    let (in_trait, is_final) = (item.trait_.is_some(), closed::are_inert(&item.attrs));
     let (mut functions, mut handle_methods) = (Vec::new(), Vec::new());
     for member in &mut item.items {
         match member {
@@ -39,7 +39,10 @@ pub fn block(options: TokenStream, item: &mut ItemImpl, errors: &Errors) -> Bloc
                     let is_public = in_trait || is_public(&it.vis);
                     let bound = errors.under(&cfg, || context.function(&it.attrs, is_public, &it.sig, &cfg));
                     handle_methods.extend(errors.under(&cfg, || handle_method(&context, &it, &cfg, bound.as_ref())));
-                    functions.extend(bound);
+                    functions.extend(bound.map(|bound| Function {
+                        closed_if: closed::claims(&it, bound.receiver.is_some()).filter(|_| is_final),
+                        ..bound
+                    }));
                 }
             }
             ImplItem::Const(constant) => functions.extend(take_variants(constant).iter().filter_map(|(it, cfg)| {

@@ -1,6 +1,7 @@
 //! From syntax to the model.
 
 mod block;
+mod closed;
 mod conditional;
 mod declaration;
 mod function;

@@ -355,6 +355,9 @@ impl Stack<'_> {
                     ffi::lua_pushvalue(l, 3);
                     ffi::lua_rawset(l, -3);
                 }
+                if matches!(name, Name::Member(_)) {
+                    self.state.show_view(l, 1, 2, 3);
+                }
                 ffi::lua_settop(l, 3);
                 ffi::lua_replace(l, 1);
             })
@@ -368,9 +371,6 @@ impl Stack<'_> {
         unsafe {
             let Some(owner) = owner else { return vm::fetch(l, ffi::LUA_REGISTRYINDEX, self.state.fixtures.by_entry) };
             peer::push_extras(l, 1, &owner);
-            if !of_elements {
-                self.state.show_extras(l, 1);
-            }
             if of_elements && ffi::lua_rawgeti(l, -1, extra::ELEMENTS.into()) != ffi::LUA_TTABLE {
                 ffi::lua_newtable(l);
                 vm::fetch(l, ffi::LUA_REGISTRYINDEX, self.state.fixtures.weak_values);

@@ -81,7 +81,7 @@ unsafe fn store(place: Option<Place>, value: f64) -> bool {
     place.and_then(|(scalar, data)| unsafe { scalar.store(data, value) }).is_some()
 }
 
-/// Whether the getter would give `view`, which the object's extras have under the getter's key.
+/// Whether the getter would give `view`, which was made for this object and getter.
 pub(super) unsafe extern "C" fn is_current(
     object: NonNull<c_void>,
     class: &'static TypeInfo,

@@ -18,14 +18,19 @@ fn lua_type(scalar: Option<Scalar>) -> &'static [u8] {
     }
 }
 
-/// Each way to call the entry: what comes before the arguments, and how many values that is.
-fn subjects(entry: &Entry) -> &'static [(&'static [u8], usize)] {
-    match (entry.role, entry.receiver, entry.static_of) {
+/// What calls a function, what comes before its arguments, and how many values that is.
+type Way = (&'static [u8], &'static [u8], usize);
+
+/// Each way to call the entry with `count` arguments.
+fn ways(entry: &Entry, count: usize) -> &'static [Way] {
+    match (entry.role, entry.key, count) {
         _ if entry.is_virtual() => &[],
-        (Role::Get, Some(_), _) => &[(b"object and key", 2)],
-        (_, Some(_), _) => &[(b"object", 1)],
-        (Role::Call, None, Some(_)) => &[(b"nothing", 0), (b"class", 1)],
-        (Role::Call, None, None) => &[(b"nothing", 0)],
+        (Role::Call, ..) if entry.static_of.is_some() => &[(b"function", b"nothing", 0), (b"function", b"class", 1)],
+        (Role::Call, ..) if entry.receiver.is_none() => &[(b"function", b"nothing", 0)],
+        _ if entry.receiver.is_none() => &[],
+        (Role::Call, ..) => &[(b"function", b"object", 1)],
+        (Role::Get, _, 0) => &[(b"getter", b"object", 1)],
+        (Role::Set, _, 1) | (Role::Slot, ".geti", 1) | (Role::Slot, ".seti", 2) => &[(b"accessor", b"object", 1)],
         _ => &[],
     }
 }
@@ -34,7 +39,7 @@ impl State {
     /// The entry's closure is on top, and may be replaced.
     ///
     /// # Safety
-    /// May raise. Needs room for twelve values.
+    /// May raise. Needs room for fourteen values.
     pub(in crate::raw) unsafe fn glue_entry(&self, l: *mut lua_State, entry: &'static Entry) {
         // SAFETY: the caller's promise. Nothing here owns anything.
         unsafe {
@@ -55,8 +60,8 @@ impl State {
                 }
             }
             for function in entry.numeric.into_iter().flatten().filter(|function| (function.is_closed)()) {
-                for &subject in subjects(entry) {
-                    self.tell_glue(l, c"add_closed", entry, || push_signature(l, function, subject));
+                for &way in ways(entry, function.parameters.len()) {
+                    self.tell_glue(l, c"add_closed", entry, || push_signature(l, function, way));
                 }
             }
         }
@@ -76,12 +81,13 @@ impl State {
     }
 }
 
-/// Pushes the function, and then what `wrapper.lua` takes.
-unsafe fn push_signature(l: *mut lua_State, function: &'static Numeric, (subject, width): (&[u8], usize)) {
+/// Pushes the function, and the rest of what `add_closed` takes.
+unsafe fn push_signature(l: *mut lua_State, function: &'static Numeric, (role, subject, width): Way) {
     let arguments = (0..MAX_NUMBERS).map(|place| function.parameters.get(place).copied());
     // SAFETY: as in `glue_entry`.
     unsafe {
         ffi::lua_pushlightuserdata(l, light(function).0);
+        vm::push_bytes(l, role);
         vm::push_bytes(l, subject);
         ffi::lua_pushinteger(l, (width + function.parameters.len()).cast_signed() as ffi::lua_Integer);
         [function.result].into_iter().chain(arguments).for_each(|scalar| vm::push_bytes(l, lua_type(scalar)));

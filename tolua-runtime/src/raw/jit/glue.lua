@@ -2,6 +2,9 @@
 --
 -- They do only what is common and needs no error message, and hand all else to the C dispatchers. Nothing here touches
 -- memory: the FFI calls go to Rust, which makes every check. No global is used, and no upvalue reaches a script.
+--
+-- A native function is always tail-called, so that its errors have the script's position. Nothing else is, since a
+-- trace may hold only fifteen tail calls.
 
 ---@class (exact) Library Functions that no script can have replaced.
 ---@field type fun(value: any): string
@@ -9,6 +12,7 @@
 ---@field rawset fun(table: table, key: any, value: any)
 ---@field next fun(table: table, key: any): any, any
 ---@field select fun(index: "#", ...): integer
+---@field setmetatable fun(table: table, metatable: table): table
 ---@field getmetatable fun(value: any): table? The `debug` library's, which `__metatable` cannot fool.
 
 ---@class (exact) Runtime
@@ -23,16 +27,16 @@
 ---@field raise_panic function
 ---@field load_wrapper fun(): function Compiles `wrapper.lua` afresh.
 ---@field peers table<userdata, table> Each object's peer, weakly both ways.
----@field extras table<userdata, table> The same for the table that has its fields' views.
+---@field views table<number, table<userdata, userdata>> By a getter's key: the same for each object's view.
 ---@field state lightuserdata
 
 ---@type Library, table, (fun(): boolean), Runtime
 local library, ffi, jit_is_on, runtime = ...
 
 local type, rawget, rawset = library.type, library.rawget, library.rawset
-local getmetatable, next = library.getmetatable, library.next
-local c_index, c_newindex, peers, extras = runtime.index, runtime.newindex, runtime.peers, runtime.extras
-local light = runtime.state
+local getmetatable, setmetatable, next = library.getmetatable, library.setmetatable, library.next
+local c_index, c_newindex, peers = runtime.index, runtime.newindex, runtime.peers
+local raise_panic, light = runtime.raise_panic, runtime.state
 
 local cast, pointer = ffi.cast, ffi.typeof("void *")
 local get = cast("double (*)(void *, void *, void *)", runtime.get)
@@ -40,6 +44,7 @@ local set = cast("bool (*)(void *, void *, void *, double)", runtime.set)
 local get_element = cast("double (*)(void *, void *, double)", runtime.get_element)
 local set_element = cast("bool (*)(void *, void *, double, double)", runtime.set_element)
 local is_current = cast("bool (*)(void *, void *, void *, void *)", runtime.is_current)
+local DONE, PANICKED = 1, 2
 
 ---@type table<table, ffi.cdata*> By class table: its Rust class.
 local classes = {}
@@ -49,8 +54,10 @@ local links = {}
 local number_getters, boolean_getters = {}, {}
 ---@type table<function, ffi.cdata*>, table<function, ffi.cdata*>
 local number_setters, boolean_setters = {}, {}
----@type table<function, ffi.cdata*>, table<function, number> For a field that reads as a view: also that one's key.
-local view_getters, view_keys = {}, {}
+---@type table<function, ffi.cdata*>, table<function, table> For a field that reads as a view: also those that exist.
+local view_getters, views_by_getter = {}, {}
+---@type table<function, Attempt>, table<function, Attempt> By a closed getter, and by any other closed accessor.
+local getter_attempts, attempts = {}, {}
 ---@type table<function, true>
 local constructors = {}
 local compiling = false
@@ -61,6 +68,9 @@ local compiling = false
 local function class_of(own)
   return own ~= getmetatable(light) and classes[own] or nil
 end
+
+---@type Attempt
+local function decline() end
 
 --- A string that sorts below ":" may be a number.
 ---@param key any
@@ -85,27 +95,27 @@ local function find_slot(link, name)
   -- end
 end
 
---- Runs a getter by the FFI if it can, and as any function if not.
+--- Reads a field or a property by the FFI. None if Rust declines.
 ---@param getter function
 ---@param object userdata
----@param key string
 ---@param class ffi.cdata*
+---@return integer? status
 ---@return any
-local function run_getter(getter, object, key, class)
+local function attempt_getter(getter, object, class)
   local entry = number_getters[getter] or boolean_getters[getter]
   if entry then
     local number = get(object, class, entry)
     -- Rust declines with a NaN.
-    if number == number then
-      if number_getters[getter] then return number end
-      return number ~= 0
-    end
+    if number ~= number then return end
+    if number_getters[getter] then return DONE, number end
+    return DONE, number ~= 0
   elseif view_getters[getter] then
-    local views = rawget(extras, object)
-    local view = views and rawget(views, view_keys[getter])
-    if view and is_current(object, class, view_getters[getter], view) then return view end
+    local view = rawget(views_by_getter[getter], object)
+    if view and is_current(object, class, view_getters[getter], view) then return DONE, view end
+  elseif getter_attempts[getter] then
+    local status, value = getter_attempts[getter](object)
+    return status, value
   end
-  return getter(object, key)
 end
 
 ---@param object any
@@ -138,12 +148,18 @@ local function index(object, key)
     -- end
     ::found::
     local class = own and class_of(own)
-    if class and type(value) == "function" then return run_getter(value, object, key, class) end
     -- The peer's metatable must not be asked twice.
-    return c_index(object, key, light)
+    if not class or type(value) ~= "function" then return c_index(object, key, light) end
+    local status, read = attempt_getter(value, object, class)
+    if status == DONE then return read end
+    return (status == PANICKED and raise_panic or value)(object, key)
   elseif type(key) == "number" and class_of(own) and not rawget(peers, object) then
     local getter = find_slot(own, ".geti")
-    if type(getter) == "function" then return getter(object, key) end
+    if type(getter) == "function" then
+      local status, read = (attempts[getter] or decline)(object, key)
+      if status == DONE then return read end
+      return (status == PANICKED and raise_panic or getter)(object, key)
+    end
   end
   return c_index(object, key)
 end
@@ -180,11 +196,17 @@ local function newindex(object, key, value)
         local entry = boolean_setters[setter]
         if entry and set(object, class, entry, value and 1 or 0) then return end
       end
-      return setter(object, value)
+      local status = (attempts[setter] or decline)(object, value)
+      if status == DONE then return end
+      return (status == PANICKED and raise_panic or setter)(object, value)
     end
   elseif class and type(key) == "number" then
     local setter = find_slot(own, ".seti")
-    if type(setter) == "function" then return setter(object, key, value) end
+    if type(setter) == "function" then
+      local status = (attempts[setter] or decline)(object, key, value)
+      if status == DONE then return end
+      return (status == PANICKED and raise_panic or setter)(object, key, value)
+    end
   end
   return c_newindex(object, key, value)
 end
@@ -246,7 +268,8 @@ end
 ---@param key number
 ---@return function
 function glue.add_view(getter, entry, key)
-  view_getters[getter], view_keys[getter] = cast(pointer, entry), key
+  runtime.views[key] = setmetatable({}, getmetatable(peers))
+  view_getters[getter], views_by_getter[getter] = cast(pointer, entry), runtime.views[key]
   return getter
 end
 
@@ -287,21 +310,25 @@ local tools = {
   is_compiling = function() return compiling end,
   call = cast("int (*)(void *, void *, void *, void *, double *, double, double, double, double)", runtime.call),
   result = ffi.new("double[1]"),
-  raise_panic = runtime.raise_panic,
+  raise_panic = raise_panic,
 }
 ---@type table<string, function> By the Lua types of a signature.
 local wrappers = {}
 
---- Wraps a function that cannot reach Lua. The arguments after `closed` are `wrapper.lua`'s.
+--- Wraps a function that cannot reach Lua. The arguments after `role` are `wrapper.lua`'s.
 ---@param native function
 ---@param entry lightuserdata
 ---@param closed lightuserdata
+---@param role "function"|"getter"|"accessor"
 ---@return function
-function glue.add_closed(native, entry, closed, subject, count, gives, a, b, c, d)
+function glue.add_closed(native, entry, closed, role, subject, count, gives, a, b, c, d)
   if not compiling then return native end
   local signature = subject .. count .. gives .. a .. b .. c .. d
   wrappers[signature] = wrappers[signature] or runtime.load_wrapper()(tools, subject, count, gives, a, b, c, d)
-  return wrappers[signature](native, cast(pointer, entry), cast(pointer, closed))
+  local wrapper, attempt = wrappers[signature](native, cast(pointer, entry), cast(pointer, closed))
+  if role == "function" then return wrapper end
+  (role == "getter" and getter_attempts or attempts)[native] = attempt
+  return native
 end
 
 return glue

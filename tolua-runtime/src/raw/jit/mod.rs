@@ -22,7 +22,7 @@ pub(super) struct Glue {
     /// The registry slots of the glue's functions and of its two lists; 0 while there is no glue.
     functions: Cell<c_int>,
     peers: Cell<c_int>,
-    extras: Cell<c_int>,
+    views: Cell<c_int>,
 }
 
 fn source() -> String {
@@ -47,9 +47,9 @@ impl State {
     /// Loads the glue, if this state has a JIT.
     pub(crate) fn load_glue(&self, lua: &Lua, index: &Function, newindex: &Function) -> mlua::Result<()> {
         let Some(libraries) = libraries::open(lua)? else { return Ok(()) };
-        let (peers, extras, weak) =
+        let (peers, views, weak) =
             (lua.create_table()?, lua.create_table()?, lua.create_table_from([("__mode", "kv")])?);
-        [&peers, &extras].into_iter().try_for_each(|list| list.set_metatable(Some(weak.clone())))?;
+        [&peers, &views].into_iter().try_for_each(|list| list.set_metatable(Some(weak.clone())))?;
         let runtime = lua.create_table_from([
             ("get", light(calls::get as *const c_void)),
             ("set", light(calls::set as *const c_void)),
@@ -64,13 +64,13 @@ impl State {
         runtime.raw_set("newindex", newindex)?;
         runtime.raw_set("raise_panic", self.native(lua, &calls::RAISE_PANIC)?)?;
         runtime.raw_set("peers", &peers)?;
-        runtime.raw_set("extras", &extras)?;
+        runtime.raw_set("views", &views)?;
         let chunk = compile(lua, &source())?;
         let glue: Table = chunk.call((libraries.functions, libraries.ffi, libraries.jit_status, runtime))?;
         // SAFETY: the closure owns nothing, and is given three tables.
         unsafe {
-            lua.exec_raw((glue, peers, extras), |l| {
-                self.glue.extras.set(ffi::luaL_ref(l, ffi::LUA_REGISTRYINDEX));
+            lua.exec_raw((glue, peers, views), |l| {
+                self.glue.views.set(ffi::luaL_ref(l, ffi::LUA_REGISTRYINDEX));
                 self.glue.peers.set(ffi::luaL_ref(l, ffi::LUA_REGISTRYINDEX));
                 self.glue.functions.set(ffi::luaL_ref(l, ffi::LUA_REGISTRYINDEX));
             })
@@ -110,15 +110,15 @@ impl State {
         has_glue
     }
 
-    /// Lists the table on top under our userdata at `index`, since compiled code cannot read a user value.
+    /// Shows the glue the peer on top, since compiled code cannot read a user value.
     ///
     /// # Safety
-    /// May raise. Needs room for three values.
-    unsafe fn show(l: *mut lua_State, list: &Cell<c_int>, index: c_int) {
-        if list.get() != 0 {
+    /// May raise. Our userdata is at `index`. Needs room for three values.
+    pub(super) unsafe fn show_peer(&self, l: *mut lua_State, index: c_int) {
+        if self.glue.peers.get() != 0 {
             // SAFETY: the caller's promise.
             unsafe {
-                vm::fetch(l, ffi::LUA_REGISTRYINDEX, list.get());
+                vm::fetch(l, ffi::LUA_REGISTRYINDEX, self.glue.peers.get());
                 ffi::lua_pushvalue(l, index);
                 ffi::lua_pushvalue(l, -3);
                 ffi::lua_rawset(l, -3);
@@ -127,18 +127,24 @@ impl State {
         }
     }
 
+    /// The same for the view that an owner remembers under a getter's key, if the glue reads that field.
+    ///
     /// # Safety
-    /// As for [`State::show`], with the peer on top.
-    pub(super) unsafe fn show_peer(&self, l: *mut lua_State, index: c_int) {
-        // SAFETY: the caller's promise.
-        unsafe { Self::show(l, &self.glue.peers, index) };
-    }
-
-    /// # Safety
-    /// As for [`State::show`], with the extras on top.
-    pub(super) unsafe fn show_extras(&self, l: *mut lua_State, index: c_int) {
-        // SAFETY: the caller's promise.
-        unsafe { Self::show(l, &self.glue.extras, index) };
+    /// May raise. The indices are positive. Needs room for four values.
+    pub(super) unsafe fn show_view(&self, l: *mut lua_State, owner: c_int, key: c_int, view: c_int) {
+        if self.glue.views.get() != 0 {
+            // SAFETY: the caller's promise.
+            unsafe {
+                vm::fetch(l, ffi::LUA_REGISTRYINDEX, self.glue.views.get());
+                ffi::lua_pushvalue(l, key);
+                if ffi::lua_rawget(l, -2) == ffi::LUA_TTABLE {
+                    ffi::lua_pushvalue(l, owner);
+                    ffi::lua_pushvalue(l, view);
+                    ffi::lua_rawset(l, -3);
+                }
+                ffi::lua_pop(l, 2);
+            }
+        }
     }
 
     /// Undoes [`State::show_peer`]. Never raises.
