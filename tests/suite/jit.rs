@@ -45,8 +45,36 @@ impl Gauge {
     }
 
     #[lua(geti)]
-    fn times(&self, index: i32) -> i32 {
+    const fn times(&self, index: i32) -> i32 {
         self.level * index
+    }
+
+    #[lua(seti)]
+    const fn set_times(&mut self, index: i32, product: i32) {
+        self.level = product / index;
+    }
+
+    #[lua(get)]
+    fn percent(&self) -> f64 {
+        self.ratio * 100.0
+    }
+
+    #[lua(set)]
+    fn set_percent(&mut self, percent: u8) {
+        self.ratio = percent as f64 / 100.0;
+    }
+
+    #[lua(name = "tune")]
+    pub fn tune_level(&mut self, level: i32) {
+        self.level = level;
+    }
+
+    pub fn tune(&mut self, level: i32, on: bool) {
+        (self.level, self.on) = (level, on);
+    }
+
+    pub fn half(of: f64) -> f64 {
+        of / 2.0
     }
 }
 
@@ -57,6 +85,11 @@ struct Dial {
     gauge: Gauge,
     #[lua(readonly)]
     pub spare: Gauge,
+    pub inner: Gauge,
+    pub marks: [i32; 2],
+    #[lua(readonly)]
+    pub stops: [i32; 2],
+    pub flags: Vec<bool>,
 }
 
 #[lua_methods]
@@ -100,6 +133,10 @@ fn a_hot_loop_sees_a_changed_class() {
         ("dial.level", "rawset(Dial, '.get', { level = function() return 8 end })"),
         ("dial.level", "rawset(Dial, '__index', function() return 8 end)"),
         ("dial[1]", "rawset(Dial, '.geti', function() return 8 end)"),
+        ("dial.percent + 7", "Gauge['.get'].percent = function() return 1 end"),
+        ("dial.inner.level + 7", "Dial['.get'].inner = function() return { level = 1 } end"),
+        ("Dial:half(14)", "function Gauge:half() return 8 end"),
+        ("Dial.half(14)", "rawset(Dial, '.get', { half = function() return function() return 8 end end })"),
     ] {
         run(&state(), &format!("eq(across(function() return {step} end, function() {change} end), {{ 7, 8 }})"));
     }
@@ -123,9 +160,19 @@ fn a_hot_loop_sees_a_new_peer() {
 
 #[test]
 fn a_hot_loop_sees_a_destroyed_object() {
-    for step in ["return dial:read()", "return dial.level", "dial.level = 7 return 7", "return dial[1]"] {
+    for step in [
+        "return dial:read()",
+        "return dial.level",
+        "dial.level = 7 return 7",
+        "return dial[1]",
+        "dial[1] = 7 return 7",
+        "return dial.percent + 7",
+        "return dial.inner and 7",
+        "marks = marks or dial.marks return marks[0] + 7",
+        "marks = marks or dial.marks marks[0] = 1 return 7",
+    ] {
         let across = format!("across(function() {step} end, function() dial:delete() end)");
-        run(&state(), &format!("local seen = {across} eq(seen[1], 7) has(seen[2], \"invalid 'self'\")"));
+        run(&state(), &format!("local seen = {across} eq(seen[1], 7) has(seen[2], 'has been destroyed')"));
     }
     run(&state(), "dial.note = 1 eq(across(function() return dial.note end, function() dial:delete() end), { 1 })");
 }
@@ -142,6 +189,17 @@ fn a_hot_loop_makes_every_check() {
         ("Gauge.read(value)", "dial", "io and io.stdout or newproxy()", "argument #1"),
         ("value.level = 1", "dial", "dial.spare", "const"),
         ("value:raise(0)", "dial", "dial.spare", "const"),
+        ("value:tune(1, true)", "dial", "dial.spare", "const"),
+        ("value.percent = 1", "dial", "dial.spare", "const"),
+        ("dial.percent = value", "1", "256", "out of range"),
+        ("dial[value] = 1", "1", "0", "divide by zero"),
+        ("dial:tune(1, value)", "true", "1", "argument #3"),
+        ("dial:tune(value)", "1", "true", "argument #2"),
+        ("Gauge.half(value, 1)", "Dial", "getmetatable(dial.marks)", "argument #1"),
+        ("dial.marks[value] = 1", "1", "2", "array indexing out of range"),
+        ("local _ = dial.marks[value]", "1", "-1", "array indexing out of range"),
+        ("dial.marks[0] = value", "1", "2^31", "out of range"),
+        ("value[0] = 1", "dial.marks", "dial.stops", "const array"),
     ] {
         let across = format!("across(function() {step} end, function() value = {bad} end)");
         run(&state(), &format!("value = {good} local seen = {across} eq(seen[1], nil) has(seen[2], {message:?})"));
@@ -172,6 +230,14 @@ fn a_hot_loop_converts_as_cold_code_does() {
             eq({ dial.level, dial:read(), dial:is_on(true), count(dial:raise(0)) }, { 2 - turn, 2 - turn, not dial.on, 0 })
             local nan = dial:odd_nan()
             assert(type(nan) == "number" and nan ~= nan and dial.ratio ~= dial.ratio)
+        end
+        dial.flags = { true }
+        for turn = 1, 500 do
+            dial:tune(turn, turn % 2 == 0)
+            dial.marks[1], dial.percent, dial.inner[2] = turn + 0.5, 50, 2 * turn
+            eq({ dial.level, dial.on, dial.marks[1], dial.percent }, { turn, turn % 2 == 0, turn, 50 })
+            eq({ dial.inner.level, dial.flags[1], Dial:half(turn), Gauge.half(4) }, { turn, true, turn / 2, 2 })
+            assert(rawequal(dial.inner, dial.inner) and Dial.new ~= Gauge.new and Dial.read == dial.read)
         end
         fails(function() dial:read(nil) end, "argument #2")
         "#,

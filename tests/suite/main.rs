@@ -10,6 +10,7 @@
 
 mod blocks;
 mod callbacks;
+mod closed;
 mod collections;
 mod conformance;
 mod counted;

@@ -127,10 +127,12 @@ fn version(method: &HandleMethod) -> TokenStream {
     };
     quote! {
         type __Version = fn(&__private::AnyObj, #(#types),*) -> __runtime::Result<#success>;
-        const __VERSION: __Version = |__object, #(#names),*| {
-            let __this = __private::as_class::<__Self>(__object);
-            #result
-        };
+        const fn __version() -> __Version where for<'__any> __Self: __private::HasHandles {
+            |__object, #(#names),*| {
+                let __this = __private::as_class::<__Self>(__object);
+                #result
+            }
+        }
     }
 }
 
@@ -141,12 +143,19 @@ fn table(method: &HandleMethod) -> TokenStream {
         Dispatch::Direct => return quote!(),
         Dispatch::Override => {
             let overridden = overridden(ident);
-            quote_spanned!(at(ident)=> __private::inventory::submit!(#overridden.by::<__Version>(&__VERSION));)
+            quote_spanned! {at(ident)=>
+                const __VERSION: __Version = __version();
+                __private::inventory::submit!(#overridden.by::<__Version>(&__VERSION));
+            }
         }
         Dispatch::Virtual { name } => {
             let name = name.as_ref().map_or_else(|| quote!(""), function::name);
+            let made = quote_spanned!(at(ident)=> __method());
             quote! {
-                static __METHOD: __private::Virtual<__Version> = __private::Virtual::new::<__Self>(#name, __VERSION);
+                const fn __method() -> __private::Virtual<__Version> where for<'__any> __Self: __private::HasHandles {
+                    __private::Virtual::new::<__Self>(#name, __version())
+                }
+                static __METHOD: __private::Virtual<__Version> = #made;
 
                 #[automatically_derived]
                 impl __private::HasVirtual<#key, __private::Here> for __Self {

@@ -2,6 +2,8 @@
 
 #![expect(clippy::unused_self, clippy::unnecessary_wraps, reason = "the signatures are the real ones'")]
 
+mod unlisted;
+
 use std::ffi::c_int;
 
 use mlua::{Function, Lua, Result, Table, lua_State};
@@ -11,7 +13,11 @@ use crate::descriptor::Entry;
 use crate::object::TypeInfo;
 
 impl State {
-    pub(crate) fn load_glue(&self, _: &Lua, _index: &Function, _newindex: &Function) -> Result<()> {
+    pub(crate) fn load_glue(&self, lua: &Lua, _index: &Function, _newindex: &Function) -> Result<()> {
+        // What a module's host lets its scripts open is the host's affair.
+        if cfg!(all(feature = "luajit", not(feature = "module"))) {
+            unlisted::open_ffi(lua)?;
+        }
         Ok(())
     }
 

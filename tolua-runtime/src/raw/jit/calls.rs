@@ -18,8 +18,9 @@ use crate::raw::view::View;
 use crate::raw::{Numeric, message, reach, vm};
 
 const DECLINED: c_int = 0;
-const DONE: c_int = 1;
-const PANICKED: c_int = 2;
+const GAVE_NONE: c_int = 1;
+const GAVE_ONE: c_int = 2;
+const PANICKED: c_int = 3;
 
 #[inline(always)]
 unsafe fn instance<'a>(memory: NonNull<c_void>, class: &'static TypeInfo) -> Option<Instance<'a>> {
@@ -132,7 +133,7 @@ unsafe extern "C" fn call(
         Ok(None) => DECLINED,
         Ok(Some(number)) => {
             *result = canonical(number);
-            DONE
+            if function.result.is_some() { GAVE_ONE } else { GAVE_NONE }
         }
         Err(payload) => {
             PANIC.set(Some(message::panicked(entry, Fault::panicked(payload))));

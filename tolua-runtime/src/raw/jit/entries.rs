@@ -21,16 +21,18 @@ fn lua_type(scalar: Option<Scalar>) -> &'static [u8] {
 /// What calls a function, what comes before its arguments, and how many values that is.
 type Way = (&'static [u8], &'static [u8], usize);
 
-/// Each way to call the entry with `count` arguments.
-fn ways(entry: &Entry, count: usize) -> &'static [Way] {
-    match (entry.role, entry.key, count) {
+/// Each way to call one of the entry's functions.
+fn ways(entry: &Entry, function: &Numeric) -> &'static [Way] {
+    match (entry.role, entry.key, function.parameters.len(), function.result) {
         _ if entry.is_virtual() => &[],
         (Role::Call, ..) if entry.static_of.is_some() => &[(b"function", b"nothing", 0), (b"function", b"class", 1)],
         (Role::Call, ..) if entry.receiver.is_none() => &[(b"function", b"nothing", 0)],
         _ if entry.receiver.is_none() => &[],
         (Role::Call, ..) => &[(b"function", b"object", 1)],
-        (Role::Get, _, 0) => &[(b"getter", b"object", 1)],
-        (Role::Set, _, 1) | (Role::Slot, ".geti", 1) | (Role::Slot, ".seti", 2) => &[(b"accessor", b"object", 1)],
+        (Role::Get, _, 0, Some(_)) => &[(b"getter", b"object", 1)],
+        (Role::Set, _, 1, None) | (Role::Slot, ".geti", 1, Some(_)) | (Role::Slot, ".seti", 2, None) => {
+            &[(b"accessor", b"object", 1)]
+        }
         _ => &[],
     }
 }
@@ -60,7 +62,7 @@ impl State {
                 }
             }
             for function in entry.numeric.into_iter().flatten().filter(|function| (function.is_closed)()) {
-                for &way in ways(entry, function.parameters.len()) {
+                for &way in ways(entry, function) {
                     self.tell_glue(l, c"add_closed", entry, || push_signature(l, function, way));
                 }
             }

@@ -12,6 +12,9 @@
 ---@field rawset fun(table: table, key: any, value: any)
 ---@field next fun(table: table, key: any): any, any
 ---@field select fun(index: "#", ...): integer
+---@field assert fun(value: any, message: any): any
+---@field loadstring fun(text: string, name: string): function?, string?
+---@field setfenv fun(chunk: function, environment: table): function
 ---@field setmetatable fun(table: table, metatable: table): table
 ---@field getmetatable fun(value: any): table? The `debug` library's, which `__metatable` cannot fool.
 
@@ -25,7 +28,7 @@
 ---@field is_current lightuserdata
 ---@field call lightuserdata
 ---@field raise_panic function
----@field load_wrapper fun(): function Compiles `wrapper.lua` afresh.
+---@field attempt string The text of `attempt.lua`.
 ---@field peers table<userdata, table> Each object's peer, weakly both ways.
 ---@field views table<number, table<userdata, userdata>> By a getter's key: the same for each object's view.
 ---@field state lightuserdata
@@ -33,7 +36,7 @@
 ---@type Library, table, (fun(): boolean), Runtime
 local library, ffi, jit_is_on, runtime = ...
 
-local type, rawget, rawset = library.type, library.rawget, library.rawset
+local type, rawget, rawset, select = library.type, library.rawget, library.rawset, library.select
 local getmetatable, setmetatable, next = library.getmetatable, library.setmetatable, library.next
 local c_index, c_newindex, peers = runtime.index, runtime.newindex, runtime.peers
 local raise_panic, light = runtime.raise_panic, runtime.state
@@ -44,7 +47,7 @@ local set = cast("bool (*)(void *, void *, void *, double)", runtime.set)
 local get_element = cast("double (*)(void *, void *, double)", runtime.get_element)
 local set_element = cast("bool (*)(void *, void *, double, double)", runtime.set_element)
 local is_current = cast("bool (*)(void *, void *, void *, void *)", runtime.is_current)
-local DONE, PANICKED = 1, 2
+local GAVE_NONE, GAVE_ONE = 1, 2
 
 ---@type table<table, ffi.cdata*> By class table: its Rust class.
 local classes = {}
@@ -107,13 +110,13 @@ local function attempt_getter(getter, object, class)
     local number = get(object, class, entry)
     -- Rust declines with a NaN.
     if number ~= number then return end
-    if number_getters[getter] then return DONE, number end
-    return DONE, number ~= 0
+    if number_getters[getter] then return GAVE_ONE, number end
+    return GAVE_ONE, number ~= 0
   elseif view_getters[getter] then
     local view = rawget(views_by_getter[getter], object)
-    if view and is_current(object, class, view_getters[getter], view) then return DONE, view end
+    if view and is_current(object, class, view_getters[getter], view) then return GAVE_ONE, view end
   elseif getter_attempts[getter] then
-    local status, value = getter_attempts[getter](object)
+    local status, value = getter_attempts[getter](1, object)
     return status, value
   end
 end
@@ -151,14 +154,14 @@ local function index(object, key)
     -- The peer's metatable must not be asked twice.
     if not class or type(value) ~= "function" then return c_index(object, key, light) end
     local status, read = attempt_getter(value, object, class)
-    if status == DONE then return read end
-    return (status == PANICKED and raise_panic or value)(object, key)
+    if status == GAVE_ONE then return read end
+    return (status and raise_panic or value)(object, key)
   elseif type(key) == "number" and class_of(own) and not rawget(peers, object) then
     local getter = find_slot(own, ".geti")
     if type(getter) == "function" then
-      local status, read = (attempts[getter] or decline)(object, key)
-      if status == DONE then return read end
-      return (status == PANICKED and raise_panic or getter)(object, key)
+      local status, read = (attempts[getter] or decline)(2, object, key)
+      if status == GAVE_ONE then return read end
+      return (status and raise_panic or getter)(object, key)
     end
   end
   return c_index(object, key)
@@ -196,16 +199,16 @@ local function newindex(object, key, value)
         local entry = boolean_setters[setter]
         if entry and set(object, class, entry, value and 1 or 0) then return end
       end
-      local status = (attempts[setter] or decline)(object, value)
-      if status == DONE then return end
-      return (status == PANICKED and raise_panic or setter)(object, value)
+      local status = (attempts[setter] or decline)(2, object, value)
+      if status == GAVE_NONE then return end
+      return (status and raise_panic or setter)(object, value)
     end
   elseif class and type(key) == "number" then
     local setter = find_slot(own, ".seti")
     if type(setter) == "function" then
-      local status = (attempts[setter] or decline)(object, key, value)
-      if status == DONE then return end
-      return (status == PANICKED and raise_panic or setter)(object, key, value)
+      local status = (attempts[setter] or decline)(3, object, key, value)
+      if status == GAVE_NONE then return end
+      return (status and raise_panic or setter)(object, key, value)
     end
   end
   return c_newindex(object, key, value)
@@ -301,21 +304,16 @@ function glue.add_element_setter(native)
   end
 end
 
----@type WrapperTools
+---@type AttemptTools
 local tools = {
   type = type,
-  select = library.select,
   compiled_class = compiled_class,
   classes = classes,
-  is_compiling = function() return compiling end,
   call = cast("int (*)(void *, void *, void *, void *, double *, double, double, double, double)", runtime.call),
   result = ffi.new("double[1]"),
-  raise_panic = raise_panic,
 }
----@type table<string, function> By the Lua types of a signature.
-local wrappers = {}
 
---- Wraps a function that cannot reach Lua. The arguments after `role` are `wrapper.lua`'s.
+--- Lets traces call a function that cannot reach Lua. The arguments after `role` are `attempt.lua`'s.
 ---@param native function
 ---@param entry lightuserdata
 ---@param closed lightuserdata
@@ -323,12 +321,28 @@ local wrappers = {}
 ---@return function
 function glue.add_closed(native, entry, closed, role, subject, count, gives, a, b, c, d)
   if not compiling then return native end
-  local signature = subject .. count .. gives .. a .. b .. c .. d
-  wrappers[signature] = wrappers[signature] or runtime.load_wrapper()(tools, subject, count, gives, a, b, c, d)
-  local wrapper, attempt = wrappers[signature](native, cast(pointer, entry), cast(pointer, closed))
-  if role == "function" then return wrapper end
-  (role == "getter" and getter_attempts or attempts)[native] = attempt
-  return native
+  local by_accessor = role == "getter" and getter_attempts or role == "accessor" and attempts
+  local attempt
+  attempt = function()
+    local chunk = library.setfenv(library.assert(library.loadstring(runtime.attempt, "=tolua")), {})
+    attempt = chunk(tools, cast(pointer, entry), cast(pointer, closed), subject, count, gives, a, b, c, d)
+    if by_accessor then by_accessor[native] = attempt end
+  end
+  if by_accessor then
+    by_accessor[native] = attempt
+    return native
+  end
+  -- A function that takes `...` cannot begin a trace, so this does as little as it can.
+  return function(...)
+    if compiling then
+      local status, value = attempt(select("#", ...), ...)
+      -- These are `GAVE_ONE` and `GAVE_NONE`, which as upvalues would each cost the trace a test.
+      if status == 2 then return value end
+      if status == 1 then return end
+      if status then return raise_panic() end
+    end
+    return native(...)
+  end
 end
 
 return glue

@@ -3,6 +3,7 @@
 mod calls;
 mod entries;
 mod libraries;
+mod unlisted;
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_int, c_void};
@@ -35,10 +36,6 @@ fn source() -> String {
     source
 }
 
-fn compile(lua: &Lua, source: &str) -> mlua::Result<Function> {
-    lua.load(source).set_name("=tolua").set_environment(lua.create_table()?).into_function()
-}
-
 fn light<T>(address: *const T) -> LightUserData {
     LightUserData(address.cast_mut().cast())
 }
@@ -59,13 +56,13 @@ impl State {
             ("call", light(calls::call_as_first_frame as *const c_void)),
             ("state", light(self)),
         ])?;
-        runtime.raw_set("load_wrapper", lua.create_function(|lua, ()| compile(lua, include_str!("wrapper.lua")))?)?;
+        runtime.raw_set("attempt", include_str!("attempt.lua"))?;
         runtime.raw_set("index", index)?;
         runtime.raw_set("newindex", newindex)?;
         runtime.raw_set("raise_panic", self.native(lua, &calls::RAISE_PANIC)?)?;
         runtime.raw_set("peers", &peers)?;
         runtime.raw_set("views", &views)?;
-        let chunk = compile(lua, &source())?;
+        let chunk = lua.load(source()).set_name("=tolua").set_environment(lua.create_table()?);
         let glue: Table = chunk.call((libraries.functions, libraries.ffi, libraries.jit_status, runtime))?;
         // SAFETY: the closure owns nothing, and is given three tables.
         unsafe {

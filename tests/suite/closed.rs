@@ -1,0 +1,181 @@
+//! Which methods `LuaJIT` calls from inside a trace: only those that can neither reach Lua nor panic.
+
+#![expect(clippy::cast_lossless, clippy::unused_self, reason = "the bodies are what is being tested")]
+
+use std::ops::{AddAssign, Deref, Mul};
+
+use tolua_runtime::prelude::*;
+
+use crate::support::{eval, expecting, run};
+
+const SCALE: f64 = 2.0;
+const LOUD: Loud = Loud(2.0);
+
+thread_local!(static LUA: Lua = expecting(&Bindings::new().class::<Mover>().class::<Proxy>()));
+
+/// What would corrupt the state if a trace did it.
+fn enter_lua() {
+    LUA.with(|lua| run(lua, "entered = (entered or 0) + 1"));
+}
+
+#[derive(Default)]
+struct Loud(f64);
+
+impl AddAssign<f64> for Loud {
+    fn add_assign(&mut self, amount: f64) {
+        enter_lua();
+        self.0 += amount;
+    }
+}
+
+impl Mul<Loud> for f64 {
+    type Output = Self;
+
+    fn mul(self, factor: Loud) -> Self {
+        enter_lua();
+        self * factor.0
+    }
+}
+
+impl Deref for Loud {
+    type Target = Point;
+
+    fn deref(&self) -> &Point {
+        enter_lua();
+        &Point { x: 1.0 }
+    }
+}
+
+/// Has the name of a float's own method.
+trait Root {
+    fn sqrt(self) -> Self;
+}
+
+impl Root for i32 {
+    fn sqrt(self) -> Self {
+        enter_lua();
+        self.isqrt()
+    }
+}
+
+#[derive(Default)]
+struct Point {
+    x: f64,
+}
+
+#[derive(LuaClass, Default)]
+struct Mover {
+    at: Point,
+    steps: i32,
+    loud: Loud,
+    name: Option<String>,
+}
+
+#[lua_methods]
+impl Mover {
+    const LIMIT: f64 = 9.0;
+
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn closed_arithmetic(&mut self, by: f64) -> f64 {
+        let reach = -by * SCALE + self.steps as f64;
+        self.at.x = (self.at.x + reach).abs().min(Self::LIMIT);
+        self.at.x * std::f64::consts::PI
+    }
+
+    #[inline]
+    pub fn closed_branches(&mut self, steps: i32) -> bool {
+        if steps < 0 || self.steps == -1 {
+            return false;
+        }
+        self.steps = self.steps.wrapping_add(steps) & 7;
+        true
+    }
+
+    pub fn enters_by_a_call(&self, _: f64) {
+        enter_lua();
+    }
+
+    pub fn enters_by_an_operator(&mut self, by: f64) {
+        self.loud += by;
+    }
+
+    pub fn enters_by_a_constant(&self, by: f64) -> f64 {
+        by * LOUD
+    }
+
+    pub fn enters_by_a_deref(&self, by: f64) -> f64 {
+        self.loud.x + by
+    }
+
+    pub fn enters_by_a_trait(&self, square: i32) -> i32 {
+        square.sqrt()
+    }
+
+    pub fn may_overflow(&mut self, steps: i32) {
+        self.steps += steps;
+    }
+
+    pub fn may_divide_by_zero(&self, among: i32) -> i32 {
+        self.steps / among
+    }
+
+    pub fn may_drop(&mut self, _: f64) {
+        self.name = None;
+    }
+
+    pub fn may_differ_by_build(&mut self, steps: i32) {
+        #[cfg(any())]
+        let _ = self.absent;
+        self.steps = steps;
+    }
+}
+
+#[derive(LuaClass, Default)]
+struct Proxy {
+    target: Point,
+}
+
+impl Deref for Proxy {
+    type Target = Point;
+
+    fn deref(&self) -> &Point {
+        enter_lua();
+        &self.target
+    }
+}
+
+#[lua_methods]
+impl Proxy {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn enters_by_its_own_deref(&self, by: f64) -> f64 {
+        self.x + by
+    }
+}
+
+#[test]
+fn only_a_closed_method_is_left_to_the_ffi() {
+    let has_glue = cfg!(all(feature = "luajit", unix, target_arch = "x86_64", not(feature = "c-api-only")));
+    let lua = LUA.with(Lua::clone);
+    let mut seen = 0;
+    for class in ["Mover", "Proxy"] {
+        for (name, value) in
+            eval::<mlua::Table>(&lua, &format!("return {class}")).pairs::<String, mlua::Value>().flatten()
+        {
+            let Some(kind) = ["closed_", "enters_", "may_"].into_iter().find(|kind| name.starts_with(kind)) else {
+                continue;
+            };
+            let is_wrapped = value.as_function().unwrap().info().what != "C";
+            assert_eq!(is_wrapped, has_glue && kind == "closed_", "{name}");
+            let hot = format!("entered = 0 local it = {class}() for _ = 1, 300 do it:{name}(1) end return entered");
+            assert_eq!(eval::<i32>(&lua, &hot), if kind == "enters_" { 300 } else { 0 }, "{name}");
+            seen += 1;
+        }
+    }
+    assert_eq!(seen, 12);
+}
