@@ -58,6 +58,21 @@ fn a_state_may_close_during_a_borrow_or_inside_its_own_callback() {
     assert!(callback.call(()).is_err());
 }
 
+/// Before Lua 5.4, that runs the state's own finalizer inside the one that collects.
+#[test]
+fn a_finalizer_may_collect_garbage_while_the_state_closes() {
+    for script in [
+        "Item['.collector'] = function() collectgarbage() end first, second = Item(), Item()",
+        "local item = Item()
+        local list = setmetatable({}, { __index = function() collectgarbage() end })
+        Item['.collector'] = function() pcall(function() item.children = { list } end) end
+        last = Item()",
+    ] {
+        run(&specimens(), script);
+        assert_eq!((tokens(), live_objects()), (0, [].into()));
+    }
+}
+
 #[test]
 fn an_object_belongs_to_one_state_even_as_a_child_in_another() {
     at_both_paces(|first| {

@@ -141,6 +141,15 @@ impl Stack<'_> {
     /// Runs `work` and then the duties that it left, and turns a panic into a fault.
     #[inline(always)]
     pub(super) fn contain<R>(&self, work: impl FnOnce() -> Outcome<R>) -> Outcome<R> {
+        self.state.begin_use();
+        let outcome = self.contain_in_use(work);
+        self.state.end_use();
+        outcome
+    }
+
+    /// The same for a caller that keeps the state open itself.
+    #[inline(always)]
+    pub(super) fn contain_in_use<R>(&self, work: impl FnOnce() -> Outcome<R>) -> Outcome<R> {
         catch_unwind(AssertUnwindSafe(|| self.conclude(work()))).unwrap_or_else(|payload| Err(self.abandon(payload)))
     }
 

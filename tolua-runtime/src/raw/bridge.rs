@@ -20,11 +20,13 @@ pub(crate) fn with_stack<R>(lua: &Lua, state: &State, work: impl FnOnce(&Stack<'
         fn drop(&mut self) {
             drop(self.0.take_sequel());
             self.0.truncate(self.1);
+            self.0.state.end_use();
         }
     }
     // SAFETY: mlua calls on this thread itself. Room is made before anything is pushed.
     let stack = unsafe { Stack::new(lua.state(), state) };
     stack.reserve(0)?;
+    state.begin_use();
     let _restore = Restore(&stack, stack.top());
     stack.conclude(work(&stack))
 }

@@ -147,7 +147,8 @@ pub(super) unsafe fn invoke(
     };
     let depth = state.depth.get();
     state.depth.set(depth + 1);
-    let outcome = call.stack.contain(|| {
+    state.begin_use();
+    let outcome = call.stack.contain_in_use(|| {
         if depth >= MAX_DEPTH || (receiver.is_none() && entry.receiver.is_some()) {
             call.prepare_slowly(depth)?;
         }
@@ -158,6 +159,7 @@ pub(super) unsafe fn invoke(
     unsafe {
         match outcome {
             Ok(results) => {
+                state.end_use();
                 call.stack.push_tail(tail_bytes.as_ptr().cast());
                 narrow(results)
             }
@@ -190,6 +192,7 @@ unsafe fn fail(call: &Call<'_>, fault: Fault) -> c_int {
         && matches!(details.cause, Cause::Mismatch { .. } | Cause::Dead(_));
     let text = (!is_answer).then(|| message::describe(call, &fault));
     drop(fault);
+    stack.state.end_use();
     stack.truncate(0);
     let Some(text) = text else {
         stack.push_bool(false);

@@ -13,6 +13,7 @@ mod build;
 mod c_stack;
 mod call;
 mod chain;
+mod closing;
 mod container;
 mod cycles;
 mod dispatch;

@@ -1,7 +1,7 @@
 //! What the runtime keeps for one Lua state.
 
 use std::cell::{Cell, RefCell};
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::ptr::NonNull;
 
 use mlua::ffi::{self, lua_State};
@@ -9,13 +9,14 @@ use mlua::{Lua, WeakLua};
 
 use super::address_map::AddressMap;
 use super::c_stack::StackMark;
+use super::closing::{self, Closing};
 use super::cycles::Cycles;
-use super::fault::{Fault, Outcome, quietly};
+use super::fault::{Fault, Outcome};
 use super::overdraft::Overdraft;
 use super::vm::{self, Kept};
 use super::{anchor, bridge, function, stack};
 use crate::descriptor::{Definition, Entry};
-use crate::object::{self, AnyObj, AnyWeak, Header, Link, TypeInfo};
+use crate::object::{AnyObj, Header, Link, TypeInfo};
 
 /// A class as installed in one state.
 #[derive(Clone, Copy)]
@@ -50,7 +51,7 @@ pub(crate) struct State {
     #[cfg(jit_glue)]
     pub(super) glue: super::jit::Glue,
     pub(super) steppers: super::iterator::Steppers,
-    closed: Cell<bool>,
+    pub(super) closing: Closing,
     pub(super) free_slots: RefCell<Vec<c_int>>,
     /// A thread that never runs, whose stack can be used at any moment. It holds the weak table of slots.
     pub(super) scratch: *mut lua_State,
@@ -62,7 +63,7 @@ pub(crate) struct State {
     /// How many native calls are running.
     pub(super) depth: Cell<u32>,
     pub(super) c_stack: StackMark,
-    lua: RefCell<Option<WeakLua>>,
+    pub(super) lua: RefCell<Option<WeakLua>>,
 }
 
 /// Registry slots of values that are made once.
@@ -153,7 +154,8 @@ impl State {
             ffi::lua_setmetatable(l, -2);
             let parked = keep();
 
-            let state = NonNull::new_unchecked(vm::new_state_userdata(l, size_of::<Self>(), destroy)).cast::<Self>();
+            let state =
+                NonNull::new_unchecked(vm::new_state_userdata(l, size_of::<Self>(), closing::destroy)).cast::<Self>();
             state.write(Self {
                 link: Link { notify: anchor::notify },
                 metatables: AddressMap::default(),
@@ -166,7 +168,7 @@ impl State {
                 #[cfg(jit_glue)]
                 glue: super::jit::Glue::default(),
                 steppers: super::iterator::Steppers::default(),
-                closed: Cell::new(false),
+                closing: Closing::default(),
                 free_slots: RefCell::default(),
                 scratch,
                 fixtures: Fixtures {
@@ -188,7 +190,7 @@ impl State {
                 lua: RefCell::new(None),
             });
             ffi::lua_newtable(l);
-            ffi::lua_pushcfunction(l, close);
+            ffi::lua_pushcfunction(l, closing::close);
             ffi::lua_setfield(l, -2, c"__gc".as_ptr());
             ffi::lua_setmetatable(l, -2);
             ffi::lua_pushvalue(l, -1);
@@ -246,10 +248,6 @@ impl State {
         header.link().map(|link| unsafe { link.cast::<Self>().as_ref() })
     }
 
-    pub(super) fn is_closed(&self) -> bool {
-        self.closed.get()
-    }
-
     pub(super) fn is_closing(&self) -> bool {
         self.try_lua().is_none()
     }
@@ -269,51 +267,9 @@ impl State {
     pub(super) fn installed(&self, info: &TypeInfo) -> Outcome<BoundClass> {
         self.class(info).ok_or_else(|| not_installed(info))
     }
-
-    fn close(&self) {
-        self.metatables.clear();
-        self.classes.clear();
-        self.natives.clear();
-        self.names.clear();
-        self.steppers.clear();
-        for object in self.pool.take() {
-            let mut object = Some(object);
-            quietly(&mut || drop(object.take()));
-        }
-        let mut survivors = Vec::new();
-        while let Some(cell) = self.last_object() {
-            // SAFETY: listed objects are linked to this state, and their userdata is no longer recognised.
-            unsafe {
-                survivors.push(AnyWeak::new(cell));
-                quietly(&mut || self.unlink(cell));
-            }
-        }
-        object::destroy_unreachable(&survivors, &quietly);
-        self.closed.set(true);
-        self.objects.iter().for_each(|list| drop(list.take()));
-        self.cycles.clear();
-        self.free_slots.take();
-        self.lua.take();
-    }
-
-    fn last_object(&self) -> Option<NonNull<Header>> {
-        self.objects.iter().find_map(|list| list.borrow().last().copied())
-    }
 }
 
 #[cold]
 pub(super) fn not_installed(info: &TypeInfo) -> Fault {
     Fault::failed(format_args!("class '{}' is not installed in this Lua state; add it to the `Bindings`", info.name))
-}
-
-unsafe extern "C-unwind" fn close(l: *mut lua_State) -> c_int {
-    // SAFETY: only the collector can reach this function, and only with the state's userdata.
-    unsafe { &*ffi::lua_touserdata(l, 1).cast::<State>() }.close();
-    0
-}
-
-/// Stands in for `close` where there is no `__gc`.
-unsafe extern "C" fn destroy(_: *mut lua_State, state: *mut c_void) {
-    // SAFETY: the VM passes the state's memory. It is closing or was never installed, so no Lua value is touched.
-    unsafe { &*state.cast::<State>() }.close();
 }

@@ -1,0 +1,94 @@
+//! The end of a state, when Lua finalizes its userdata.
+//!
+//! A finalizer that collects garbage while Lua closes runs all the later ones inside itself. The state's own may so
+//! come in the middle of a call that is using an object, and then it waits for that call to end.
+
+use std::cell::Cell;
+use std::ffi::{c_int, c_void};
+use std::ptr::NonNull;
+
+use mlua::ffi::{self, lua_State};
+
+use super::fault::quietly;
+use super::state::State;
+use crate::object::{self, AnyWeak, Header};
+
+#[derive(Default)]
+pub(super) struct Closing {
+    /// How many pieces of work are running that the state must outlast.
+    users: Cell<u32>,
+    is_due: Cell<bool>,
+    is_done: Cell<bool>,
+}
+
+impl State {
+    /// Keeps the state open until [`State::end_use`]. Nothing may raise between the two.
+    #[inline(always)]
+    pub(super) fn begin_use(&self) {
+        self.closing.users.update(|users| users + 1);
+    }
+
+    /// Any object may be gone afterwards.
+    #[inline(always)]
+    pub(super) fn end_use(&self) {
+        self.closing.users.update(|users| users - 1);
+        if self.closing.is_due.get() {
+            self.close_unless_used();
+        }
+    }
+
+    pub(super) fn is_closed(&self) -> bool {
+        self.closing.is_done.get()
+    }
+
+    #[cold]
+    fn close_unless_used(&self) {
+        let is_used = self.closing.users.get() > 0;
+        self.closing.is_due.set(is_used);
+        if !is_used {
+            self.close();
+        }
+    }
+
+    fn close(&self) {
+        self.metatables.clear();
+        self.classes.clear();
+        self.natives.clear();
+        self.names.clear();
+        self.steppers.clear();
+        for object in self.pool.take() {
+            let mut object = Some(object);
+            quietly(&mut || drop(object.take()));
+        }
+        let mut survivors = Vec::new();
+        while let Some(cell) = self.last_object() {
+            // SAFETY: listed objects are linked to this state, and their userdata is no longer recognised.
+            unsafe {
+                survivors.push(AnyWeak::new(cell));
+                quietly(&mut || self.unlink(cell));
+            }
+        }
+        object::destroy_unreachable(&survivors, &quietly);
+        self.closing.is_done.set(true);
+        self.objects.iter().for_each(|list| drop(list.take()));
+        self.cycles.clear();
+        self.free_slots.take();
+        self.lua.take();
+    }
+
+    fn last_object(&self) -> Option<NonNull<Header>> {
+        self.objects.iter().find_map(|list| list.borrow().last().copied())
+    }
+}
+
+pub(super) unsafe extern "C-unwind" fn close(l: *mut lua_State) -> c_int {
+    // SAFETY: only the collector can reach this function, and only with the state's userdata.
+    unsafe { &*ffi::lua_touserdata(l, 1).cast::<State>() }.entered().close_unless_used();
+    0
+}
+
+/// Stands in for `close` where there is no `__gc`.
+pub(super) unsafe extern "C" fn destroy(_: *mut lua_State, state: *mut c_void) {
+    // SAFETY: the VM passes the state's memory. It is closing or was never installed, so no Lua value is touched.
+    unsafe { &*state.cast::<State>() }.entered().close_unless_used();
+}
