@@ -66,6 +66,8 @@ impl Store {
         self.total
     }
 
+    /// With `send` the compiler refuses this.
+    #[cfg(not(feature = "send"))]
     pub async fn hoard(this: Obj<Self>) {
         let mut store = this.borrow_mut();
         yield_now().await;
@@ -245,6 +247,7 @@ fn self_by_value_is_a_copy() {
     block_on(waiting).unwrap();
 }
 
+#[cfg(not(feature = "send"))]
 #[test]
 fn a_guard_kept_across_a_wait_shuts_scripts_out_until_it_is_dropped() {
     let lua = state();

@@ -174,7 +174,7 @@ pub struct Widget {
     pub children: Vec<Obj<Widget>>,
     pub named: HashMap<String, Obj<Widget>>,
     behaviour: Option<Box<Behaviour>>,
-    hidden: RefCell<Option<Callback<(), i32>>>,
+    hidden: std::sync::Mutex<Option<Callback<(), i32>>>,
 }
 
 #[lua_methods]
@@ -201,11 +201,11 @@ impl Widget {
     }
 
     pub fn hide(&self, callback: Option<Callback<(), i32>>) {
-        self.hidden.replace(callback);
+        *self.hidden.lock().unwrap() = callback;
     }
 
     pub fn click(this: &Obj<Self>) -> Result<Option<i32>> {
-        let callback = this.try_borrow()?.on_click.clone().or_else(|| this.borrow().hidden.borrow().clone());
+        let callback = this.try_borrow()?.on_click.clone().or_else(|| this.borrow().hidden.lock().unwrap().clone());
         callback.map(|callback| callback.call(())).transpose()
     }
 }

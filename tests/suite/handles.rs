@@ -1,7 +1,8 @@
 //! `Obj`, `WeakObj` and `ConstObj`.
 
-use std::cell::Cell;
-use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use tolua_runtime::prelude::*;
 
@@ -13,12 +14,12 @@ struct Unit {
     pub ally: Option<Obj<Unit>>,
     pub leader: WeakObj<Unit>,
     pub model: Option<ConstObj<Unit>>,
-    drops: Rc<Cell<u32>>,
+    drops: Arc<AtomicU32>,
 }
 
 impl Drop for Unit {
     fn drop(&mut self) {
-        self.drops.set(self.drops.get() + 1);
+        self.drops.fetch_add(1, Relaxed);
     }
 }
 
@@ -49,9 +50,9 @@ impl Unit {
 struct Hero(#[lua(base)] Unit);
 
 /// A handle, and the number of times that its value has been dropped.
-fn counted() -> (Obj<Unit>, Rc<Cell<u32>>) {
+fn counted() -> (Obj<Unit>, Arc<AtomicU32>) {
     let unit = Obj::<Unit>::default();
-    let drops = Rc::clone(&unit.borrow().drops);
+    let drops = Arc::clone(&unit.borrow().drops);
     (unit, drops)
 }
 
@@ -89,10 +90,10 @@ fn an_object_that_is_handed_over_dies_with_its_last_reference() {
     assert_eq!(weak.upgrade().unwrap().borrow().health, 1);
     run(&lua, "unit = nil gc()");
     if cfg!(feature = "luau") {
-        assert_eq!((drops.get(), weak.upgrade()), (0, None));
+        assert_eq!((drops.load(Relaxed), weak.upgrade()), (0, None));
         tolua_runtime::memory::run_finalizers(&lua).unwrap();
     }
-    assert_eq!((drops.get(), weak.upgrade()), (1, None));
+    assert_eq!((drops.load(Relaxed), weak.upgrade()), (1, None));
 }
 
 #[test]
@@ -101,13 +102,13 @@ fn destroying_waits_for_the_last_borrow() {
     lua.globals().set("unit", &unit).unwrap();
     let reading = unit.borrow();
     unit.destroy();
-    assert_eq!((unit.is_alive(), drops.get(), reading.health), (false, 0, 0));
+    assert_eq!((unit.is_alive(), drops.load(Relaxed), reading.health), (false, 0, 0));
     drop(reading);
-    assert_eq!(drops.get(), 1);
+    assert_eq!(drops.load(Relaxed), 1);
     assert!(unit.try_borrow().err().unwrap().is_dead());
     run(&lua, "eq(tolua.isnull(unit), true) fails(function() Unit.same(unit) end, 'has been destroyed')");
     drop((lua, unit));
-    assert_eq!(drops.get(), 1);
+    assert_eq!(drops.load(Relaxed), 1);
 }
 
 #[test]
@@ -115,7 +116,7 @@ fn a_scripts_delete_reaches_rusts_handles() {
     let (lua, (unit, drops)) = (with::<Unit>(), counted());
     lua.globals().set("unit", &unit).unwrap();
     run(&lua, "unit:delete()");
-    assert_eq!((unit.is_alive(), drops.get(), unit.downgrade().upgrade()), (false, 1, None));
+    assert_eq!((unit.is_alive(), drops.load(Relaxed), unit.downgrade().upgrade()), (false, 1, None));
 }
 
 #[test]
@@ -185,7 +186,7 @@ fn a_handle_outlives_its_state_and_belongs_to_one_at_a_time() {
     second.globals().set("unit", unit).unwrap();
     run(&second, "eq(unit.health, 1)");
     drop(second);
-    assert_eq!(drops.get(), 1);
+    assert_eq!(drops.load(Relaxed), 1);
 }
 
 #[test]

@@ -1,8 +1,9 @@
 //! Iterators for a generic `for`.
 
-use std::cell::Cell;
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::AtomicI32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use tolua_runtime::prelude::*;
 
@@ -12,7 +13,7 @@ use crate::support::{run, with};
 #[derive(LuaClass, Default)]
 struct Shelf {
     pub names: Vec<String>,
-    pulled: Rc<Cell<i32>>,
+    pulled: Arc<AtomicI32>,
 }
 
 #[lua_methods]
@@ -37,8 +38,8 @@ impl Shelf {
     }
 
     pub fn naturals(&self) -> impl Iterator<Item = i32> + use<> {
-        let pulled = Rc::clone(&self.pulled);
-        (1..).inspect(move |number| pulled.set(*number))
+        let pulled = Arc::clone(&self.pulled);
+        (1..).inspect(move |number| pulled.store(*number, Relaxed))
     }
 
     pub fn places(this: &Obj<Self>) -> impl Iterator<Item = usize> + use<> {
@@ -46,11 +47,11 @@ impl Shelf {
     }
 
     pub fn pulled(&self) -> i32 {
-        self.pulled.get()
+        self.pulled.load(Relaxed)
     }
 
     pub fn live_iterators(&self) -> usize {
-        Rc::strong_count(&self.pulled) - 1
+        Arc::strong_count(&self.pulled) - 1
     }
 
     #[lua(iter)]

@@ -1,7 +1,8 @@
 //! Virtual methods, and scripts that re-enter the engine from them.
 
-use std::cell::Cell;
-use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::AtomicI32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use tolua_runtime::cocos::drain_pool;
 use tolua_runtime::mlua::VmState;
@@ -74,10 +75,10 @@ fn an_object_with_no_override_costs_no_lua_call() {
     let lua = engine();
     let object = node(&lua, "local B = class('B', class('A', cc.Sprite)) function B:other() end return B.new()");
     object.on_update(1.0).unwrap();
-    let calls = Rc::new(Cell::new(0));
-    let counter = Rc::clone(&calls);
+    let calls = Arc::new(AtomicI32::new(0));
+    let counter = Arc::clone(&calls);
     let count = move || {
-        counter.set(counter.get() + 1);
+        counter.fetch_add(1, Relaxed);
         Ok(VmState::Continue)
     };
     #[cfg(not(feature = "luau"))]
@@ -85,9 +86,9 @@ fn an_object_with_no_override_costs_no_lua_call() {
     #[cfg(feature = "luau")]
     lua.set_interrupt(move |_| count());
     object.on_update(1.0).unwrap();
-    assert_eq!(calls.get(), 0);
+    assert_eq!(calls.load(Relaxed), 0);
     lua.load("").exec().unwrap();
-    assert!(calls.get() > 0, "the hook must be able to see a call");
+    assert!(calls.load(Relaxed) > 0, "the hook must be able to see a call");
 }
 
 #[test]

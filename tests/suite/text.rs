@@ -3,7 +3,10 @@
 use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+#[cfg(not(feature = "send"))]
 use std::rc::Rc;
+#[cfg(feature = "send")]
+use std::sync::Arc as Rc;
 use std::sync::Arc;
 
 use bstr::{BStr, BString};

@@ -7,6 +7,7 @@ use mlua::{Lua, Table};
 
 use crate::class::LuaType;
 use crate::descriptor::{Definition, Kind, Member, Scope, Type};
+use crate::raw::locked;
 use crate::stubs;
 
 /// The classes, enums and modules that an engine offers. One set can be installed in any number of states.
@@ -60,8 +61,10 @@ impl Bindings {
     /// # Errors
     /// As [`Bindings::install`].
     pub fn install_into(&self, lua: &Lua, environment: &Table) -> mlua::Result<()> {
-        crate::install::install(lua, environment, &self.definitions())?;
-        if self.class_helpers { crate::cocos::install_class_helpers(lua, environment) } else { Ok(()) }
+        locked(lua, || {
+            crate::install::install(lua, environment, &self.definitions())?;
+            if self.class_helpers { crate::cocos::install_class_helpers(lua, environment) } else { Ok(()) }
+        })
     }
 
     /// Writes definitions for the Lua language server into `folder`, which is made if need be.

@@ -1,11 +1,12 @@
 //! Functions that the engine keeps and calls later.
 
 use std::fmt;
-use std::rc::Rc;
+
+use mlua::{MaybeSend, MaybeSync};
 
 use crate::Result;
 use crate::convert::{Push, Read, call_script};
-use crate::object::{Trace, Tracer};
+use crate::object::{Shared, Trace, Tracer};
 use crate::raw::ScriptFunction;
 
 /// A Lua function or a Rust closure that takes `Args` and gives `R`. Several of either are a tuple.
@@ -45,15 +46,20 @@ use crate::raw::ScriptFunction;
 pub struct Callback<Args = (), R = ()>(pub(crate) Target<Args, R>);
 
 pub(crate) enum Target<Args, R> {
-    Script(Rc<ScriptFunction>),
-    Rust(Rc<dyn Fn(Args) -> Result<R>>),
+    Script(Shared<ScriptFunction>),
+    Rust(Shared<Closure<Args, R>>),
 }
+
+#[cfg(feature = "send")]
+type Closure<Args, R> = dyn Fn(Args) -> Result<R> + Send + Sync;
+#[cfg(not(feature = "send"))]
+type Closure<Args, R> = dyn Fn(Args) -> Result<R>;
 
 impl<Args, R> Callback<Args, R> {
     /// A callback that runs a Rust closure. The cycle collector cannot see what it captures, so capture a
     /// [`WeakObj`](crate::WeakObj) of the object that will hold it.
-    pub fn new(closure: impl Fn(Args) -> Result<R> + 'static) -> Self {
-        Self(Target::Rust(Rc::new(closure)))
+    pub fn new(closure: impl Fn(Args) -> Result<R> + MaybeSend + MaybeSync + 'static) -> Self {
+        Self(Target::Rust(Shared::new(closure)))
     }
 
     /// Calls it. The compiler works out `M` and `N`.
@@ -82,10 +88,10 @@ impl<Args, R> Clone for Callback<Args, R> {
     #[inline]
     fn clone(&self) -> Self {
         Self(match &self.0 {
-            Target::Rust(closure) => Target::Rust(Rc::clone(closure)),
+            Target::Rust(closure) => Target::Rust(Shared::clone(closure)),
             Target::Script(function) => {
-                function.update_anchor(Rc::strong_count(function) + 1);
-                Target::Script(Rc::clone(function))
+                function.count_holder(1);
+                Target::Script(Shared::clone(function))
             }
         })
     }
@@ -95,7 +101,7 @@ impl<Args, R> Drop for Callback<Args, R> {
     #[inline]
     fn drop(&mut self) {
         if let Target::Script(function) = &self.0 {
-            function.update_anchor(Rc::strong_count(function) - 1);
+            function.count_holder(-1);
         }
     }
 }
@@ -113,7 +119,7 @@ impl<Args, R> Trace for Callback<Args, R> {
 
     fn trace(&self, tracer: &mut Tracer) {
         if let Target::Script(function) = &self.0 {
-            tracer.other(function);
+            tracer.other(|| Shared::<ScriptFunction>::downgrade(function));
         }
     }
 }

@@ -1,5 +1,7 @@
 //! The traits that `#[derive(LuaClass)]` implements.
 
+use mlua::{MaybeSend, MaybeSync};
+
 use crate::descriptor::Definition;
 use crate::object::TypeInfo;
 use crate::raw::{Outcome, Slot};
@@ -25,7 +27,7 @@ pub trait LuaType: 'static {
     message = "`{Self}` is not a Lua class",
     label = "this needs `#[derive(LuaClass)]`, on a struct and without `table`"
 )]
-pub unsafe trait LuaClass<D: LuaType = Self>: Sized + 'static {
+pub unsafe trait LuaClass<D: LuaType = Self>: Sized + MaybeSend + MaybeSync + 'static {
     #[doc(hidden)]
     const INFO: &'static TypeInfo;
     #[doc(hidden)]

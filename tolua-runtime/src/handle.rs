@@ -7,11 +7,11 @@ use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 
 use crate::class::{Is, LuaClass, LuaType, ObjectClass};
-use crate::object::{AnyObj, AnyWeak, Borrow, Header, Mode, Refusal};
+use crate::object::{AnyObj, AnyWeak, HandleBorrow, Header, Mode, Refusal};
 use crate::raw::{Cause, Fault};
 
-/// Invariant, and neither `Send` nor `Sync`.
-type Class<T> = PhantomData<*mut T>;
+/// Invariant, and `Send` and `Sync` whatever `T` is, so that a class can hold a handle to its own kind.
+type Class<T> = PhantomData<fn(T) -> T>;
 
 /// A shared handle to an object of class `T` or of a subclass.
 ///
@@ -59,15 +59,15 @@ pub struct BorrowError {
 
 /// Borrows an object's `T`.
 #[inline]
-pub(crate) fn lock<T: LuaClass + LuaType>(object: &AnyObj, mode: Mode) -> Result<(NonNull<T>, Borrow), BorrowError> {
+pub(crate) fn lock<T: LuaClass + LuaType>(
+    object: &AnyObj,
+    mode: Mode,
+) -> Result<(NonNull<T>, HandleBorrow), BorrowError> {
     let info = object.header().info;
     let offset = info.offset_of(T::INFO).expect("a handle is only made for an object of its class");
+    let borrow = HandleBorrow::new(object, mode).map_err(|refusal| BorrowError { class: info.name, refusal })?;
     // SAFETY: the handle keeps the cell, and the offset is that of its `T`.
-    unsafe {
-        let borrow =
-            Header::borrow(object.cell(), mode).map_err(|refusal| BorrowError { class: info.name, refusal })?;
-        Ok((Header::value(object.cell()).add(offset).cast(), borrow))
-    }
+    Ok((unsafe { Header::value(object.cell()).add(offset) }.cast(), borrow))
 }
 
 impl<T: ObjectClass> Obj<T> {
@@ -91,7 +91,7 @@ impl<T: ObjectClass> Obj<T> {
     }
 
     #[inline]
-    fn lock(&self, mode: Mode) -> Result<(NonNull<T>, Borrow), BorrowError> {
+    fn lock(&self, mode: Mode) -> Result<(NonNull<T>, HandleBorrow), BorrowError> {
         lock(&self.object, mode)
     }
 
@@ -176,13 +176,13 @@ impl<T> Obj<T> {
     /// False once the object has been destroyed.
     #[must_use]
     pub fn is_alive(&self) -> bool {
-        !self.object.header().flag.is_dead()
+        !self.object.locked(|header| header.flag.is_dead())
     }
 
     /// How many handles there are to the object, counting scripts' `retain()`s and the autorelease pool's.
     #[must_use]
     pub fn reference_count(&self) -> u32 {
-        self.object.header().handles()
+        self.object.locked(Header::handles)
     }
 
     /// The type name of the object's own class, as `tolua.type` gives it.
@@ -378,14 +378,14 @@ impl<T> fmt::Debug for WeakObj<T> {
 /// A shared borrow of an object.
 pub struct ObjRef<'a, T> {
     value: NonNull<T>,
-    _borrow: Borrow,
+    _borrow: HandleBorrow,
     lifetime: PhantomData<&'a T>,
 }
 
 /// A mutable borrow of an object.
 pub struct ObjRefMut<'a, T> {
     value: NonNull<T>,
-    _borrow: Borrow,
+    _borrow: HandleBorrow,
     lifetime: PhantomData<&'a mut T>,
 }
 

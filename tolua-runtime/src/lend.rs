@@ -36,11 +36,11 @@ pub fn lend<T: LuaClass + LuaType, R>(value: &mut T, work: impl FnOnce(Lent<T>) 
     struct Loan<'a, T>(&'a mut T, AnyObj);
     impl<T> Drop for Loan<'_, T> {
         fn drop(&mut self) {
-            // Only something that switches stacks can leave a borrow running, and then the value cannot go back.
-            if self.1.header().flag.is_borrowed() {
-                std::process::abort();
-            }
             self.1.end_loan();
+            while self.1.locked(|header| header.flag.is_borrowed()) {
+                // Only another thread, or something that switches stacks, can have left a borrow running.
+                if cfg!(feature = "send") { std::thread::yield_now() } else { std::process::abort() }
+            }
             // SAFETY: the cell is dead and never drops a lent value, so this is again the only copy.
             unsafe { ptr::write(self.0, Header::value(self.1.cell()).cast::<T>().read()) };
         }

@@ -13,6 +13,8 @@ use crate::Result;
 use crate::raw::{State, with_stack};
 
 /// How many objects of each class are alive on this thread, by type name. Values and views are not objects.
+///
+/// With the `send` feature objects belong to no thread, and this counts the whole process's.
 #[must_use]
 pub fn live_objects() -> BTreeMap<&'static str, usize> {
     let mut counts = BTreeMap::new();

@@ -123,16 +123,16 @@ impl<F: Copy + Sync + Send + 'static> Virtual<F> {
         run: impl FnOnce(F, &AnyObj, A) -> Result<R>,
     ) -> Result<R> {
         let (object, mut arguments) = (&this.object, Some(arguments));
-        if let Some((state, lua)) =
-            object.state().filter(|_| this.is_alive()).and_then(|state| Some((state, state.try_lua()?)))
-        {
+        let scripted = object.with_state(|state| {
+            let lua = state.try_lua().filter(|_| this.is_alive())?;
             let scripted = with_stack(&lua, state, |stack| {
                 let handler = stack.push_override(object, &self.name)?;
                 handler.and_then(|handler| Some(call_script(stack, handler, arguments.take()?))).transpose()
             });
-            if let Some(result) = scripted? {
-                return Ok(result);
-            }
+            scripted.transpose()
+        });
+        if let Some(result) = scripted.flatten() {
+            return Ok(result?);
         }
         self.dispatch_in_rust(this, arguments.expect("no script has taken them"), run)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use mlua::Function;
 use tiny_skia::Pixmap;
@@ -11,14 +11,14 @@ use tolua_runtime::prelude::*;
 /// The images beside the game's first file.
 pub struct Assets {
     folder: PathBuf,
-    images: HashMap<String, Option<Rc<Pixmap>>>,
+    images: HashMap<String, Option<Arc<Pixmap>>>,
 }
 
 impl Assets {
-    pub fn image(&mut self, file: &str) -> Option<Rc<Pixmap>> {
+    pub fn image(&mut self, file: &str) -> Option<Arc<Pixmap>> {
         let load = || {
             let image = Pixmap::load_png(self.folder.join(file));
-            image.inspect_err(|error| eprintln!("warning: cannot read {file}: {error}")).ok().map(Rc::new)
+            image.inspect_err(|error| eprintln!("warning: cannot read {file}: {error}")).ok().map(Arc::new)
         };
         self.images.entry(file.to_owned()).or_insert_with(load).clone()
     }

@@ -1,6 +1,6 @@
 //! Pictures.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use tiny_skia::Pixmap;
 use tolua_runtime::prelude::*;
@@ -19,7 +19,7 @@ const PLACEHOLDER_SIDE: f64 = 32.0;
 pub struct Sprite {
     #[lua(base)]
     node: Node,
-    image: Option<Rc<Pixmap>>,
+    image: Option<Arc<Pixmap>>,
     part: Rect,
     flipped_x: bool,
     flipped_y: bool,

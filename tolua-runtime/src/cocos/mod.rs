@@ -6,12 +6,12 @@
 
 use mlua::{Function, Lua, Table, Value};
 
-use crate::raw::State;
+use crate::raw::{State, locked};
 
 /// Lets go of every autoreleased object. Call it once a frame.
 pub fn drain_pool(lua: &Lua) {
     if let Some(state) = State::of(lua) {
-        state.drain_pool();
+        locked(lua, || state.drain_pool());
     }
 }
 

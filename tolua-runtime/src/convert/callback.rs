@@ -1,7 +1,6 @@
 //! Callbacks and loans crossing the boundary, and the call from Rust into a script.
 
 use std::ffi::c_int;
-use std::rc::Rc;
 
 use mlua::{FromLua, IntoLua, Lua, Value};
 
@@ -11,6 +10,7 @@ use crate::callback::{Callback, Target};
 use crate::class::{LuaClass, LuaType};
 use crate::descriptor::{Passing, Type};
 use crate::lend::Lent;
+use crate::object::Shared;
 use crate::raw::{Fault, Outcome, ScriptFunction, Slot, Stack, Terms};
 
 /// Calls the function above the message handler with what is above it and `arguments`.
@@ -25,7 +25,7 @@ impl<A: Push<M>, R: Read<N>, M, N> Read<Of<(M, N)>> for Callback<A, R> {
     const TYPE: Type = Type::Callback(&A::TYPE, &R::TYPE);
 
     fn read(slot: Slot<'_>) -> Outcome<Self> {
-        ScriptFunction::new(slot).map(|function| Self(Target::Script(Rc::new(function))))
+        ScriptFunction::new(slot).map(|function| Self(Target::Script(Shared::new(function))))
     }
 }
 
@@ -46,7 +46,7 @@ impl<A, R> FromLua for Callback<A, R> {
     fn from_lua(value: Value, lua: &Lua) -> mlua::Result<Self> {
         let untyped: Callback<()> = from_mlua(value, lua)?;
         match &untyped.0 {
-            Target::Script(function) => Ok(Self(Target::Script(Rc::clone(function)))),
+            Target::Script(function) => Ok(Self(Target::Script(Shared::clone(function)))),
             Target::Rust(_) => unreachable!("it was read from Lua"),
         }
     }
@@ -69,7 +69,7 @@ impl<T: LuaClass + LuaType> Push<()> for Lent<T> {
     const TYPE: Type = <Self as Read<()>>::TYPE;
 
     fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
-        if self.object.header().flag.is_dead() {
+        if self.object.locked(|header| header.flag.is_dead()) {
             return Err(Fault::failed(format_args!("the loan of this '{}' has ended", T::INFO.name)));
         }
         stack.push_object(&self.object, Terms::Shared)

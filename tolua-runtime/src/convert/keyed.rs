@@ -64,7 +64,7 @@ macro_rules! maps {
             }
         }
 
-        impl<K: Stored<A> + $($key)*, V: Stored<B>, A, B, $($generics)*> Stored<Of<(A, B)>> for $map {
+        impl<K: Stored<A> + mlua::MaybeSend + $($key)*, V: Stored<B>, A, B, $($generics)*> Stored<Of<(A, B)>> for $map {
             // SAFETY: `Storage` is only used on a value of its type, borrowed in the mode that each function needs.
             const FORM: Form = Form::Container(&Container::Keyed(unsafe { Keyed {
                 len: |data| data.cast::<Self>().as_ref().len(),

@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::marker::PhantomData;
 
+use mlua::MaybeSend;
+
 use super::{Of, ResultType, Stored, wrapper};
 use crate::descriptor::{Form, Storage};
 use crate::raw::{Call, Outcome, Results, Temporary};
@@ -38,7 +40,12 @@ impl Call<'_> {
     /// # Errors
     /// As [`Call::give`].
     #[inline]
-    pub fn give_property<T: ResultType<R>, R>(&self, result: T, _route: R, viewing: Option<&Viewing<T>>) -> Results {
+    pub fn give_property<T: ResultType<R> + MaybeSend, R>(
+        &self,
+        result: T,
+        _route: R,
+        viewing: Option<&Viewing<T>>,
+    ) -> Results {
         match viewing {
             // The view runs the getter for itself, and one of a class needs nothing of this result.
             Some(Viewing { storage, discard, .. }) if matches!(storage.form, Form::Class(_)) && !self.is_for_view() => {
@@ -53,7 +60,11 @@ impl Call<'_> {
     ///
     /// # Errors
     /// As [`Call::give`].
-    pub fn give_lazily<T: ResultType<R>, R>(&self, items: impl Iterator<Item = T> + 'static, _route: R) -> Results {
+    pub fn give_lazily<T: ResultType<R>, R>(
+        &self,
+        items: impl Iterator<Item = T> + MaybeSend + 'static,
+        _route: R,
+    ) -> Results {
         let mut items = items.fuse();
         self.stack.push_stepper(Box::new(move |call| items.next().map_or(Ok(0), |item| item.give(call)))).map(|()| 1)
     }
@@ -93,7 +104,7 @@ pub trait Viewable<M>: Sized {
 /// The marker of a result that is stored as it is.
 pub struct Itself<M>(PhantomData<M>);
 
-impl<T: Stored<M>, M> Viewable<Itself<M>> for T {
+impl<T: Stored<M> + MaybeSend, M> Viewable<Itself<M>> for T {
     const STORAGE: &'static Storage = T::STORAGE;
 
     fn keep(self) -> Outcome<Temporary> {
@@ -101,7 +112,7 @@ impl<T: Stored<M>, M> Viewable<Itself<M>> for T {
     }
 }
 
-impl<T: ToOwned<Owned: Stored<M>> + ?Sized, M> Viewable<Of<M>> for &T {
+impl<T: ToOwned<Owned: Stored<M> + MaybeSend> + ?Sized, M> Viewable<Of<M>> for &T {
     const STORAGE: &'static Storage = <T::Owned as Stored<M>>::STORAGE;
 
     fn keep(self) -> Outcome<Temporary> {
@@ -109,7 +120,7 @@ impl<T: ToOwned<Owned: Stored<M>> + ?Sized, M> Viewable<Of<M>> for &T {
     }
 }
 
-impl<T: ToOwned<Owned: Stored<M>> + ?Sized, M> Viewable<Of<M>> for Option<&T> {
+impl<T: ToOwned<Owned: Stored<M> + MaybeSend> + ?Sized, M> Viewable<Of<M>> for Option<&T> {
     const STORAGE: &'static Storage = <Option<T::Owned> as Stored<Of<M>>>::STORAGE;
 
     fn keep(self) -> Outcome<Temporary> {

@@ -63,10 +63,10 @@ impl Installer<'_> {
     /// Gives the class its members, once, and returns its table.
     pub(super) fn fill_class(&self, definition: &'static Definition) -> Result<Table> {
         let (table, address) = (self.class_table(definition)?, std::ptr::from_ref(definition).addr());
-        if !self.common.filled.borrow().contains(&address) {
+        if !self.common.filled.get().contains(&address) {
             table.raw_set(".collector", &self.common.collector)?;
             self.fill(&table, entries(definition)?)?;
-            self.common.filled.borrow_mut().insert(address);
+            self.common.filled.get().insert(address);
         }
         Ok(table)
     }

@@ -1,13 +1,12 @@
 //! What all classes in a state share, made by the first install.
 
-use std::cell::RefCell;
 use std::collections::HashSet;
-use std::rc::Rc;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use mlua::{Function, Lua, Result, Table};
 
 use super::ledger::Ledger;
-use crate::object::TypeInfo;
+use crate::object::{Shared, TypeInfo};
 use crate::raw::{self, ClassTables, Event, State};
 
 const COMMON_CLASS: &str = "tolua_commonclass";
@@ -37,23 +36,33 @@ const EXTRA: [(&str, Event<'_>); 6] = [
     ("__tostring", Event::ToString),
 ];
 
-pub(super) struct Shared {
+pub(super) struct Parts {
     pub(super) standard: Vec<(&'static str, Function)>,
     pub(super) extra: Vec<(&'static str, Function)>,
     pub(super) common_class: Table,
     pub(super) collector: Function,
     weak_values: Table,
     /// The addresses of the classes whose members are in place. A later install leaves scripts' changes alone.
-    pub(super) filled: RefCell<HashSet<usize>>,
+    pub(super) filled: Changing<HashSet<usize>>,
     /// The metatables that have been given the module events.
-    pub(super) module_metatables: RefCell<Vec<Table>>,
+    pub(super) module_metatables: Changing<Vec<Table>>,
     pub(super) ledger: Ledger,
 }
 
-pub(super) type Common = Rc<Shared>;
+pub(super) type Common = Shared<Parts>;
+
+/// The state's lock keeps installs apart, so this one only satisfies mlua's bound on app data.
+#[derive(Default)]
+pub(super) struct Changing<T>(Mutex<T>);
+
+impl<T> Changing<T> {
+    pub(super) fn get(&self) -> MutexGuard<'_, T> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
 
 pub(super) fn get(lua: &Lua) -> Option<Common> {
-    lua.app_data_ref::<Common>().map(|common| Rc::clone(&common))
+    lua.app_data_ref::<Common>().map(|common| Shared::clone(&common))
 }
 
 pub(super) fn get_or_create(lua: &Lua, state: &State) -> Result<Common> {
@@ -66,14 +75,14 @@ pub(super) fn get_or_create(lua: &Lua, state: &State) -> Result<Common> {
     let standard = events(&STANDARD)?;
     let [(_, index), (_, newindex), ..] = &standard[..] else { unreachable!("they are the first two") };
     state.load_glue(lua, index, newindex)?;
-    let common = Rc::new(Shared {
+    let common = Shared::new(Parts {
         common_class: lua.create_table_from(standard.iter().cloned())?,
         standard,
         extra: events(&EXTRA)?,
         collector: state.native(lua, &raw::COLLECTOR)?,
         weak_values: lua.create_table_from([("__mode", "v")])?,
-        filled: RefCell::default(),
-        module_metatables: RefCell::default(),
+        filled: Changing::default(),
+        module_metatables: Changing::default(),
         ledger: Ledger::new(lua)?,
     });
 
@@ -98,12 +107,12 @@ pub(super) fn get_or_create(lua: &Lua, state: &State) -> Result<Common> {
     if registry.raw_get::<mlua::Value>(COMMON_CLASS)?.is_nil() {
         registry.raw_set(COMMON_CLASS, &common.common_class)?;
     }
-    lua.try_set_app_data(Rc::clone(&common))
+    lua.try_set_app_data(Shared::clone(&common))
         .map_err(|_| mlua::Error::runtime("bindings cannot be installed while the state's app data is borrowed"))?;
     Ok(common)
 }
 
-impl Shared {
+impl Parts {
     pub(super) fn new_ubox(&self, lua: &Lua) -> Result<Table> {
         let ubox = lua.create_table()?;
         ubox.set_metatable(Some(self.weak_values.clone()))?;

@@ -1,27 +1,27 @@
 //! What earlier installs have put where, so that a later one neither repeats nor replaces it.
 
-use std::cell::RefCell;
 use std::ptr;
 
 use mlua::{Lua, Result, Table};
 
+use super::common::Changing;
 use crate::descriptor::Definition;
 
 pub(super) struct Ledger {
     /// For each table, weakly: its keys, each with a place in `owners`.
     tables: Table,
-    owners: RefCell<Vec<&'static Definition>>,
+    owners: Changing<Vec<&'static Definition>>,
 }
 
 impl Ledger {
     pub(super) fn new(lua: &Lua) -> Result<Self> {
         let tables = lua.create_table()?;
         tables.set_metatable(Some(lua.create_table_from([("__mode", "k")])?))?;
-        Ok(Self { tables, owners: RefCell::default() })
+        Ok(Self { tables, owners: Changing::default() })
     }
 
     fn place_of(&self, owner: &'static Definition) -> usize {
-        let mut owners = self.owners.borrow_mut();
+        let mut owners = self.owners.get();
         owners.iter().position(|known| ptr::eq(*known, owner)).unwrap_or_else(|| {
             owners.push(owner);
             owners.len() - 1
@@ -31,13 +31,13 @@ impl Ledger {
     /// Who put `key` in `table`.
     pub(super) fn owner(&self, table: &Table, key: &str) -> Result<Option<&'static Definition>> {
         let Some(keys) = self.tables.raw_get::<Option<Table>>(table)? else { return Ok(None) };
-        Ok(keys.raw_get::<Option<usize>>(key)?.map(|place| self.owners.borrow()[place]))
+        Ok(keys.raw_get::<Option<usize>>(key)?.map(|place| self.owners.get()[place]))
     }
 
     /// One of those who have put something in `table`.
     pub(super) fn any_owner(&self, table: &Table) -> Result<Option<&'static Definition>> {
         let Some(keys) = self.tables.raw_get::<Option<Table>>(table)? else { return Ok(None) };
-        Ok(keys.pairs::<mlua::Value, usize>().next().transpose()?.map(|(_, place)| self.owners.borrow()[place]))
+        Ok(keys.pairs::<mlua::Value, usize>().next().transpose()?.map(|(_, place)| self.owners.get()[place]))
     }
 
     /// Runs `put`, which stores `keys` in `table`, unless that has been done already.

@@ -47,14 +47,14 @@ impl Installer<'_> {
     /// that did with other keys.
     fn give_variables(&self, module: &Table) -> Result<()> {
         let metatable = module.metatable().map_or_else(|| self.lua.create_table(), Ok)?;
-        if self.common.module_metatables.borrow().contains(&metatable) {
+        if self.common.module_metatables.get().contains(&metatable) {
             return Ok(());
         }
         let (index, new_index): (Value, Value) = (metatable.raw_get("__index")?, metatable.raw_get("__newindex")?);
         metatable.raw_set("__index", self.state.event(self.lua, Event::ModuleIndex(&index))?)?;
         metatable.raw_set("__newindex", self.state.event(self.lua, Event::ModuleNewIndex(&new_index))?)?;
         module.set_metatable(Some(metatable.clone()))?;
-        self.common.module_metatables.borrow_mut().push(metatable);
+        self.common.module_metatables.get().push(metatable);
         Ok(())
     }
 }

@@ -1,10 +1,12 @@
 //! One word that says who is using a value, and whether it is still there.
 
 use std::cell::Cell;
+use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicU32;
 
-use super::cell::Header;
+use super::cell::{Due, Header};
+use super::counted::AnyObj;
 
 /// The link relies on the value not changing, and must be told before anybody writes.
 const WATCHED: u32 = 1;
@@ -123,6 +125,15 @@ impl Borrow {
         })
     }
 
+    /// Called once. True if the value is now to be dropped.
+    #[inline]
+    fn end(&self) -> bool {
+        // SAFETY: `new` was promised that the flag is still there.
+        let flag = unsafe { self.flag.as_ref() };
+        flag.0.set(flag.0.get() - self.share);
+        flag.0.get() == DEAD | UNDROPPED
+    }
+
     /// Whether ending this borrow will drop the value.
     #[inline]
     pub(crate) fn is_last_of_the_dead(&self) -> bool {
@@ -134,14 +145,30 @@ impl Borrow {
 impl Drop for Borrow {
     #[inline]
     fn drop(&mut self) {
-        // SAFETY: `new` was promised that the flag is still there.
-        let flag = unsafe { self.flag.as_ref() };
-        let state = flag.0.get() - self.share;
-        flag.0.set(state);
-        if state == DEAD | UNDROPPED {
+        if self.end() {
             // SAFETY: only a header's flag is ever `UNDROPPED`, and it is the header's first field.
             unsafe { Header::settle(self.flag.cast()) };
         }
+    }
+}
+
+/// A borrow of an object through a handle, which takes the header's lock to begin and to end.
+pub(crate) struct HandleBorrow(ManuallyDrop<Borrow>);
+
+impl HandleBorrow {
+    #[inline]
+    pub(crate) fn new(object: &AnyObj, mode: Mode) -> Result<Self, Refusal> {
+        // SAFETY: the handle keeps the cell.
+        object.locked(|_| unsafe { Header::borrow(object.cell(), mode) }.map(|borrow| Self(ManuallyDrop::new(borrow))))
+    }
+}
+
+impl Drop for HandleBorrow {
+    #[inline]
+    fn drop(&mut self) {
+        let cell = self.0.flag.cast();
+        // SAFETY: the flag is a header's first field, and the borrow has kept the cell.
+        unsafe { Header::change(cell, |_| if self.0.end() { Header::due(cell) } else { Due::Nothing }) };
     }
 }
 

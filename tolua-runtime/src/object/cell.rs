@@ -8,6 +8,7 @@ use std::mem::{ManuallyDrop, offset_of};
 use std::ptr::NonNull;
 
 use super::borrow::{Borrow, BorrowFlag, Mode, Refusal};
+use super::home::Home;
 use super::info::TypeInfo;
 use super::{census, deferred};
 
@@ -62,6 +63,8 @@ pub(crate) struct Header {
     marks: Cell<u8>,
     pub(crate) info: &'static TypeInfo,
     link: Cell<Option<NonNull<Link>>>,
+    /// Guards all that changes. A link holds this lock whenever it acts; a handle must take it.
+    pub(crate) home: Home,
 }
 
 #[repr(C)]
@@ -98,6 +101,7 @@ pub(super) fn allocate<T>(value: T, info: &'static TypeInfo) -> NonNull<Header> 
         marks: Cell::new(0),
         info,
         link: Cell::new(None),
+        home: Home::default(),
     };
     NonNull::from(Box::leak(Box::new(ObjectCell { header, value: UnsafeCell::new(ManuallyDrop::new(value)) }))).cast()
 }
@@ -188,10 +192,12 @@ impl Header {
 
     /// Marks the object dead now, and drops it when the last borrow ends. May free the cell.
     pub(crate) unsafe fn destroy(this: NonNull<Self>) {
-        // SAFETY: the reference ends before `settle`.
+        // SAFETY: the caller's promise.
         unsafe {
-            this.as_ref().die();
-            Self::settle(this);
+            Self::change(this, |header| {
+                header.die();
+                Self::due(this)
+            });
         }
     }
 
@@ -220,45 +226,77 @@ impl Header {
         }
     }
 
-    /// Does whatever has become due now that a hold or a borrow has ended.
+    /// Changes the header under its lock, and then does what has become due.
+    #[inline]
+    pub(super) unsafe fn change(this: NonNull<Self>, change: impl FnOnce(&Self) -> Due) {
+        // SAFETY: the caller's promise. Once the lock is given up, only what is due keeps the cell.
+        unsafe {
+            let due = (*this.as_ptr()).home.locked(|| change(this.as_ref()));
+            Self::carry_out(this, due);
+        }
+    }
+
+    /// Does whatever has become due now that the link has ended a hold or a borrow.
     #[inline(never)]
     pub(super) unsafe fn settle(this: NonNull<Self>) {
-        // SAFETY: the reference is not used once the value is dropped or the cell freed.
-        unsafe {
-            let header = this.as_ref();
-            let link_holds = header.link().is_some() && !header.is(Mark::Unheld);
-            if header.handles.get() == 0 && !link_holds {
-                header.die();
-            }
-            if header.flag.claim_drop() && !header.is(Mark::Lent) {
-                // The destructor may drop the last weak handle to its own cell.
-                header.weak.set(header.weak.get() + 1);
-                deferred::run(Doomed(this));
-            } else {
-                Self::free_if_unused(this);
-            }
+        // SAFETY: the caller's promise.
+        unsafe { Self::carry_out(this, Self::due(this)) };
+    }
+
+    /// Finds what the end of a hold or a borrow has made due, which the caller must carry out.
+    #[inline]
+    pub(super) unsafe fn due(this: NonNull<Self>) -> Due {
+        // SAFETY: the caller's promise.
+        let header = unsafe { this.as_ref() };
+        let link_holds = header.link().is_some() && !header.is(Mark::Unheld);
+        if header.handles.get() == 0 && !link_holds {
+            header.die();
+        }
+        if header.flag.claim_drop() && !header.is(Mark::Lent) {
+            // The destructor may drop the last weak handle to its own cell.
+            header.weak.set(header.weak.get() + 1);
+            Due::Drop
+        } else {
+            header.due_if_unused()
+        }
+    }
+
+    #[inline]
+    unsafe fn carry_out(this: NonNull<Self>, due: Due) {
+        match due {
+            Due::Nothing => {}
+            Due::Drop => deferred::run(Doomed(this)),
+            // SAFETY: nothing else points to the cell.
+            Due::Free => unsafe { (this.as_ref().info.free_cell)(this) },
         }
     }
 
     pub(super) unsafe fn drop_weak(this: NonNull<Self>) {
         // SAFETY: the weak count being given up has kept the cell.
         unsafe {
-            let weak = &this.as_ref().weak;
-            weak.set(weak.get() - 1);
-            Self::free_if_unused(this);
+            Self::change(this, |header| {
+                header.weak.set(header.weak.get() - 1);
+                header.due_if_unused()
+            });
         }
     }
 
-    unsafe fn free_if_unused(this: NonNull<Self>) {
-        // SAFETY: nothing else points to a cell that passes the test.
-        unsafe {
-            let header = this.as_ref();
-            if header.handles.get() == 0 && header.weak.get() == 0 && header.link().is_none() && header.flag.is_spent()
-            {
-                (header.info.free_cell)(this);
-            }
-        }
+    #[inline]
+    fn due_if_unused(&self) -> Due {
+        let is_unused =
+            self.handles.get() == 0 && self.weak.get() == 0 && self.link().is_none() && self.flag.is_spent();
+        if is_unused { Due::Free } else { Due::Nothing }
     }
+}
+
+/// What is left to do once a header's lock has been given up.
+#[derive(Clone, Copy)]
+#[must_use]
+pub(super) enum Due {
+    Nothing,
+    /// Run the destructor, for which one weak count has been taken.
+    Drop,
+    Free,
 }
 
 /// A dead object's claim on its destructor, which runs when this is dropped. Owns one weak count.

@@ -1,43 +1,60 @@
-//! Counts this thread's live objects by class.
+//! Counts the live objects by class: this thread's, or with `send` the process's.
 
-use std::cell::{Cell, RefCell};
 use std::ptr;
 
 use super::info::TypeInfo;
 
 type Tally = (&'static TypeInfo, isize);
 
-thread_local! {
+struct Census {
     /// Sorted by the class's address.
-    static COUNTS: RefCell<Vec<Tally>> = const { RefCell::new(Vec::new()) };
+    counts: Vec<Tally>,
     /// The change that has yet to be added to them. Objects come and go in runs of one class.
-    static LATEST: Cell<Option<Tally>> = const { Cell::new(None) };
+    latest: Option<Tally>,
+}
+
+impl Census {
+    const EMPTY: Self = Self { counts: Vec::new(), latest: None };
+
+    /// None while the thread ends, when nobody is left to ask.
+    #[cfg(not(feature = "send"))]
+    #[inline]
+    fn with<R>(work: impl FnOnce(&mut Self) -> R) -> Option<R> {
+        thread_local!(static CENSUS: std::cell::RefCell<Census> = const { std::cell::RefCell::new(Census::EMPTY) });
+        CENSUS.try_with(|census| work(&mut census.borrow_mut())).ok()
+    }
+
+    #[cfg(feature = "send")]
+    #[expect(clippy::unnecessary_wraps, reason = "a thread's own can be gone")]
+    fn with<R>(work: impl FnOnce(&mut Self) -> R) -> Option<R> {
+        static CENSUS: parking_lot::Mutex<Census> = parking_lot::Mutex::new(Census::EMPTY);
+        Some(work(&mut CENSUS.lock()))
+    }
+
+    fn start_run(&mut self, next: Option<Tally>) {
+        let Some((class, change)) = std::mem::replace(&mut self.latest, next) else { return };
+        match self.counts.binary_search_by_key(&ptr::from_ref(class), |(class, _)| ptr::from_ref(*class)) {
+            Ok(place) => self.counts[place].1 += change,
+            Err(place) => self.counts.insert(place, (class, change)),
+        }
+    }
 }
 
 #[inline]
 pub(super) fn count(class: &'static TypeInfo, is_birth: bool) {
     let change = if is_birth { 1 } else { -1 };
-    match LATEST.get() {
-        Some((latest, so_far)) if ptr::eq(latest, class) => LATEST.set(Some((class, so_far + change))),
-        _ => add(LATEST.replace(Some((class, change)))),
-    }
-}
-
-fn add(tally: Option<Tally>) {
-    let Some((class, change)) = tally else { return };
-    // While the thread ends, nobody is left to ask.
-    let _ = COUNTS.try_with(|counts| {
-        let mut counts = counts.borrow_mut();
-        match counts.binary_search_by_key(&ptr::from_ref(class), |(class, _)| ptr::from_ref(*class)) {
-            Ok(place) => counts[place].1 += change,
-            Err(place) => counts.insert(place, (class, change)),
-        }
+    Census::with(|census| match &mut census.latest {
+        Some((latest, so_far)) if ptr::eq(*latest, class) => *so_far += change,
+        _ => census.start_run(Some((class, change))),
     });
 }
 
 /// The classes that have live objects, and how many.
 pub(crate) fn alive() -> Vec<(&'static TypeInfo, usize)> {
-    add(LATEST.take());
     let living = |&(class, count): &Tally| (count > 0).then_some((class, count.unsigned_abs()));
-    COUNTS.with_borrow(|counts| counts.iter().filter_map(living).collect())
+    let list = |census: &mut Census| {
+        census.start_run(None);
+        census.counts.iter().filter_map(living).collect()
+    };
+    Census::with(list).unwrap_or_default()
 }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ptr::NonNull;
 
-use super::cell::{self, Change, Header};
+use super::cell::{self, Change, Due, Header};
 use super::info::TypeInfo;
 
 /// A handle to an object of any class.
@@ -29,7 +29,7 @@ impl AnyObj {
     /// Takes a new handle, and says whether the link still knows the object.
     ///
     /// # Safety
-    /// The cell has not been freed.
+    /// The cell has not been freed, and the caller holds its lock.
     #[inline]
     pub(crate) unsafe fn acquire(cell: NonNull<Header>) -> (Self, bool) {
         // SAFETY: the caller's promise.
@@ -44,10 +44,16 @@ impl AnyObj {
         self.0
     }
 
+    /// Only its `info` may be read without its lock.
     #[inline]
     pub(crate) fn header(&self) -> &Header {
         // SAFETY: a handle keeps its cell.
         unsafe { self.0.as_ref() }
+    }
+
+    #[inline]
+    pub(crate) fn locked<R>(&self, work: impl FnOnce(&Header) -> R) -> R {
+        self.header().home.locked(|| work(self.header()))
     }
 
     pub(crate) fn destroy(&self) {
@@ -82,20 +88,31 @@ impl Clone for AnyObj {
     #[inline]
     fn clone(&self) -> Self {
         // SAFETY: a handle keeps its cell.
-        unsafe { Self::acquire(self.0).0 }
+        self.locked(|_| unsafe { Self::acquire(self.0).0 })
     }
 }
 
 impl Drop for AnyObj {
     #[inline]
     fn drop(&mut self) {
-        let header = self.header();
-        header.handles.set(header.handles.get() - 1);
-        if !header.is_held() && !header.rests_on_link() {
-            header.notify(Change::Released);
-            // SAFETY: the cell is still there, and is not touched again.
-            unsafe { Header::settle(self.0) };
+        let cell = self.0;
+        // SAFETY: this gives up the count that has kept the cell.
+        unsafe {
+            Header::change(cell, |header| {
+                header.handles.set(header.handles.get() - 1);
+                if header.is_held() || header.rests_on_link() { Due::Nothing } else { release(cell) }
+            });
         }
+    }
+}
+
+/// For an object that Rust has let go of.
+#[inline(never)]
+unsafe fn release(cell: NonNull<Header>) -> Due {
+    // SAFETY: the caller has the cell, and its lock.
+    unsafe {
+        cell.as_ref().notify(Change::Released);
+        Header::due(cell)
     }
 }
 
@@ -104,7 +121,8 @@ impl AnyWeak {
     /// The cell has not been freed.
     pub(crate) unsafe fn new(cell: NonNull<Header>) -> Self {
         // SAFETY: the caller's promise.
-        increment(&unsafe { cell.as_ref() }.weak);
+        let header = unsafe { cell.as_ref() };
+        header.home.locked(|| increment(&header.weak));
         Self(cell)
     }
 
@@ -123,11 +141,9 @@ impl AnyWeak {
     }
 
     pub(crate) fn upgrade(&self) -> Option<AnyObj> {
-        if self.header().flag.is_dead() {
-            return None;
-        }
         // SAFETY: a weak handle keeps the cell's memory.
-        let (object, known) = unsafe { AnyObj::acquire(self.0) };
+        let acquire = || (!self.header().flag.is_dead()).then(|| unsafe { AnyObj::acquire(self.0) });
+        let (object, known) = self.header().home.locked(acquire)?;
         known.then_some(object)
     }
 }
@@ -144,4 +160,16 @@ impl Drop for AnyWeak {
         // SAFETY: this gives up the count that the handle owns.
         unsafe { Header::drop_weak(self.0) };
     }
+}
+
+#[cfg(feature = "send")]
+mod between_threads {
+    // SAFETY: a handle changes the header only under its lock, and every class is `Send` and `Sync`.
+    unsafe impl Send for super::AnyObj {}
+    // SAFETY: as above.
+    unsafe impl Sync for super::AnyObj {}
+    // SAFETY: as above.
+    unsafe impl Send for super::AnyWeak {}
+    // SAFETY: as above.
+    unsafe impl Sync for super::AnyWeak {}
 }

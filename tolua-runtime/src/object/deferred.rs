@@ -41,7 +41,6 @@ thread_local! {
     static QUEUE: Queue = const { Queue { nesting: Cell::new(0), waiting: RefCell::new(ManuallyDrop::new(VecDeque::new())) } };
 }
 
-#[inline]
 pub(super) fn run(doomed: Doomed) {
     QUEUE.with(|queue| {
         if queue.nesting.get() == MAX_NESTING {

@@ -5,8 +5,8 @@
 
 use std::any::Any;
 use std::ptr::NonNull;
-use std::rc::{Rc, Weak};
 
+use super::SharedWeak;
 use super::borrow::Mode;
 use super::cell::Header;
 use super::counted::{AnyObj, AnyWeak};
@@ -14,16 +14,21 @@ use super::counted::{AnyObj, AnyWeak};
 /// Structs are looked into this deep.
 const MAX_DEPTH: u8 = 64;
 
+#[cfg(feature = "send")]
+type Other = dyn Any + Send + Sync;
+#[cfg(not(feature = "send"))]
+type Other = dyn Any;
+
 /// One handle that a value holds.
 pub(crate) enum Edge {
     Object(AnyWeak),
     /// Something of the link's own.
-    Other(Weak<dyn Any>),
+    Other(SharedWeak<Other>),
 }
 
 /// Gathers a value's edges.
-#[derive(Default)]
 pub struct Tracer {
+    holder: NonNull<Header>,
     edges: Vec<Edge>,
     /// Set if it is only asked whether there are any.
     found: Option<bool>,
@@ -32,11 +37,16 @@ pub struct Tracer {
 
 impl Tracer {
     pub(crate) fn object(&mut self, object: &AnyObj) {
-        self.add(|| Edge::Object(object.downgrade()));
+        // SAFETY: `trace` has borrowed the holder.
+        let (holder, target) = (unsafe { self.holder.as_ref() }, object.header());
+        // One under another lock is left out. It is another state's, or holds nothing and so is on no cycle.
+        if target.home.is_beside(&holder.home, || target.info.may_hold()) {
+            self.add(|| Edge::Object(object.downgrade()));
+        }
     }
 
-    pub(crate) fn other(&mut self, other: &Rc<impl Any>) {
-        self.add(|| Edge::Other(Rc::downgrade(other) as Weak<_>));
+    pub(crate) fn other(&mut self, other: impl FnOnce() -> SharedWeak<Other>) {
+        self.add(|| Edge::Other(other()));
     }
 
     fn add(&mut self, edge: impl FnOnce() -> Edge) {
@@ -110,7 +120,7 @@ impl<T> TraceForm<T> {
 /// The edges of an object. None if it is dead or being written to.
 pub(crate) fn edges_of(object: &AnyWeak) -> Option<Vec<Edge>> {
     // SAFETY: the weak handle keeps the cell.
-    unsafe { trace(object.cell(), Tracer::default()) }.map(|tracer| tracer.edges)
+    unsafe { trace(object.cell(), None) }.map(|tracer| tracer.edges)
 }
 
 /// Whether [`edges_of`] would list any.
@@ -120,11 +130,12 @@ pub(crate) fn edges_of(object: &AnyWeak) -> Option<Vec<Edge>> {
 #[inline]
 pub(crate) unsafe fn has_edges(cell: NonNull<Header>) -> bool {
     // SAFETY: the caller's promise.
-    unsafe { trace(cell, Tracer { found: Some(false), ..Tracer::default() }) }.is_some_and(|it| it.found == Some(true))
+    unsafe { trace(cell, Some(false)) }.is_some_and(|it| it.found == Some(true))
 }
 
 #[inline]
-unsafe fn trace(cell: NonNull<Header>, mut tracer: Tracer) -> Option<Tracer> {
+unsafe fn trace(cell: NonNull<Header>, found: Option<bool>) -> Option<Tracer> {
+    let mut tracer = Tracer { holder: cell, edges: Vec::new(), found, depth: 0 };
     // SAFETY: the value is borrowed, and the form is its own type's.
     unsafe {
         let _borrow = Header::borrow(cell, Mode::Read).ok()?;

@@ -5,6 +5,8 @@ use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 
+use mlua::MaybeSend;
+
 use super::fault::{Cause, Fault, Outcome, quietly};
 use super::property::WriteBack;
 use super::reach;
@@ -39,7 +41,7 @@ pub(super) enum Duty {
 pub struct Temporary(pub(super) NonNull<dyn Any>);
 
 impl Temporary {
-    pub(crate) fn new(value: impl Any) -> Self {
+    pub(crate) fn new(value: impl Any + MaybeSend) -> Self {
         Self(NonNull::from(Box::leak(Box::new(value) as Box<dyn Any>)))
     }
 }
@@ -150,7 +152,8 @@ impl Stack<'_> {
     /// The same for a caller that keeps the state open itself.
     #[inline(always)]
     pub(super) fn contain_in_use<R>(&self, work: impl FnOnce() -> Outcome<R>) -> Outcome<R> {
-        catch_unwind(AssertUnwindSafe(|| self.conclude(work()))).unwrap_or_else(|payload| Err(self.abandon(payload)))
+        let work = || self.state.entrance.holding(|| self.conclude(work()));
+        catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| Err(self.abandon(payload)))
     }
 
     /// After a panic the duties are dropped undone.

@@ -7,6 +7,7 @@ use mlua::ffi;
 use mlua::{FromLua, Function, IntoLua, Lua};
 
 use super::call::{Body, Call};
+use super::entrance::locked;
 use super::fault::{Fault, Outcome, Results, narrow};
 use super::slot::Slot;
 use super::stack::Stack;
@@ -23,12 +24,31 @@ pub(crate) fn with_stack<R>(lua: &Lua, state: &State, work: impl FnOnce(&Stack<'
             self.0.state.end_use();
         }
     }
-    // SAFETY: mlua calls on this thread itself. Room is made before anything is pushed.
-    let stack = unsafe { Stack::new(lua.state(), state) };
-    stack.reserve(0)?;
-    state.begin_use();
-    let _restore = Restore(&stack, stack.top());
-    stack.conclude(work(&stack))
+    locked(lua, || {
+        // SAFETY: mlua calls on this thread itself. Room is made before anything is pushed.
+        let stack = unsafe { Stack::new(lua.state(), state.entered()) };
+        stack.reserve(0)?;
+        state.begin_use();
+        let _restore = Restore(&stack, stack.top());
+        state.entrance.holding(|| stack.conclude(work(&stack)))
+    })
+}
+
+/// Runs `work` under the lock that mlua holds whenever Lua runs.
+#[cfg(feature = "send")]
+#[inline]
+pub(super) fn under_lock<R>(lua: &Lua, work: impl FnOnce() -> R) -> R {
+    if !cfg!(feature = "luau") {
+        return lua.exec_raw_lua(|_| work());
+    }
+    // Inside a destructor that Luau's collector runs, mlua refuses with a panic. This thread then has the lock already.
+    let mut work = Some(work);
+    let run = std::panic::AssertUnwindSafe(|| lua.exec_raw_lua(|_| work.take().map(|work| work())));
+    match (std::panic::catch_unwind(run), work) {
+        (_, Some(work)) => work(),
+        (Ok(result), None) => result.expect("the work has been done"),
+        (Err(payload), None) => std::panic::resume_unwind(payload),
+    }
 }
 
 impl Slot<'_> {

@@ -74,6 +74,8 @@ impl State {
         self.cycles.clear();
         self.free_slots.take();
         self.lua.take();
+        drop(survivors);
+        self.entrance.close();
     }
 
     fn last_object(&self) -> Option<NonNull<Header>> {

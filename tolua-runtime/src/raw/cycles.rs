@@ -83,8 +83,10 @@ impl State {
     }
 
     pub(crate) fn set_manual_cycles(&self, lua: &Lua, manual: bool) -> Outcome<()> {
-        self.cycles.is_manual.set(manual);
-        with_stack(lua, self, |stack| stack.post_sentinel().map(drop))
+        with_stack(lua, self, |stack| {
+            self.cycles.is_manual.set(manual);
+            stack.post_sentinel()
+        })
     }
 }
 

@@ -13,19 +13,27 @@ use super::slot::{Slot, kinds};
 use super::stack::Stack;
 use super::state::State;
 use super::vm::{self, AnyKey, Reader};
-use super::with_stack;
+use super::{locked, with_stack};
 
-/// A function in a slot, which belongs to the state and to no coroutine. Its owner shares it through an `Rc`, and
-/// reports each change in the number of holders.
+/// A function in a slot, which belongs to the state and to no coroutine. Its owner shares it, and reports each
+/// change in the number of holders.
 pub(crate) struct ScriptFunction {
     lua: WeakLua,
     /// Valid while `lua` can be upgraded.
     state: NonNull<State>,
     slot: c_int,
+    holders: Cell<usize>,
     /// How many of its holders are mirrored in Lua.
     mirrored: Cell<u32>,
     anchored: Cell<bool>,
 }
+
+// SAFETY: its cells are used only under the state's lock, or by the one thread that closes the state.
+#[cfg(feature = "send")]
+unsafe impl Send for ScriptFunction {}
+// SAFETY: as above.
+#[cfg(feature = "send")]
+unsafe impl Sync for ScriptFunction {}
 
 impl ScriptFunction {
     /// Keeps a function, or something with `__call`.
@@ -39,22 +47,23 @@ impl ScriptFunction {
         // SAFETY: the closure owns nothing, and is given the value.
         unsafe { stack.protect(1, 0, || slot = state.fill_slot(stack.l, None)) }?;
         let anchored = Cell::new(state.set_anchor(slot, true));
-        Ok(Self { lua, state: NonNull::from(state), slot, mirrored: Cell::new(0), anchored })
+        Ok(Self { lua, state: NonNull::from(state), slot, holders: Cell::new(1), mirrored: Cell::new(0), anchored })
     }
 
     pub(super) fn slot(&self) -> c_int {
         self.slot
     }
 
+    #[inline]
     fn with_state<R>(&self, work: impl FnOnce(&Lua, &State) -> R) -> Option<R> {
         // SAFETY: the state's memory lasts until Lua is closed, which `lua` prevents.
-        self.lua.try_upgrade().map(|lua| work(&lua, unsafe { self.state.as_ref() }))
+        self.lua.try_upgrade().map(|lua| locked(&lua, || work(&lua, unsafe { self.state.as_ref() })))
     }
 
     /// Anchors the function exactly if some holder is not mirrored.
     #[inline]
-    pub(crate) fn update_anchor(&self, holders: usize) {
-        let wanted = holders > self.mirrored.get() as usize;
+    fn update_anchor(&self) {
+        let wanted = self.holders.get() > self.mirrored.get() as usize;
         if wanted != self.anchored.get()
             && self.with_state(|_, state| state.set_anchor(self.slot, wanted)) == Some(true)
         {
@@ -62,9 +71,20 @@ impl ScriptFunction {
         }
     }
 
-    pub(super) fn count_mirror(&self, change: i32, holders: usize) {
+    #[inline]
+    pub(crate) fn count_holder(&self, change: isize) {
+        let count = || {
+            self.holders.set(self.holders.get().saturating_add_signed(change));
+            self.update_anchor();
+        };
+        // Once the state has begun to close, the count no longer matters.
+        if cfg!(feature = "send") { self.with_state(|_, _| count()).unwrap_or(()) } else { count() }
+    }
+
+    /// Only for the state's own thread.
+    pub(super) fn count_mirror(&self, change: i32) {
         self.mirrored.set(self.mirrored.get().saturating_add_signed(change));
-        self.update_anchor(holders);
+        self.update_anchor();
     }
 
     /// Pushes the function, if it belongs to this stack's state and is still there.

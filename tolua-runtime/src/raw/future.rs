@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
-use mlua::{AnyUserData, Function, Lua, UserData, WeakLua};
+use mlua::{AnyUserData, Function, Lua, MaybeSend, UserData, WeakLua};
 
 use super::call::{Call, MAX_DEPTH, too_deep};
 use super::fault::{Fault, Outcome, Results, quietly};
@@ -16,7 +16,13 @@ use super::state::State;
 use crate::descriptor::{Entry, Role};
 
 /// Gives a future's output as a call's results.
-type Delivery = Box<dyn FnOnce(&Call<'_>) -> Results>;
+type Delivery = Box<dyn Deliver>;
+
+trait Deliver: FnOnce(&Call<'_>) -> Results + MaybeSend {}
+impl<F: FnOnce(&Call<'_>) -> Results + MaybeSend> Deliver for F {}
+
+trait Pending: Future<Output = Delivery> + MaybeSend {}
+impl<F: Future<Output = Delivery> + MaybeSend> Pending for F {}
 
 /// Holds something of the user's that Lua's collector may drop, where a panic would abort.
 struct Contained<T>(Option<T>);
@@ -29,13 +35,16 @@ impl<T> Drop for Contained<T> {
 
 struct Started {
     entry: &'static Entry,
-    future: Contained<Pin<Box<dyn Future<Output = Delivery>>>>,
+    future: Contained<Pin<Box<dyn Pending>>>,
 }
 
 struct Finished {
     entry: &'static Entry,
     outcome: Contained<Outcome<Delivery>>,
 }
+
+// SAFETY: nothing can be done with a shared reference to one.
+unsafe impl<T> Sync for Contained<T> {}
 
 impl UserData for Started {}
 impl UserData for Finished {}
@@ -45,9 +54,9 @@ impl Call<'_> {
     ///
     /// # Errors
     /// If Lua has no memory for it.
-    pub fn give_future<T: 'static>(
+    pub fn give_future<T: MaybeSend + 'static>(
         &self,
-        future: impl Future<Output = T> + 'static,
+        future: impl Future<Output = T> + MaybeSend + 'static,
         give: fn(&Call<'_>, T) -> Results,
     ) -> Results {
         let future = Box::pin(async move {

@@ -9,7 +9,6 @@
 
 use std::ffi::c_int;
 use std::ptr::NonNull;
-use std::rc::Rc;
 
 use mlua::ffi;
 
@@ -22,7 +21,7 @@ use super::stack::Stack;
 use super::state::State;
 use super::userdata::{Flags, Instance};
 use super::vm;
-use crate::object::{self, AnyObj, AnyWeak, Edge, Header, Mark, Mode};
+use crate::object::{self, AnyWeak, Edge, Header, Mark, Mode, Shared};
 
 /// The edges of a parked object, in the order of its table.
 pub(super) struct Mirror {
@@ -31,7 +30,7 @@ pub(super) struct Mirror {
     counts: bool,
 }
 
-fn function_of(edge: &Edge) -> Option<Rc<ScriptFunction>> {
+fn function_of(edge: &Edge) -> Option<Shared<ScriptFunction>> {
     let Edge::Other(other) = edge else { return None };
     other.upgrade()?.downcast().ok()
 }
@@ -50,7 +49,7 @@ impl State {
                     self.update_anchor(header);
                 }
             } else if let Some(function) = function_of(edge) {
-                function.count_mirror(change, Rc::strong_count(&function) - 1);
+                function.count_mirror(change);
             }
         }
     }
@@ -260,7 +259,7 @@ impl Stack<'_> {
                 condemned.push(target.clone());
             }
         }
-        function.inspect(|function| function.count_mirror(0, Rc::strong_count(function) - 1));
+        function.inspect(|function| function.count_mirror(0));
         self.truncate(value.index - 1);
         Ok(())
     }
@@ -274,12 +273,5 @@ impl State {
             self.cycles.condemned.borrow_mut().push(object.clone());
         }
         self.update_anchor(header);
-    }
-}
-
-impl AnyObj {
-    /// The state that the object is linked to.
-    pub(crate) fn state(&self) -> Option<&State> {
-        State::of_object(self.header())
     }
 }

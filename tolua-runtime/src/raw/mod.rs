@@ -17,6 +17,9 @@ mod closing;
 mod container;
 mod cycles;
 mod dispatch;
+#[cfg_attr(feature = "send", path = "entrance/threads.rs")]
+#[cfg_attr(not(feature = "send"), path = "entrance/one_thread.rs")]
+mod entrance;
 mod events;
 mod fault;
 mod finalizer;
@@ -59,6 +62,7 @@ pub(crate) use build::{ClassTables, Event};
 pub(crate) use call::ShortCut;
 pub use call::{Arguments, Body, Call};
 pub(crate) use container::{CONTAINER, CONTAINER_EVENTS, CONTAINER_KEYS};
+pub(crate) use entrance::locked;
 pub(crate) use fault::{Cause, widen};
 pub use fault::{Fault, Outcome, Results};
 pub(crate) use finalizer::COLLECTOR;

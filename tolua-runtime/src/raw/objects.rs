@@ -43,7 +43,7 @@ impl Terms {
 impl Stack<'_> {
     #[inline]
     pub(crate) fn push_object(&self, object: &AnyObj, terms: Terms) -> Outcome<()> {
-        let header = object.header();
+        let header = self.admit(object)?;
         if header.link() != Some(self.state.as_link()) {
             return self.push_unlinked(object, terms);
         }
@@ -53,6 +53,17 @@ impl Stack<'_> {
             Some(_) => Ok(()),
             None => self.push_unlinked(object, terms),
         }
+    }
+
+    /// Gives the object's header, which is from now on under this state's lock.
+    #[inline(always)]
+    fn admit<'o>(&self, object: &'o AnyObj) -> Outcome<&'o Header> {
+        let header = object.header();
+        // One that is about to be refused stays free to go to another state.
+        if cfg!(feature = "send") {
+            self.state.installed(header.info)?;
+        }
+        if self.state.entrance.admit(header) { Ok(header) } else { Err(belongs_elsewhere(header)) }
     }
 
     /// Pushes the userdata of an object that is linked to this state, unless that is past saving.
@@ -72,6 +83,7 @@ impl Stack<'_> {
     /// Gives Lua an object that nothing else knows of.
     #[inline]
     pub(crate) fn push_new_object(&self, object: AnyObj, terms: Terms) -> Outcome<()> {
+        self.admit(&object)?;
         if self.blank.get() != 0 && matches!(self.tail.get(), Tail::Open) {
             self.fill_blank(object)
         } else if object.header().info.ownership == Ownership::Counted {
@@ -157,8 +169,7 @@ impl Stack<'_> {
     fn push_unlinked(&self, object: &AnyObj, terms: Terms) -> Outcome<()> {
         let header = object.header();
         if header.link().is_some_and(|link| link != self.state.as_link()) {
-            let name = header.info.name;
-            return Err(Fault::failed(format_args!("the '{name}' already belongs to another Lua state")));
+            return Err(belongs_elsewhere(header));
         }
         let class = self.state.installed(header.info)?;
         let (was_linked, mut overtaken) = (header.link().is_some(), false);
@@ -218,6 +229,11 @@ impl Stack<'_> {
         self.state.cycles.count_new(class.traced);
         self.state.unreported.set(self.state.unreported.get() + info.layout.size() + OVERHEAD);
     }
+}
+
+#[cold]
+fn belongs_elsewhere(header: &Header) -> Fault {
+    Fault::failed(format_args!("the '{}' already belongs to another Lua state", header.info.name))
 }
 
 /// Enters the object on top in `tolua_ubox`. Now and then it also tells the collector what objects have cost, and
@@ -297,13 +313,19 @@ impl State {
 }
 
 impl AnyObj {
+    /// Runs `work` on the state that the object is linked to, if there is one.
+    #[inline]
+    pub(crate) fn with_state<R>(&self, work: impl FnOnce(&State) -> R) -> Option<R> {
+        self.locked(|header| State::of_object(header).map(work))
+    }
+
     /// Ends a loan. The userdata is released at once, since a value class's has no finalizer.
     pub(crate) fn end_loan(&self) {
-        if let Some(state) = State::of_object(self.header()) {
+        self.with_state(|state| {
             // SAFETY: an object's userdata is not a view, and the scratch thread has room.
             state.with_userdata(self.header(), |l, index, head| unsafe { peer::clear(l, state, index, &head) });
             state.release(self.cell(), self.header());
-        }
+        });
         self.destroy();
     }
 }

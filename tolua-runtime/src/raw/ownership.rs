@@ -122,7 +122,7 @@ fn counted_this(call: &Call<'_>) -> Outcome<NonNull<Header>> {
 impl State {
     /// Drops the pool's handles, and any that doing so adds.
     pub(crate) fn drain_pool(&self) {
-        while !self.pool.borrow().is_empty() {
+        while !self.entered().pool.borrow().is_empty() {
             drop(self.pool.take());
         }
     }

@@ -11,6 +11,7 @@ use super::address_map::AddressMap;
 use super::c_stack::StackMark;
 use super::closing::{self, Closing};
 use super::cycles::Cycles;
+use super::entrance::{Entrance, locked};
 use super::fault::{Fault, Outcome};
 use super::overdraft::Overdraft;
 use super::vm::{self, Kept};
@@ -52,6 +53,7 @@ pub(crate) struct State {
     pub(super) glue: super::jit::Glue,
     pub(super) steppers: super::iterator::Steppers,
     pub(super) closing: Closing,
+    pub(super) entrance: Entrance,
     pub(super) free_slots: RefCell<Vec<c_int>>,
     /// A thread that never runs, whose stack can be used at any moment. It holds the weak table of slots.
     pub(super) scratch: *mut lua_State,
@@ -89,16 +91,23 @@ pub(super) struct Fixtures {
 /// How a `Lua` finds its state.
 struct Installed(NonNull<State>);
 
+// SAFETY: the state goes with its Lua, is used only under that one's lock, and holds only what is `Send`.
+#[cfg(feature = "send")]
+unsafe impl Send for Installed {}
+
 impl State {
+    /// It may be used only under the lock, which [`with_stack`](super::with_stack) takes.
     pub(crate) fn of(lua: &Lua) -> Option<&Self> {
         // SAFETY: the userdata lasts until the state is closed, which `lua` prevents.
         lua.app_data_ref::<Installed>().map(|installed| unsafe { installed.0.as_ref() })
     }
 
     pub(crate) fn get_or_create(lua: &Lua) -> mlua::Result<&Self> {
-        if let Some(state) = Self::of(lua) {
-            return Ok(state);
-        }
+        locked(lua, || Self::of(lua).map_or_else(|| Self::install(lua), Ok))
+    }
+
+    #[cold]
+    fn install(lua: &Lua) -> mlua::Result<&Self> {
         vm::accept(lua)?;
         let _overdraft = Overdraft::on(lua);
         let (mut created, runner) = (None, bridge::job_runner(lua)?);
@@ -114,6 +123,7 @@ impl State {
         // SAFETY: as in `of`.
         let state = unsafe { state.as_ref() };
         state.lua.replace(Some(lua.weak()));
+        state.entrance.open(lua);
         Ok(state)
     }
 
@@ -169,6 +179,7 @@ impl State {
                 glue: super::jit::Glue::default(),
                 steppers: super::iterator::Steppers::default(),
                 closing: Closing::default(),
+                entrance: Entrance::default(),
                 free_slots: RefCell::default(),
                 scratch,
                 fixtures: Fixtures {
@@ -215,6 +226,7 @@ impl State {
     /// Every way from Lua into the runtime passes here before it touches the state or an object. Never raises.
     #[inline(always)]
     pub(super) fn entered(&self) -> &Self {
+        self.entrance.enter();
         self
     }
 
@@ -252,10 +264,10 @@ impl State {
         self.try_lua().is_none()
     }
 
-    /// Whether the scratch thread and every userdata may have been freed.
+    /// Whether the scratch thread and every userdata may have been freed, or be in use on another thread.
     #[inline(always)]
     pub(super) fn has_lost_its_values(&self) -> bool {
-        vm::CLOSES_ABRUPTLY && self.is_closing()
+        (vm::CLOSES_ABRUPTLY && self.is_closing()) || self.entrance.is_visited()
     }
 
     #[inline]

@@ -7,6 +7,7 @@
 ---@field type fun(value: any): string
 ---@field compiled_class fun(object: any): ffi.cdata*?
 ---@field classes table<table, ffi.cdata*>
+---@field state ffi.cdata*
 ---@field call ffi.cdata*
 ---@field result ffi.cdata*
 
@@ -17,7 +18,7 @@
 ---@type AttemptTools, ffi.cdata*, ffi.cdata*, Subject, integer, string, string, string, string, string
 local tools, entry, closed, subject, count, gives, first, second, third, fourth = ...
 
-local type, call, result = tools.type, tools.call, tools.result
+local type, call, state, result = tools.type, tools.call, tools.state, tools.result
 local classes, compiled_class = tools.classes, tools.compiled_class
 local DECLINED, GAVE_ONE = 0, 2
 
@@ -35,7 +36,7 @@ return function(given, leading, a, b, c, d)
   if not (class or subject == "nothing") then return end
   if type(a) ~= first or type(b) ~= second or type(c) ~= third or type(d) ~= fourth then return end
   -- The FFI turns a boolean into 0 or 1.
-  local status = call(object, class, entry, closed, result, a or 0, b or 0, c or 0, d or 0)
+  local status = call(state, object, class, entry, closed, result, a or 0, b or 0, c or 0, d or 0)
   if status == DECLINED then return end
   if status ~= GAVE_ONE then return status end
   if gives == "boolean" then return GAVE_ONE, result[0] ~= 0 end

@@ -13,6 +13,7 @@ use crate::object::{Mode, TypeInfo};
 use crate::raw::fault::Fault;
 use crate::raw::reach::Reach;
 use crate::raw::scalar::{self, Place, Scalar};
+use crate::raw::state::State;
 use crate::raw::userdata::{self, Instance};
 use crate::raw::view::View;
 use crate::raw::{Numeric, message, reach, vm};
@@ -23,18 +24,27 @@ const GAVE_ONE: c_int = 2;
 const PANICKED: c_int = 3;
 
 #[inline(always)]
-unsafe fn instance<'a>(memory: NonNull<c_void>, class: &'static TypeInfo) -> Option<Instance<'a>> {
+unsafe fn instance<'a>(state: &State, memory: NonNull<c_void>, class: &'static TypeInfo) -> Option<Instance<'a>> {
+    state.entered();
     // SAFETY: the caller has a full userdata, which its Lua frame keeps.
     unsafe { userdata::confirm(memory, vm::userdata_size(memory), class) }
 }
 
 /// Declines with a NaN.
-pub(super) unsafe extern "C" fn get(object: NonNull<c_void>, class: &'static TypeInfo, getter: &Entry) -> f64 {
+pub(super) unsafe extern "C" fn get(
+    state: &State,
+    object: NonNull<c_void>,
+    class: &'static TypeInfo,
+    getter: &Entry,
+) -> f64 {
     // SAFETY: the glue's promise; nothing can run between the check and the read.
-    unsafe { load(instance(object, class).and_then(|this| scalar::place(getter, this, Mode::Read, Reach::Views))) }
+    unsafe {
+        load(instance(state, object, class).and_then(|this| scalar::place(getter, this, Mode::Read, Reach::Views)))
+    }
 }
 
 pub(super) unsafe extern "C" fn set(
+    state: &State,
     object: NonNull<c_void>,
     class: &'static TypeInfo,
     setter: &Entry,
@@ -42,31 +52,46 @@ pub(super) unsafe extern "C" fn set(
 ) -> bool {
     // SAFETY: the glue's promise; nothing can run between the check and the write.
     unsafe {
-        store(instance(object, class).and_then(|this| scalar::place(setter, this, Mode::Write, Reach::Views)), value)
+        store(
+            instance(state, object, class).and_then(|this| scalar::place(setter, this, Mode::Write, Reach::Views)),
+            value,
+        )
     }
 }
 
 /// Declines with a NaN.
-pub(super) unsafe extern "C" fn get_element(view: NonNull<c_void>, class: &'static TypeInfo, index: f64) -> f64 {
+pub(super) unsafe extern "C" fn get_element(
+    state: &State,
+    view: NonNull<c_void>,
+    class: &'static TypeInfo,
+    index: f64,
+) -> f64 {
     // SAFETY: as in `get`.
-    unsafe { load(element(view, class, index, Mode::Read)) }
+    unsafe { load(element(state, view, class, index, Mode::Read)) }
 }
 
 pub(super) unsafe extern "C" fn set_element(
+    state: &State,
     view: NonNull<c_void>,
     class: &'static TypeInfo,
     index: f64,
     value: f64,
 ) -> bool {
     // SAFETY: as in `set`.
-    unsafe { store(element(view, class, index, Mode::Write), value) }
+    unsafe { store(element(state, view, class, index, Mode::Write), value) }
 }
 
 /// The glue takes an element for a number.
 #[inline(always)]
-unsafe fn element(view: NonNull<c_void>, class: &'static TypeInfo, index: f64, mode: Mode) -> Option<Place> {
+unsafe fn element(
+    state: &State,
+    view: NonNull<c_void>,
+    class: &'static TypeInfo,
+    index: f64,
+    mode: Mode,
+) -> Option<Place> {
     // SAFETY: the glue's promise.
-    let place = scalar::element(unsafe { instance(view, class) }?, vm::truncate_unrounded(index)?, mode);
+    let place = scalar::element(unsafe { instance(state, view, class) }?, vm::truncate_unrounded(index)?, mode);
     place.filter(|(scalar, _)| *scalar != Scalar::Bool)
 }
 
@@ -84,13 +109,14 @@ unsafe fn store(place: Option<Place>, value: f64) -> bool {
 
 /// Whether the getter would give `view`, which was made for this object and getter.
 pub(super) unsafe extern "C" fn is_current(
+    state: &State,
     object: NonNull<c_void>,
     class: &'static TypeInfo,
     getter: &Entry,
     view: &View,
 ) -> bool {
     // SAFETY: the glue's promise.
-    unsafe { instance(object, class) }.is_some_and(|this| view.is_current(getter, this))
+    unsafe { instance(state, object, class) }.is_some_and(|this| view.is_current(getter, this))
 }
 
 /// Passes its arguments, which all lie in registers, on to [`call`]. It poses as the stack's first frame, because a
@@ -112,6 +138,7 @@ pub(super) unsafe extern "C" fn call_as_first_frame() {
 
 /// A static function is given no object, and a class only if the script passed one.
 unsafe extern "C" fn call(
+    state: &State,
     object: Option<NonNull<c_void>>,
     class: Option<&'static TypeInfo>,
     entry: &Entry,
@@ -124,7 +151,7 @@ unsafe extern "C" fn call(
 ) -> c_int {
     let find_this = || match function.mode {
         // SAFETY: the glue's promise.
-        Some(mode) => reach::part(unsafe { instance(object?, class?) }?, entry.receiver?, mode, Reach::Views),
+        Some(mode) => reach::part(unsafe { instance(state, object?, class?) }?, entry.receiver?, mode, Reach::Views),
         None => class.map_or(Some(0), |class| class.offset_of(entry.static_of?)).map(|_| NonNull::dangling()),
     };
     let Some(this) = find_this() else { return DECLINED };

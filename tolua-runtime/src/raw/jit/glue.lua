@@ -42,11 +42,12 @@ local c_index, c_newindex, peers = runtime.index, runtime.newindex, runtime.peer
 local raise_panic, light = runtime.raise_panic, runtime.state
 
 local cast, pointer = ffi.cast, ffi.typeof("void *")
-local get = cast("double (*)(void *, void *, void *)", runtime.get)
-local set = cast("bool (*)(void *, void *, void *, double)", runtime.set)
-local get_element = cast("double (*)(void *, void *, double)", runtime.get_element)
-local set_element = cast("bool (*)(void *, void *, double, double)", runtime.set_element)
-local is_current = cast("bool (*)(void *, void *, void *, void *)", runtime.is_current)
+local state = cast(pointer, light)
+local get = cast("double (*)(void *, void *, void *, void *)", runtime.get)
+local set = cast("bool (*)(void *, void *, void *, void *, double)", runtime.set)
+local get_element = cast("double (*)(void *, void *, void *, double)", runtime.get_element)
+local set_element = cast("bool (*)(void *, void *, void *, double, double)", runtime.set_element)
+local is_current = cast("bool (*)(void *, void *, void *, void *, void *)", runtime.is_current)
 local GAVE_NONE, GAVE_ONE = 1, 2
 
 ---@type table<table, ffi.cdata*> By class table: its Rust class.
@@ -107,14 +108,14 @@ end
 local function attempt_getter(getter, object, class)
   local entry = number_getters[getter] or boolean_getters[getter]
   if entry then
-    local number = get(object, class, entry)
+    local number = get(state, object, class, entry)
     -- Rust declines with a NaN.
     if number ~= number then return end
     if number_getters[getter] then return GAVE_ONE, number end
     return GAVE_ONE, number ~= 0
   elseif view_getters[getter] then
     local view = rawget(views_by_getter[getter], object)
-    if view and is_current(object, class, view_getters[getter], view) then return GAVE_ONE, view end
+    if view and is_current(state, object, class, view_getters[getter], view) then return GAVE_ONE, view end
   elseif getter_attempts[getter] then
     local status, value = getter_attempts[getter](1, object)
     return status, value
@@ -194,10 +195,10 @@ local function newindex(object, key, value)
     elseif type(setter) == "function" then
       if type(value) == "number" then
         local entry = number_setters[setter]
-        if entry and set(object, class, entry, value) then return end
+        if entry and set(state, object, class, entry, value) then return end
       elseif type(value) == "boolean" then
         local entry = boolean_setters[setter]
-        if entry and set(object, class, entry, value and 1 or 0) then return end
+        if entry and set(state, object, class, entry, value and 1 or 0) then return end
       end
       local status = (attempts[setter] or decline)(2, object, value)
       if status == GAVE_NONE then return end
@@ -288,7 +289,7 @@ end
 function glue.add_element_getter(native)
   return function(view, key)
     local class = type(key) == "number" and compiled_class(view)
-    local number = class and get_element(view, class, key)
+    local number = class and get_element(state, view, class, key)
     if number and number == number then return number end
     return native(view, key)
   end
@@ -299,7 +300,7 @@ end
 function glue.add_element_setter(native)
   return function(view, key, value)
     local class = type(key) == "number" and type(value) == "number" and compiled_class(view)
-    if class and set_element(view, class, key, value) then return end
+    if class and set_element(state, view, class, key, value) then return end
     return native(view, key, value)
   end
 end
@@ -309,7 +310,9 @@ local tools = {
   type = type,
   compiled_class = compiled_class,
   classes = classes,
-  call = cast("int (*)(void *, void *, void *, void *, double *, double, double, double, double)", runtime.call),
+  state = state,
+  call = cast(
+    "int (*)(void *, void *, void *, void *, void *, double *, double, double, double, double)", runtime.call),
   result = ffi.new("double[1]"),
 }
 

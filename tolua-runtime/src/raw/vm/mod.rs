@@ -35,8 +35,5 @@ pub(crate) const EXACT_BELOW: f64 = 9_007_199_254_740_992.0;
 /// What every VM aligns a userdata's memory to.
 pub(crate) const USERDATA_ALIGN: usize = 8;
 
-// With mlua's `send` feature a state could move to another thread and leave its objects' handles behind.
-const _: fn() = || {
-    fn tolua_runtime_does_not_support_the_send_feature_of_mlua<T: mlua::MaybeSend>() {}
-    tolua_runtime_does_not_support_the_send_feature_of_mlua::<std::rc::Rc<()>>();
-};
+#[cfg(all(feature = "luau", feature = "module"))]
+compile_error!("Luau cannot load a module: the bindings need a state that `tolua_runtime::new_lua` has made");
