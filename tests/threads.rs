@@ -40,8 +40,8 @@ impl Unit {
     }
 
     #[lua(virtual)]
-    pub fn rank(_this: &Obj<Self>) -> Result<i32> {
-        Ok(0)
+    pub fn rank(this: &Obj<Self>) -> Result<i32> {
+        Ok(this.try_borrow()?.health)
     }
 
     #[cfg(feature = "async")]

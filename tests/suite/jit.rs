@@ -60,6 +60,7 @@ impl Gauge {
     }
 
     #[lua(set)]
+    #[expect(clippy::cast_lossless, reason = "a call would make it an ordinary function")]
     fn set_percent(&mut self, percent: u8) {
         self.ratio = percent as f64 / 100.0;
     }

@@ -13,6 +13,9 @@ mod manual {
     mod ownership {}
     #[doc = include_str!("../../docs/porting.md")]
     mod porting {}
+    #[cfg(feature = "send")]
+    #[doc = include_str!("../../docs/threads.md")]
+    mod threads {}
     #[doc = include_str!("../../docs/vms.md")]
     mod vms {}
 }

@@ -27,6 +27,8 @@
 //! # Ok::<(), mlua::Error>(())
 //! ```
 
+#![expect(clippy::inline_always, reason = "each use is on every call's path, and the benchmark shows its gain")]
+
 #[doc = include_str!("attributes.md")]
 pub mod attributes {}
 mod bindings;

@@ -24,11 +24,13 @@ macro_rules! is_among {
 
 impl<T: ?Sized + 'static> Probe<T> {
     /// The type of a field.
+    #[must_use]
     pub fn of_field<C>(_: fn(&C) -> *const T) -> Self {
         Self(PhantomData)
     }
 
     /// The type of a constant or a static.
+    #[must_use]
     pub fn of_constant(_: fn(fn(&T))) -> Self {
         Self(PhantomData)
     }

@@ -3,8 +3,6 @@
 //! Two rules hold throughout. A call that may raise is made only where no Rust frame up to the nearest protected call
 //! owns anything. And nothing that a script can write is trusted: not a class table, not `tolua_ubox`, not an argument.
 
-#![expect(clippy::inline_always, reason = "each use is on every call's path, and the benchmark shows its gain")]
-
 mod access;
 mod address_map;
 mod anchor;

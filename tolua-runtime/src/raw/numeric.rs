@@ -68,13 +68,19 @@ impl Numeric {
         if !matches!(call.entry.role, Role::Get | Role::Set) {
             arguments.end()?;
         }
-        let ([a, b, c, d], guard) = (numbers, self.mode.map(|mode| call.lock_this(mode)).transpose()?);
+        let guard = self.mode.map(|mode| call.lock_this(mode)).transpose()?;
         let this = guard.as_ref().map_or(NonNull::dangling(), |guard| guard.data);
         // SAFETY: the guard is on the method's class.
-        let result = unsafe { (self.run)(this, a, b, c, d) }.expect("the arguments have been converted");
+        let result = unsafe { self.run_on(this, numbers) }.expect("the arguments have been converted");
         drop(guard);
         // SAFETY: there is room.
         Ok(widen(unsafe { self.push(call.stack.l, result) }))
+    }
+
+    #[inline(always)]
+    unsafe fn run_on(&self, this: NonNull<u8>, [a, b, c, d]: [f64; MAX_NUMBERS]) -> Option<f64> {
+        // SAFETY: the caller has borrowed `this`, if the function takes it.
+        unsafe { (self.run)(this, a, b, c, d) }
     }
 
     /// The `N` arguments from index `first` on, if each has exactly its parameter's Lua type.
@@ -184,7 +190,7 @@ impl Bound {
     ) -> Option<c_int> {
         // SAFETY: the caller's promise. The borrow is of the part that the method is for.
         unsafe {
-            let [a, b, c, d] = self.function.arguments::<N>(l, first)?;
+            let numbers = self.function.arguments::<N>(l, first)?;
             if self.state().depth.get() >= MAX_DEPTH || vm::finalizers_are_due(l) {
                 return None;
             }
@@ -197,7 +203,7 @@ impl Bound {
                 }
             };
             self.state().depth.update(|depth| depth + 1);
-            let caught = catch_unwind(AssertUnwindSafe(|| (self.function.run)(part, a, b, c, d)));
+            let caught = catch_unwind(AssertUnwindSafe(|| self.function.run_on(part, numbers)));
             self.state().depth.update(|depth| depth - 1);
             let result = match caught {
                 Ok(result) => result,

@@ -3,7 +3,7 @@
 #![expect(clippy::unused_self, reason = "the signatures are the real ones'")]
 
 #[derive(Default)]
-pub(crate) struct Home;
+pub(crate) struct Home(());
 
 impl Home {
     #[inline(always)]

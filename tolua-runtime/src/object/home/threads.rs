@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering, fence};
 
 use parking_lot::{Mutex, MutexGuard, ReentrantMutex};
 
@@ -57,8 +57,12 @@ impl Gate {
         (self.lock)(&mut || {
             passed = true;
             self.holding(&mut *work);
+            self.is_visited.store(false, Ordering::Release);
         });
         if !passed {
+            // Finding a state gone does not order this after its last user. `ThreadSanitizer` sees only the load.
+            fence(Ordering::Acquire);
+            self.is_visited.load(Ordering::Acquire);
             let _closing = self.closing.lock();
             if !self.is_closed() {
                 self.is_visited.store(!self.is_claimed.load(Ordering::Relaxed), Ordering::Relaxed);

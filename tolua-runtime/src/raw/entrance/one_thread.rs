@@ -7,7 +7,7 @@ use mlua::Lua;
 use crate::object::Header;
 
 #[derive(Default)]
-pub(crate) struct Entrance;
+pub(crate) struct Entrance(());
 
 #[inline(always)]
 pub(crate) fn locked<R>(_: &Lua, work: impl FnOnce() -> R) -> R {
