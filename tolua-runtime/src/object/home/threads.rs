@@ -24,6 +24,8 @@ pub(crate) struct Gate {
     /// Whether somebody else has it.
     is_visited: AtomicBool,
     is_closed: AtomicBool,
+    /// Shows `ThreadSanitizer`, which cannot see a fence, the order that the one in [`Gate::pass`] gives.
+    was_used: AtomicBool,
 }
 
 thread_local! {
@@ -33,21 +35,22 @@ thread_local! {
 
 impl Gate {
     pub(crate) fn new(lock: Lock) -> Arc<Self> {
-        let [is_claimed, is_visited, is_closed] = [false; 3].map(AtomicBool::new);
-        Arc::new(Self { lock, closing: ReentrantMutex::new(()), is_claimed, is_visited, is_closed })
+        let [is_claimed, is_visited, is_closed, was_used] = [false; 4].map(AtomicBool::new);
+        Arc::new(Self { lock, closing: ReentrantMutex::new(()), is_claimed, is_visited, is_closed, was_used })
     }
 
     /// Spares `work` the lock, which the caller holds.
     #[inline]
     pub(crate) fn holding<R>(&self, work: impl FnOnce() -> R) -> R {
-        struct Outer(*const Gate);
-        impl Drop for Outer {
+        struct Restore<'a>(&'a Gate, *const Gate);
+        impl Drop for Restore<'_> {
             #[inline]
             fn drop(&mut self) {
-                HELD.set(self.0);
+                self.0.was_used.store(true, Ordering::Release);
+                HELD.set(self.1);
             }
         }
-        let _outer = Outer(HELD.replace(self));
+        let _restore = Restore(self, HELD.replace(self));
         work()
     }
 
@@ -57,12 +60,11 @@ impl Gate {
         (self.lock)(&mut || {
             passed = true;
             self.holding(&mut *work);
-            self.is_visited.store(false, Ordering::Release);
         });
         if !passed {
-            // Finding a state gone does not order this after its last user. `ThreadSanitizer` sees only the load.
+            // Finding a state gone does not by itself order this after its last user.
             fence(Ordering::Acquire);
-            self.is_visited.load(Ordering::Acquire);
+            self.was_used.load(Ordering::Acquire);
             let _closing = self.closing.lock();
             if !self.is_closed() {
                 self.is_visited.store(!self.is_claimed.load(Ordering::Relaxed), Ordering::Relaxed);
