@@ -9,7 +9,7 @@ use crate::object::{Ownership, TypeInfo};
 use crate::raw::{self, Body, Candidate, MAX_NUMBERS, Numeric, Scalar, ShortCut};
 
 /// Which of a class's or module's tables holds an entry.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Shelf {
     Own,
     Getters,
@@ -123,7 +123,7 @@ impl Definition {
 }
 
 pub(super) fn resolve(definition: &'static Definition) -> Result<Vec<Entry>, String> {
-    let expected = definition.members().count() + 8;
+    let expected = definition.members().count() + 3;
     let places = FxHashMap::with_capacity_and_hasher(expected, FxBuildHasher);
     let mut entries = Entries { definition, list: Vec::with_capacity(expected), places };
     for member in definition.members() {
@@ -147,8 +147,9 @@ pub(super) fn resolve(definition: &'static Definition) -> Result<Vec<Entry>, Str
     }
     entries.check_overrides()?;
     for entry in &mut entries.list {
-        let setter = if entry.key == ".geti" { (Shelf::Own, ".seti") } else { (Shelf::Setters, entry.key) };
-        entry.setter = entries.places.get(&setter).map(|&place| (definition, place));
+        let (shelf, key) = if entry.key == ".geti" { (Shelf::Own, ".seti") } else { (Shelf::Setters, entry.key) };
+        entry.setter =
+            entries.places.get(key).and_then(|places| places[shelf as usize]).map(|place| (definition, place));
         if entry.role != Role::Constructor && !entry.candidates.is_empty() {
             entry.body = raw::body_for(&entry.candidates);
             entry.numeric = raw::numeric_by_count(&entry.candidates);
@@ -157,10 +158,13 @@ pub(super) fn resolve(definition: &'static Definition) -> Result<Vec<Entry>, Str
     Ok(entries.list)
 }
 
+/// Where the list has the entry with one key, for each shelf.
+type Places = [Option<usize>; 3];
+
 struct Entries {
     definition: &'static Definition,
     list: Vec<Entry>,
-    places: FxHashMap<(Shelf, &'static str), usize>,
+    places: FxHashMap<&'static str, Places>,
 }
 
 impl Entries {
@@ -201,7 +205,12 @@ impl Entries {
     fn check_overrides(&self) -> Result<(), String> {
         for base in self.definition.lineage().skip(1) {
             for inherited in base.entries()?.iter().filter(|entry| entry.is_virtual()) {
-                if self.places.get(&(Shelf::Own, inherited.key)).is_some_and(|&own| !self.list[own].is_virtual()) {
+                if self
+                    .places
+                    .get(inherited.key)
+                    .and_then(|places| places[Shelf::Own as usize])
+                    .is_some_and(|own| !self.list[own].is_virtual())
+                {
                     let (class, base, name) =
                         (self.definition.declared.rust_name, base.declared.rust_name, inherited.key);
                     return Err(format!(
@@ -217,10 +226,11 @@ impl Entries {
         let clash = || format!("`{}` has two members named '{}'", self.definition.declared.rust_name, entry.key);
         let rivals: &[Shelf] =
             if entry.shelf() == Shelf::Own { &[Shelf::Getters, Shelf::Setters] } else { &[Shelf::Own] };
-        if rivals.iter().any(|&shelf| self.places.contains_key(&(shelf, entry.key))) {
+        let places = self.places.entry(entry.key).or_default();
+        if rivals.iter().any(|&shelf| places[shelf as usize].is_some()) {
             return Err(clash());
         }
-        if let Some(&place) = self.places.get(&(entry.shelf(), entry.key)) {
+        if let Some(place) = places[entry.shelf() as usize] {
             let first = &mut self.list[place];
             let overloads = first.role == entry.role
                 && !matches!(entry.role, Role::Get | Role::Constant)
@@ -233,7 +243,7 @@ impl Entries {
             }
             first.candidates.append(&mut entry.candidates);
         } else {
-            self.places.insert((entry.shelf(), entry.key), self.list.len());
+            places[entry.shelf() as usize] = Some(self.list.len());
             self.list.push(entry);
         }
         Ok(())

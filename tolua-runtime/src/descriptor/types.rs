@@ -109,8 +109,9 @@ impl Type {
 
     /// Whether converting it hands user code an mlua value, which must then see the running coroutine.
     pub(crate) fn involves_mlua(&self) -> bool {
-        let (mut found, mut waiting, mut seen) = (false, vec![*self], Vec::new());
-        while let Some(next) = waiting.pop() {
+        let (mut found, mut waiting, mut seen) = (false, Vec::new(), Vec::new());
+        let mut first = Some(*self);
+        while let Some(next) = first.take().or_else(|| waiting.pop()) {
             next.walk(&mut |ty| match (ty, ty.definition().map(|it| (std::ptr::from_ref(it), it.declared.kind))) {
                 (Self::Context | Self::Mlua(_), _) => found = true,
                 // A table struct may hold itself.

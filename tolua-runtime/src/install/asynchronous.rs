@@ -27,7 +27,7 @@ impl Installer<'_> {
     pub(super) fn wrap_async(&self, table: &Table, entries: &'static [Entry]) -> Result<()> {
         entries.iter().filter(|entry| entry.is_async()).try_for_each(|entry| {
             let wrap: Function = self.lua.named_registry_value(WRAP)?;
-            table.raw_set(entry.key, wrap.call::<Function>(self.state.native(self.lua, entry)?)?)
+            table.raw_set(entry.key, wrap.call::<Function>(table.raw_get::<Function>(entry.key)?)?)
         })
     }
 }

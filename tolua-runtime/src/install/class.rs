@@ -1,11 +1,14 @@
 //! A class's tables.
 
-use mlua::{Result, Table};
+use mlua::{Function, Result, Table};
 
-use super::{Installer, entries};
-use crate::descriptor::{Definition, Role};
+use super::{Installer, common, entries};
+use crate::descriptor::{Definition, Role, Shelf};
 use crate::object::Ownership;
 use crate::raw::{ClassTables, State};
+
+/// `.isclass`, `.classname`, `.collector`, `.get` and `.set`.
+const OTHER_KEYS: usize = 5;
 
 impl Installer<'_> {
     /// Makes the class table and its const twin, unless the state has them or the definition is no class.
@@ -15,8 +18,15 @@ impl Installer<'_> {
             Some(base) => self.state.class_tables(self.lua, base)?,
             None => (self.common.common_class.clone(), self.common.new_ubox(self.lua)?),
         };
-        let table = self.link(definition, entries(definition)?.len(), &ubox, base)?;
-        let const_table = self.link(definition, 0, &ubox, table.clone())?;
+        let events = if info.ownership == Ownership::Value { &self.common.value_events } else { &self.common.events };
+        let extra = self.extra_events(definition);
+        let link = |next: &Table, members: usize| {
+            let link = State::new_link(self.lua, events, &ubox, next, common::LINK_KEYS + extra.len() + members)?;
+            extra.iter().try_for_each(|(event, function)| link.raw_set(*event, function)).map(|()| link)
+        };
+        let own = entries(definition)?.iter().filter(|entry| entry.shelf() == Shelf::Own).count();
+        let table = link(&base, own + OTHER_KEYS)?;
+        let const_table = link(&table, 0)?;
         table.raw_set(".isclass", true)?;
         table.raw_set(".classname", info.name)?;
 
@@ -34,25 +44,13 @@ impl Installer<'_> {
         Ok(())
     }
 
-    /// One link of the chain, with room for `members`.
-    fn link(&self, definition: &'static Definition, members: usize, ubox: &Table, next: Table) -> Result<Table> {
-        let is_value = definition.info().is_some_and(|info| info.ownership == Ownership::Value);
+    /// The events beyond the standard ones for which the class or a base has a slot.
+    fn extra_events(&self, definition: &'static Definition) -> Vec<&(&'static str, Function)> {
         let slots = definition.lineage().flat_map(|class| class.entries().unwrap_or_default());
         let slots: Vec<_> = slots.filter(|entry| entry.role == Role::Slot).map(|entry| &entry.key[1..]).collect();
         let has_slot =
             |event: &str| slots.iter().any(|slot| event[2..] == **slot || slot.strip_prefix('r') == Some(&event[2..]));
-
-        let standard = self.common.standard.iter().filter(|(event, _)| !(is_value && *event == "__gc"));
-        let table = self.lua.create_table_with_capacity(
-            0,
-            (self.common.standard.len() + members + 5) * if members > 0 { 2 } else { 1 },
-        )?;
-        for (event, function) in standard.chain(self.common.extra.iter().filter(|(event, _)| has_slot(event))) {
-            table.raw_set(*event, function)?;
-        }
-        table.raw_set("tolua_ubox", ubox)?;
-        table.set_metatable(Some(next))?;
-        Ok(table)
+        self.common.extra.iter().filter(|(event, _)| has_slot(event)).collect()
     }
 
     pub(super) fn class_table(&self, definition: &Definition) -> Result<Table> {

@@ -26,6 +26,9 @@ const STANDARD: [(&str, Event<'_>); 11] = [
     ("__gc", Event::Gc),
 ];
 
+/// Those, and `tolua_ubox`.
+pub(super) const LINK_KEYS: usize = STANDARD.len() + 1;
+
 /// The events that a class holds only if it or a base has the slot.
 const EXTRA: [(&str, Event<'_>); 6] = [
     ("__unm", Event::Unary("unm")),
@@ -37,7 +40,9 @@ const EXTRA: [(&str, Event<'_>); 6] = [
 ];
 
 pub(super) struct Parts {
-    pub(super) standard: Vec<(&'static str, Function)>,
+    /// The standard events, and the same without `__gc`. No script can reach these tables.
+    pub(super) events: Table,
+    pub(super) value_events: Table,
     pub(super) extra: Vec<(&'static str, Function)>,
     pub(super) common_class: Table,
     pub(super) collector: Function,
@@ -77,7 +82,8 @@ pub(super) fn get_or_create(lua: &Lua, state: &State) -> Result<Common> {
     state.load_glue(lua, index, newindex)?;
     let common = Shared::new(Parts {
         common_class: lua.create_table_from(standard.iter().cloned())?,
-        standard,
+        events: by_turns(lua, standard.iter())?,
+        value_events: by_turns(lua, standard.iter().filter(|(event, _)| *event != "__gc"))?,
         extra: events(&EXTRA)?,
         collector: state.native(lua, &raw::COLLECTOR)?,
         weak_values: lua.create_table_from([("__mode", "v")])?,
@@ -110,6 +116,15 @@ pub(super) fn get_or_create(lua: &Lua, state: &State) -> Result<Common> {
     lua.try_set_app_data(Shared::clone(&common))
         .map_err(|_| mlua::Error::runtime("bindings cannot be installed while the state's app data is borrowed"))?;
     Ok(common)
+}
+
+fn by_turns<'a>(lua: &Lua, events: impl Iterator<Item = &'a (&'static str, Function)>) -> Result<Table> {
+    let list = lua.create_table()?;
+    for (name, function) in events {
+        list.raw_push(*name)?;
+        list.raw_push(function)?;
+    }
+    Ok(list)
 }
 
 impl Parts {

@@ -90,10 +90,8 @@ impl Installer<'_> {
 
     /// Stores the entries in `table` and in its `.get` and `.set`, and says whether it has variables.
     fn fill(&self, table: &Table, entries: &'static [Entry]) -> Result<bool> {
-        self.state.shelve(self.lua, table, entries, Shelf::Own)?;
-        #[cfg(feature = "async")]
-        self.wrap_async(table, entries)?;
         let has_variables = entries.iter().any(|entry| entry.shelf() != Shelf::Own);
+        // These come first, since the earlier a key is put in a table, the sooner a lookup finds it.
         if has_variables {
             // A plain value would hide the variable of its name.
             let mut variables = entries.iter().filter(|entry| entry.shelf() != Shelf::Own);
@@ -101,6 +99,9 @@ impl Installer<'_> {
             self.state.shelve(self.lua, &self.submodule(table, ".get")?, entries, Shelf::Getters)?;
             self.state.shelve(self.lua, &self.submodule(table, ".set")?, entries, Shelf::Setters)?;
         }
+        self.state.shelve(self.lua, table, entries, Shelf::Own)?;
+        #[cfg(feature = "async")]
+        self.wrap_async(table, entries)?;
         Ok(has_variables)
     }
 }

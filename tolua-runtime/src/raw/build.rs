@@ -1,6 +1,6 @@
 //! The steps of installing that mlua's own API cannot take: closures with upvalues, and registry slots.
 
-use std::ptr::NonNull;
+use std::ffi::c_int;
 
 use mlua::ffi::{self, lua_CFunction, lua_State};
 use mlua::{Function, IntoLuaMulti, Lua, Table, Value};
@@ -74,53 +74,93 @@ impl State {
         }
     }
 
-    /// Pushes the entry's one closure. May raise.
-    unsafe fn push_native(&self, l: *mut lua_State, entry: &'static Entry) {
-        // SAFETY: the caller runs protected, with room. The closure is listed only once it can never be collected.
+    /// Pushes the list that keeps the closures of these entries, each at its entry's place. May raise.
+    unsafe fn push_closures(&self, l: *mut lua_State, entries: &'static [Entry]) {
+        // SAFETY: the caller runs protected, with room.
         unsafe {
             vm::fetch(l, ffi::LUA_REGISTRYINDEX, self.fixtures.by_entry);
-            ffi::lua_pushinteger(l, view::entry_key(entry));
+            ffi::lua_pushinteger(l, view::entry_key(&entries[0]));
             if ffi::lua_rawget(l, -2) == ffi::LUA_TNIL {
                 ffi::lua_pop(l, 1);
-                match Bound::first(self, entry) {
-                    Some(bound) => push_closure(l, bound.c_function(), bound),
-                    None => push_closure(
-                        l,
-                        entry.short_cut.unwrap_or(trampoline),
-                        Native { state: NonNull::from(self), entry },
-                    ),
-                }
-                self.glue_entry(l, entry);
-                ffi::lua_pushinteger(l, view::entry_key(entry));
+                ffi::lua_createtable(l, entries.len().try_into().unwrap_or(0), 0);
+                ffi::lua_pushinteger(l, view::entry_key(&entries[0]));
                 ffi::lua_pushvalue(l, -2);
                 ffi::lua_rawset(l, -4);
-                if entry.role != Role::Call || entry.is_virtual() {
-                    self.natives.insert(ffi::lua_topointer(l, -1), entry);
-                }
             }
             ffi::lua_replace(l, -2);
         }
     }
 
+    /// Pushes the entry's one closure, which the list at index `list` has at `place`. May raise.
+    unsafe fn push_native(&self, l: *mut lua_State, entry: &'static Entry, list: c_int, place: c_int) {
+        // SAFETY: the caller runs protected, with room. The closure is listed only once it can never be collected.
+        unsafe {
+            vm::fetch(l, list, place);
+            if vm::kind(l, vm::top(l)) != ffi::LUA_TNIL {
+                return;
+            }
+            vm::truncate(l, vm::top(l) - 1);
+            match Bound::first(self, entry) {
+                Some(bound) => push_closure(l, bound.c_function(), bound),
+                None => push_closure(l, entry.short_cut.unwrap_or(trampoline), Native { state: self.into(), entry }),
+            }
+            self.glue_entry(l, entry);
+            vm::push_copy(l, vm::top(l));
+            ffi::lua_rawseti(l, list, place.into());
+            if entry.role != Role::Call || entry.is_virtual() {
+                self.natives.insert(ffi::lua_topointer(l, -1), entry);
+            }
+        }
+    }
+
+    /// The closure of an entry that belongs to no definition.
     pub(crate) fn native(&self, lua: &Lua, entry: &'static Entry) -> mlua::Result<Function> {
         // SAFETY: the closure owns nothing.
-        unsafe { lua.exec_raw((), |l| self.push_native(l, entry)) }
+        unsafe {
+            lua.exec_raw((), |l| {
+                self.push_closures(l, std::slice::from_ref(entry));
+                self.push_native(l, entry, 1, 1);
+                ffi::lua_replace(l, 1);
+            })
+        }
     }
 
     /// Stores the closures of the entries that belong on `shelf` in `table`, and for a constant its value.
     pub(crate) fn shelve(&self, lua: &Lua, table: &Table, entries: &'static [Entry], shelf: Shelf) -> mlua::Result<()> {
+        if entries.is_empty() {
+            return Ok(());
+        }
         // SAFETY: the closure owns nothing, and is given the table.
         unsafe {
             lua.exec_raw(table, |l| {
-                for entry in entries.iter().filter(|entry| entry.shelf() == shelf) {
+                self.push_closures(l, entries);
+                for (place, entry) in (1..).zip(entries).filter(|(_, entry)| entry.shelf() == shelf) {
                     vm::push_bytes(l, entry.key.as_bytes());
-                    self.push_native(l, entry);
+                    self.push_native(l, entry, 2, place);
                     if entry.role == Role::Constant {
                         ffi::lua_call(l, 0, 1);
                     }
                     ffi::lua_rawset(l, 1);
                 }
                 ffi::lua_settop(l, 0);
+            })
+        }
+    }
+
+    /// A table with room for `size` keys, whose metatable is `next`. `events` lists keys and values by turns.
+    pub(crate) fn new_link(lua: &Lua, events: &Table, ubox: &Table, next: &Table, size: usize) -> mlua::Result<Table> {
+        // SAFETY: the closure owns nothing, and is given three tables.
+        unsafe {
+            lua.exec_raw((events, next, ubox), |l| {
+                ffi::lua_createtable(l, 0, size.try_into().unwrap_or(0));
+                for place in (1..).step_by(2).take(ffi::lua_rawlen(l, 1) / 2) {
+                    vm::fetch(l, 1, place);
+                    vm::fetch(l, 1, place + 1);
+                    ffi::lua_rawset(l, 4);
+                }
+                ffi::lua_replace(l, 1);
+                ffi::lua_setfield(l, 1, c"tolua_ubox".as_ptr());
+                ffi::lua_setmetatable(l, 1);
             })
         }
     }

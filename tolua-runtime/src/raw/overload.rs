@@ -1,7 +1,5 @@
 //! Chooses among the functions that share a name: exact Lua types first, then coercions, each in declaration order.
 
-use std::ops::RangeInclusive;
-
 use super::call::{Body, Call};
 use super::fault::{Fault, Results};
 use super::numeric::{MAX_NUMBERS, Numeric};
@@ -11,27 +9,35 @@ use crate::descriptor::{Code, Function, Type};
 /// One overload, with what choosing it needs to know.
 pub(crate) struct Candidate {
     pub(crate) function: &'static Function,
-    arity: RangeInclusive<usize>,
+    /// How many arguments it takes.
+    least: u16,
+    most: u32,
     involves_mlua: bool,
 }
 
 impl Candidate {
     pub(crate) fn new(function: &'static Function) -> Self {
-        let (mut least, mut most) = (0, 0_usize);
+        let (mut least, mut most) = (0, 0_u32);
         for parameter in function.parameters {
             match parameter.ty {
                 Type::Context => {}
-                Type::Variadic(_) => most = usize::MAX,
+                Type::Variadic(_) => most = u32::MAX,
                 ty => {
                     most = most.saturating_add(1);
                     if parameter.default.is_none() && !matches!(ty, Type::Optional(_) | Type::Mlua("any")) {
-                        least = most;
+                        least = u16::try_from(most).unwrap_or(u16::MAX);
                     }
                 }
             }
         }
         let types = function.parameters.iter().map(|parameter| &parameter.ty).chain([&function.result]);
-        Self { function, arity: least..=most, involves_mlua: types.into_iter().any(Type::involves_mlua) }
+        let involves_mlua = matches!(function.code, Code::Body(_)) && types.into_iter().any(Type::involves_mlua);
+        Self { function, least, most, involves_mlua }
+    }
+
+    #[inline]
+    fn takes(&self, count: usize) -> bool {
+        (usize::from(self.least)..=self.most as usize).contains(&count)
     }
 
     #[inline]
@@ -83,7 +89,7 @@ pub(crate) fn body_for(candidates: &[Candidate]) -> Body {
 /// For each number of arguments, the one overload that takes so many, if it is numeric.
 pub(crate) fn numeric_by_count(candidates: &[Candidate]) -> [Option<&'static Numeric>; MAX_NUMBERS + 1] {
     std::array::from_fn(|count| {
-        let mut fitting = candidates.iter().filter(|candidate| candidate.arity.contains(&count));
+        let mut fitting = candidates.iter().filter(|candidate| candidate.takes(count));
         match (&fitting.next()?.function.code, fitting.next()) {
             (Code::Numeric(numeric), None) => Some(numeric),
             _ => None,
@@ -94,7 +100,7 @@ pub(crate) fn numeric_by_count(candidates: &[Candidate]) -> [Option<&'static Num
 #[inline]
 pub(super) fn dispatch(call: &Call<'_>) -> Results {
     let (candidates, count) = (&call.entry.candidates, call.arguments().len());
-    let mut fitting = candidates.iter().filter(|candidate| candidate.arity.contains(&count));
+    let mut fitting = candidates.iter().filter(|candidate| candidate.takes(count));
     match (fitting.next(), fitting.next()) {
         (Some(only), None) => only.run(call),
         // None can succeed, and the first says why.
@@ -109,7 +115,7 @@ fn try_each(call: &Call<'_>, count: usize) -> Results {
     let mut nearest: Option<Fault> = None;
     for exactly in [true, false] {
         for candidate in &call.entry.candidates {
-            if !candidate.arity.contains(&count) || candidate.matches_exactly(call) != exactly {
+            if !candidate.takes(count) || candidate.matches_exactly(call) != exactly {
                 continue;
             }
             match candidate.run(call) {

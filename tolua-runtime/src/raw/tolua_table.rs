@@ -8,7 +8,7 @@ use super::message::NO_OBJECT;
 use super::slot::{Slot, kinds};
 use super::userdata::{Flags, Instance, STAND_IN_KEY};
 use super::{ownership, peer, view, vm};
-use crate::descriptor::{Entry, Role, Shelf};
+use crate::descriptor::{Definition, Entry, Role, Shelf};
 use crate::object::TypeInfo;
 
 const fn function(name: &'static str, body: Body) -> Entry {
@@ -157,16 +157,22 @@ fn get_c_function(call: &Call<'_>) -> Results {
     let ((value, wanted), state) = (two(call), call.stack.state);
     let wanted = name(call, wanted)?;
     let Some(class) = class_of(value)?.and_then(|info| state.class(info)?.definition) else { return nil(call) };
-    let entries = class.lineage().enumerate().flat_map(|(level, class)| {
-        class.entries().unwrap_or_default().iter().filter(move |entry| level == 0 || entry.role != Role::Constructor)
-    });
-    let mut functions = entries.filter(|entry| entry.shelf() == Shelf::Own && entry.role != Role::Constant);
-    let Some(entry) = functions.find(|entry| entry.key.as_bytes() == wanted) else { return nil(call) };
-    // SAFETY: there is room, and a raw read does not raise.
+    let find = |(level, class): (usize, &'static Definition)| {
+        let is_wanted = |entry: &Entry| {
+            let is_reached = entry.role != Role::Constant && (level == 0 || entry.role != Role::Constructor);
+            is_reached && entry.shelf() == Shelf::Own && entry.key.as_bytes() == wanted
+        };
+        let entries = class.entries().unwrap_or_default();
+        (1..).zip(entries).find(|(_, entry)| is_wanted(entry)).map(|(place, _)| (&entries[0], place))
+    };
+    let Some((first, place)) = class.lineage().enumerate().find_map(find) else { return nil(call) };
+    // SAFETY: there is room, and raw reads do not raise. The list is missing only if installing has failed.
     unsafe {
         vm::fetch(call.stack.l, ffi::LUA_REGISTRYINDEX, state.fixtures.by_entry);
-        ffi::lua_pushinteger(call.stack.l, view::entry_key(entry));
-        ffi::lua_rawget(call.stack.l, -2);
+        ffi::lua_pushinteger(call.stack.l, view::entry_key(first));
+        if ffi::lua_rawget(call.stack.l, -2) == ffi::LUA_TTABLE {
+            vm::fetch(call.stack.l, -1, place);
+        }
     }
     Ok(1)
 }
