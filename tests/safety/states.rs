@@ -73,6 +73,26 @@ fn a_finalizer_may_collect_garbage_while_the_state_closes() {
     }
 }
 
+/// With the C stack full, Lua takes each finalizer off its list and then fails to call it.
+#[test]
+fn a_state_closes_even_if_its_own_finalizer_cannot_be_called() {
+    let lua = specimens();
+    let item: Obj<Item> = eval(&lua, FAMILY);
+    run(
+        &lua,
+        "local done
+        local function dive(depth)
+            if depth < 250 then pcall(dive, depth + 1) end
+            for _ = 1, 200 do done = done or pcall(collectgarbage) end
+        end
+        Item['.collector'] = function() dive(1) end
+        last = Item()",
+    );
+    drop(lua);
+    drop(item);
+    assert_eq!((tokens(), live_objects()), (0, [].into()));
+}
+
 #[test]
 fn an_object_belongs_to_one_state_even_as_a_child_in_another() {
     at_both_paces(|first| {
