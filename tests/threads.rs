@@ -237,6 +237,31 @@ fn a_loan_ends_only_when_another_thread_has_done_with_it() {
     assert_eq!(unit.health, 7);
 }
 
+/// `println!` holds the lock of stdout while it formats, and a running script may be waiting to print.
+#[test]
+fn formatting_a_handle_does_not_wait_for_its_state() {
+    let (lua, leader, _) = army();
+    let format_elsewhere = lua.create_function(move |_, ()| {
+        let ((sender, receiver), leader) = (mpsc::channel(), leader.clone());
+        spawn(move || sender.send(format!("{leader:?}")));
+        Ok(receiver.recv_timeout(std::time::Duration::from_secs(5)).is_ok())
+    });
+    assert!(format_elsewhere.unwrap().call::<bool>(()).unwrap());
+}
+
+#[derive(LuaClass)]
+struct Transport {
+    cargo: Obj<Unit>,
+}
+
+#[test]
+fn a_state_does_not_take_an_object_whose_class_it_lacks() {
+    let (lua, transport) = (with::<Transport>(), Obj::new(Transport { cargo: Obj::default() }));
+    lua.globals().set("transport", &transport).unwrap();
+    collect_cycles(&lua).unwrap();
+    with::<Unit>().globals().set("unit", &transport.borrow().cargo).unwrap();
+}
+
 #[cfg(feature = "async")]
 #[test]
 fn a_script_that_awaits_runs_on_any_of_an_executors_threads() {
