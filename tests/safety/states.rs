@@ -75,7 +75,7 @@ fn a_finalizer_may_collect_garbage_while_the_state_closes() {
 
 /// With the C stack full, Lua takes each finalizer off its list and then fails to call it.
 #[test]
-fn a_state_closes_even_if_its_own_finalizer_cannot_be_called() {
+fn a_handle_stays_usable_if_a_script_starves_the_states_finalizer() {
     let lua = specimens();
     let item: Obj<Item> = eval(&lua, FAMILY);
     run(
@@ -89,8 +89,10 @@ fn a_state_closes_even_if_its_own_finalizer_cannot_be_called() {
         last = Item()",
     );
     drop(lua);
-    drop(item);
-    assert_eq!((tokens(), live_objects()), (0, [].into()));
+    let child = item.borrow_mut().children.pop().unwrap();
+    assert_eq!((item.describe().unwrap().as_str(), child.clone().is_alive()), ("token", true));
+    item.destroy();
+    assert!(item.try_borrow().is_err());
 }
 
 #[test]

@@ -142,3 +142,11 @@ fn an_object_can_be_deleted_during_its_own_method() {
         "#,
     );
 }
+
+#[derive(LuaClass)]
+struct Singleton;
+
+#[test]
+fn calling_a_class_with_no_constructor_says_so() {
+    run(&with::<Singleton>(), "fails(function() Singleton(1, 2) end, \"'Singleton' has no constructor\")");
+}

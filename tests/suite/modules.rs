@@ -88,6 +88,7 @@ fn modules_nest_and_merge() {
         eq(tolua.type(audio.effects.reverb.Hall()), "engine.audio.effects.reverb.Hall")
         eq({audio.private, audio.effects.absent}, {})
         fails(function() audio:playNote(2) end, "a module's function needs a dot")
+        assert(not select(2, pcall(audio.playNote, {})):find("dot"))
         "#,
     );
 }

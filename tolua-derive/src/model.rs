@@ -258,8 +258,6 @@ impl Function {
 
     /// The parameters that a script gives arguments for.
     pub fn visible_parameters(&self) -> impl Iterator<Item = &Parameter> {
-        self.parameters
-            .iter()
-            .filter(|parameter| !crate::types::is_named(crate::types::referent(&parameter.ty), &["Lua"]))
+        self.parameters.iter().filter(|parameter| !crate::types::is_lua(&parameter.ty))
     }
 }

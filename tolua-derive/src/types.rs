@@ -45,7 +45,7 @@ pub fn inside<'a>(ty: &'a Type, names: &[&str]) -> Option<&'a Type> {
 
 /// The type without any `Result`, `Option` and `Box` round it.
 pub fn payload(ty: &Type) -> &Type {
-    inside(ty, &["Result", "LuaResult", "Option", "Box"]).map_or(bare(ty), payload)
+    success(ty).or_else(|| inside(ty, &["Option", "Box"])).map_or(bare(ty), payload)
 }
 
 /// The type without one `&` or `&mut`.
@@ -252,6 +252,17 @@ fn respanned(tokens: TokenStream, span: Span) -> TokenStream {
         token
     };
     tokens.into_iter().map(each).collect()
+}
+
+/// Whether `ty` is written as the `impl` block's own type.
+pub fn is_class(ty: &Type, class: &Type) -> bool {
+    let spelling = |ty| text(bare(ty)).replace("r#", "");
+    is_named(ty, &["Self"]) || spelling(ty) == spelling(class)
+}
+
+/// What a `Result` has when it is `Ok`.
+pub fn success(ty: &Type) -> Option<&Type> {
+    inside(ty, &["Result", "LuaResult"])
 }
 
 /// Whether it is `&Lua`.

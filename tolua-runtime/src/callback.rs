@@ -117,7 +117,7 @@ impl<Args, R> Trace for Callback<Args, R> {
         true
     }
 
-    fn trace(&self, tracer: &mut Tracer) {
+    fn trace(&self, tracer: &mut Tracer<'_>) {
         if let Target::Script(function) = &self.0 {
             tracer.other(|| Shared::<ScriptFunction>::downgrade(function));
         }

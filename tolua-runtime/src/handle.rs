@@ -113,7 +113,7 @@ impl<T: ObjectClass> Obj<T> {
         self.lock(Mode::Write).map(|(value, borrow)| ObjRefMut { value, _borrow: borrow, lifetime: PhantomData })
     }
 
-    /// [`Obj::try_borrow`], for an object that no script can have destroyed.
+    /// [`Obj::try_borrow`], for an object that nothing else can have destroyed or be using.
     ///
     /// # Panics
     /// Where that would fail.
@@ -127,7 +127,7 @@ impl<T: ObjectClass> Obj<T> {
         }
     }
 
-    /// [`Obj::try_borrow_mut`], for an object that no script can have destroyed.
+    /// [`Obj::try_borrow_mut`], for an object that nothing else can have destroyed or be using.
     ///
     /// # Panics
     /// Where that would fail.
@@ -233,7 +233,7 @@ impl<T: ObjectClass> ConstObj<T> {
         self.0.try_borrow()
     }
 
-    /// [`ConstObj::try_borrow`], for an object that no script can have destroyed.
+    /// [`ConstObj::try_borrow`], for an object that nothing else can have destroyed or be using.
     ///
     /// # Panics
     /// Where that would fail.
@@ -359,7 +359,9 @@ compare_by_identity!(Obj ConstObj WeakObj);
 
 impl<T> fmt::Debug for Obj<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Obj({}: {:p}{})", self.type_name(), self.object.cell(), if self.is_alive() { "" } else { ", dead" })
+        // Asking would wait for the state's lock, while `println!` holds one that a script may be waiting for.
+        let is_dead = !cfg!(feature = "send") && !self.is_alive();
+        write!(f, "Obj({}: {:p}{})", self.type_name(), self.object.cell(), if is_dead { ", dead" } else { "" })
     }
 }
 

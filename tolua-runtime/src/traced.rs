@@ -10,7 +10,7 @@ impl<T> Trace for Obj<T> {
         true
     }
 
-    fn trace(&self, tracer: &mut Tracer) {
+    fn trace(&self, tracer: &mut Tracer<'_>) {
         tracer.object(&self.object);
     }
 }
@@ -20,7 +20,7 @@ impl<T> Trace for ConstObj<T> {
         true
     }
 
-    fn trace(&self, tracer: &mut Tracer) {
+    fn trace(&self, tracer: &mut Tracer<'_>) {
         self.0.trace(tracer);
     }
 }
@@ -42,7 +42,7 @@ macro_rules! containers {
                 T::may_hold(depth)
             }
 
-            fn trace(&self, tracer: &mut Tracer) {
+            fn trace(&self, tracer: &mut Tracer<'_>) {
                 // Whatever holds a handle has a destructor, so a large buffer of plain data is not walked.
                 if std::mem::needs_drop::<T>() {
                     let $this = self;
@@ -75,7 +75,7 @@ macro_rules! tuples {
                 $($T::may_hold(depth))||*
             }
 
-            fn trace(&self, tracer: &mut Tracer) {
+            fn trace(&self, tracer: &mut Tracer<'_>) {
                 $(self.$place.trace(tracer);)*
             }
         }

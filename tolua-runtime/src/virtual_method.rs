@@ -123,9 +123,11 @@ impl<F: Copy + Sync + Send + 'static> Virtual<F> {
         run: impl FnOnce(F, &AnyObj, A) -> Result<R>,
     ) -> Result<R> {
         let (object, mut arguments) = (&this.object, Some(arguments));
-        let scripted = object.with_state(|state| {
-            let lua = state.try_lua().filter(|_| this.is_alive())?;
-            let scripted = with_stack(&lua, state, |stack| {
+        let scripted = object.with_state(|lua, state| {
+            if !this.is_alive() {
+                return None;
+            }
+            let scripted = with_stack(lua, state, |stack| {
                 let handler = stack.push_override(object, &self.name)?;
                 handler.and_then(|handler| Some(call_script(stack, handler, arguments.take()?))).transpose()
             });

@@ -8,7 +8,7 @@ mod virtual_method;
 
 pub use self::asynchronous::asynchronous;
 pub use self::clashes::clashes;
-pub use self::signature::{is_class, signature};
+pub use self::signature::signature;
 pub use self::virtual_method::virtual_method;
 use crate::errors::Errors;
 use crate::model::{Body, Declaration, Function, Module, Scope, Shape};

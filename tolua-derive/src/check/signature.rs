@@ -8,12 +8,6 @@ use crate::model::{Function, OPERATORS, Parameter, Role};
 use crate::options::Options;
 use crate::types;
 
-/// Whether `ty` is written as the `impl` block's own type.
-pub fn is_class(ty: &Type, class: &Type) -> bool {
-    let spelling = |ty| types::text(types::bare(ty)).replace("r#", "");
-    types::is_named(ty, &["Self"]) || spelling(ty) == spelling(class)
-}
-
 pub fn signature(function: &Function, options: &Options<'_>, class: Option<&Type>, errors: &Errors) {
     match function.role {
         Role::Slot => {}
@@ -35,7 +29,7 @@ pub fn signature(function: &Function, options: &Options<'_>, class: Option<&Type
 }
 
 fn success(ty: &Type) -> &Type {
-    types::inside(ty, &["Result", "LuaResult"]).unwrap_or(ty)
+    types::success(ty).unwrap_or(ty)
 }
 
 fn returns_nothing(function: &Function) -> bool {
@@ -111,7 +105,8 @@ fn result(function: &Function, class: Option<&Type>, errors: &Errors) {
     let ty = function.given();
     let is_own = |ty: &Type| {
         let receiver = function.receiver.as_ref();
-        receiver.is_some_and(|(_, this)| is_class(ty, this) || class.is_some_and(|class| is_class(ty, class)))
+        receiver
+            .is_some_and(|(_, this)| types::is_class(ty, this) || class.is_some_and(|class| types::is_class(ty, class)))
     };
     let is_chaining = matches!(types::payload(ty), Type::Reference(it) if is_own(&it.elem));
     if matches!(types::bare(ty), Type::Never(_)) {

@@ -73,24 +73,24 @@ pub fn class(class: &Class, written: &TokenStream, type_name: &str, nesting: &To
 }
 
 fn identity(class: &Class) -> TokenStream {
-    let ancestors: Vec<_> = class.base.iter().map(|(_, base)| outside(base)).collect();
-    let inherited = ancestors.iter().map(handle::inherited);
+    let inherited = class.base.as_ref().map(|(_, base)| {
+        let base = outside(base);
+        let virtual_methods = handle::inherited(&base);
+        quote! {
+            #virtual_methods
+
+            #[automatically_derived]
+            impl<__Ancestor> __runtime::Is<__Ancestor> for __Self where #base: __runtime::Is<__Ancestor> {}
+        }
+    });
     quote! {
-        #(#inherited)*
+        #inherited
 
         #[automatically_derived]
         unsafe impl __runtime::ObjectClass for __Self {}
 
         #[automatically_derived]
         impl __runtime::Is<__Self> for __Self {}
-
-        #(
-            #[automatically_derived]
-            impl<__Ancestor> __runtime::Is<__Ancestor> for __Self
-            where
-                #ancestors: __runtime::Is<__Ancestor>,
-            {}
-        )*
     }
 }
 

@@ -65,7 +65,7 @@ fn parameters(method: &HandleMethod) -> (Vec<Ident>, Vec<Type>) {
 /// What the method gives on success, and whether it is written as a `Result`.
 fn success(method: &HandleMethod) -> (Type, bool) {
     let ReturnType::Type(_, ty) = &method.signature.output else { return (parse_quote!(()), false) };
-    types::inside(ty, &["Result", "LuaResult"]).map_or(((**ty).clone(), false), |inner| (inner.clone(), true))
+    types::success(ty).map_or(((**ty).clone(), false), |inner| (inner.clone(), true))
 }
 
 /// The signature in the trait. A virtual method can always fail, because a script's version can.

@@ -19,10 +19,9 @@ use syn::ext::IdentExt;
 use syn::{DeriveInput, Item, ItemMod, Type, parse_quote};
 
 use self::refusals::{Refusals, Source};
-use crate::check::is_class;
 use crate::model::{Block, Body, Declaration, Function, Instance, Module, Receiver, Scope};
 use crate::names::Name;
-use crate::types::{self, at};
+use crate::types::{self, at, is_class};
 
 fn optional(value: Option<impl ToTokens>) -> TokenStream {
     value.map_or_else(|| quote!(::core::option::Option::None), |value| quote!(::core::option::Option::Some(#value)))

@@ -41,7 +41,7 @@ pub fn items(input: &DeriveInput) -> TokenStream {
         }
 
         #[allow(irrefutable_let_patterns)]
-        fn trace(&self, __tracer: &mut __private::Tracer) {
+        fn trace(&self, __tracer: &mut __private::Tracer<'_>) {
             #(#visits)*
         }
     }

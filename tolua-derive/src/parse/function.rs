@@ -217,7 +217,7 @@ impl Context<'_> {
         let usual_constructor = ["new", "create"].into_iter().find(|usual| *usual == named(&written).text);
         let makes_class = self.class.is_some_and(|class| {
             !has_receiver
-                && check::is_class(
+                && types::is_class(
                     types::inside(types::payload(result), &["Obj"]).unwrap_or(types::payload(result)),
                     class,
                 )
@@ -307,7 +307,7 @@ fn concrete(ty: Type) -> Type {
 }
 
 fn iteration(options: &Options<'_>, result: &Type, function_borrows: bool) -> Option<Delivery> {
-    let fallible = types::inside(result, &["Result", "LuaResult"]);
+    let fallible = types::success(result);
     let iterator = fallible.unwrap_or(result);
     let named = || {
         let written = types::at_one_span(iterator);

@@ -24,7 +24,7 @@ pub fn handle_method(
     let (receiver, this) = item.sig.inputs.first().and_then(|first| quiet.receiver(first)).unzip();
     // A handle to another class is refused where the function is bound.
     let takes_own_handle = matches!(receiver, Some(Receiver::Handle | Receiver::HandleRef))
-        && this.zip(context.class).is_some_and(|(this, class)| check::is_class(&this, class));
+        && this.zip(context.class).is_some_and(|(this, class)| crate::types::is_class(&this, class));
     let dispatch = match () {
         () if bound.is_none() && !options.has("skip") && options.exposes(is_public(&item.vis)) => return None,
         () if options.has("virtual") => Dispatch::Virtual { name: bound.map(|function| function.name.clone()) },

@@ -45,7 +45,7 @@ pub(crate) enum Mark {
 #[repr(C)]
 pub(crate) struct Link {
     /// Runs no code of the user's. Returns false if the party has already given the object up.
-    pub(crate) notify: unsafe fn(NonNull<Link>, &Header, Change) -> bool,
+    pub(crate) notify: fn(&Header, Change) -> bool,
 }
 
 #[repr(C)]
@@ -168,7 +168,7 @@ impl Header {
 
     pub(super) fn notify(&self, change: Change) -> bool {
         // SAFETY: `set_link` was promised that the link is valid.
-        self.link().is_none_or(|link| unsafe { (link.as_ref().notify)(link, self, change) })
+        self.link().is_none_or(|link| unsafe { (link.as_ref().notify)(self, change) })
     }
 
     /// # Safety

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::counted::AnyWeak;
+use super::info::TypeInfo;
 use super::trace::{Edge, edges_of};
 
 struct Node {
@@ -28,7 +29,7 @@ pub(crate) fn destroy_unreachable(suspects: &[AnyWeak], contain: &dyn Fn(&mut dy
 
     let (mut next, mut reachable) = (0, Vec::new());
     while next < nodes.len() {
-        let edges = edges_of(&nodes[next].object);
+        let edges = edges_of(&nodes[next].object, &TypeInfo::may_hold);
         reachable.extend(edges.is_none().then_some(next));
         for edge in edges.unwrap_or_default() {
             let Edge::Object(target) = edge else { continue };

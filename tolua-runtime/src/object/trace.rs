@@ -10,6 +10,7 @@ use super::SharedWeak;
 use super::borrow::Mode;
 use super::cell::Header;
 use super::counted::{AnyObj, AnyWeak};
+use super::info::TypeInfo;
 
 /// Structs are looked into this deep.
 const MAX_DEPTH: u8 = 64;
@@ -26,21 +27,23 @@ pub(crate) enum Edge {
     Other(SharedWeak<Other>),
 }
 
+/// Which objects that are under no state's lock are to come under their holder's. The others are left out.
+pub(crate) type Wants<'a> = &'a dyn Fn(&TypeInfo) -> bool;
+
 /// Gathers a value's edges.
-pub struct Tracer {
-    holder: NonNull<Header>,
+pub struct Tracer<'a> {
+    holder: &'a Header,
+    wants: Wants<'a>,
     edges: Vec<Edge>,
     /// Set if it is only asked whether there are any.
     found: Option<bool>,
     depth: u8,
 }
 
-impl Tracer {
+impl Tracer<'_> {
     pub(crate) fn object(&mut self, object: &AnyObj) {
-        // SAFETY: `trace` has borrowed the holder.
-        let (holder, target) = (unsafe { self.holder.as_ref() }, object.header());
-        // One under another lock is left out. It is another state's, or holds nothing and so is on no cycle.
-        if target.home.is_beside(&holder.home, || target.info.may_hold()) {
+        let target = object.header();
+        if target.home.is_beside(&self.holder.home, || (self.wants)(target.info)) {
             self.add(|| Edge::Object(object.downgrade()));
         }
     }
@@ -78,13 +81,13 @@ pub trait Trace {
     }
 
     /// Lists them.
-    fn trace(&self, _tracer: &mut Tracer) {}
+    fn trace(&self, _tracer: &mut Tracer<'_>) {}
 }
 
 /// A type's [`Trace`], as a value.
 pub struct TraceForm<T> {
     may_hold: fn(u8) -> bool,
-    trace: unsafe fn(NonNull<u8>, &mut Tracer),
+    trace: unsafe fn(NonNull<u8>, &mut Tracer<'_>),
     of: std::marker::PhantomData<fn(&T)>,
 }
 
@@ -118,9 +121,9 @@ impl<T> TraceForm<T> {
 }
 
 /// The edges of an object. None if it is dead or being written to.
-pub(crate) fn edges_of(object: &AnyWeak) -> Option<Vec<Edge>> {
+pub(crate) fn edges_of(object: &AnyWeak, wants: Wants<'_>) -> Option<Vec<Edge>> {
     // SAFETY: the weak handle keeps the cell.
-    unsafe { trace(object.cell(), None) }.map(|tracer| tracer.edges)
+    unsafe { trace(object.cell(), None, wants) }.map(|tracer| tracer.edges)
 }
 
 /// Whether [`edges_of`] would list any.
@@ -128,14 +131,15 @@ pub(crate) fn edges_of(object: &AnyWeak) -> Option<Vec<Edge>> {
 /// # Safety
 /// The cell has not been freed.
 #[inline]
-pub(crate) unsafe fn has_edges(cell: NonNull<Header>) -> bool {
+pub(crate) unsafe fn has_edges(cell: NonNull<Header>, wants: Wants<'_>) -> bool {
     // SAFETY: the caller's promise.
-    unsafe { trace(cell, Some(false)) }.is_some_and(|it| it.found == Some(true))
+    unsafe { trace(cell, Some(false), wants) }.is_some_and(|it| it.found == Some(true))
 }
 
 #[inline]
-unsafe fn trace(cell: NonNull<Header>, found: Option<bool>) -> Option<Tracer> {
-    let mut tracer = Tracer { holder: cell, edges: Vec::new(), found, depth: 0 };
+unsafe fn trace(cell: NonNull<Header>, found: Option<bool>, wants: Wants<'_>) -> Option<Tracer<'_>> {
+    // SAFETY: the caller keeps the cell.
+    let mut tracer = Tracer { holder: unsafe { cell.as_ref() }, wants, edges: Vec::new(), found, depth: 0 };
     // SAFETY: the value is borrowed, and the form is its own type's.
     unsafe {
         let _borrow = Header::borrow(cell, Mode::Read).ok()?;

@@ -8,6 +8,7 @@ use std::ffi::c_int;
 use std::ptr::NonNull;
 
 use mlua::ffi::{self, lua_State};
+use mlua::{Lua, WeakLua};
 
 use super::state::State;
 use super::userdata::{self, Head, HeadRef};
@@ -17,9 +18,45 @@ use crate::object::{Change, Header, Link, Mark, Ownership};
 /// Where the scratch thread holds the weak table.
 const SLOTS: c_int = 1;
 
-pub(super) unsafe fn notify(link: NonNull<Link>, header: &Header, change: Change) -> bool {
-    // SAFETY: the link is the state's first field, and the state unlinks every object before it goes.
-    let state = unsafe { link.cast::<State>().as_ref() };
+/// What objects are linked to. It is in Rust's memory and is freed only once they are all unlinked, because a script can
+/// keep Lua from calling the state's finalizer, and Lua frees the state all the same.
+#[repr(C)]
+pub(super) struct Tether {
+    link: Link,
+    lua: WeakLua,
+    state: NonNull<State>,
+}
+
+impl Tether {
+    pub(super) fn new(lua: &Lua, state: &State) -> NonNull<Link> {
+        NonNull::from(Box::leak(Box::new(Self { link: Link { notify }, lua: lua.weak(), state: state.into() }))).cast()
+    }
+
+    /// # Safety
+    /// `new` made the link, and no object has it.
+    pub(super) unsafe fn free(link: NonNull<Link>) {
+        // SAFETY: the caller's promise.
+        drop(unsafe { Box::from_raw(link.cast::<Self>().as_ptr()) });
+    }
+
+    /// Runs `work` on the state that the object is linked to, unless that has begun to close.
+    #[inline]
+    pub(super) fn follow<R>(header: &Header, work: impl FnOnce(&Lua, &State) -> R) -> Option<R> {
+        // SAFETY: every link is a tether, and the state's memory lasts while its Lua does.
+        unsafe {
+            let tether = header.link()?.cast::<Self>().as_ref();
+            let state = tether.state;
+            tether.lua.try_upgrade().map(|lua| work(&lua, state.as_ref()))
+        }
+    }
+}
+
+fn notify(header: &Header, change: Change) -> bool {
+    Tether::follow(header, |_, state| react(state, header, change)).unwrap_or(true)
+}
+
+#[inline]
+fn react(state: &State, header: &Header, change: Change) -> bool {
     if change == Change::Touched {
         state.unpark(header);
     } else if change == Change::Died {
@@ -48,7 +85,7 @@ impl State {
             header.index.set(objects.len() as u32);
             header.mark(Mark::Traced, traced);
             header.mark(Mark::Unheld, header.info.ownership == Ownership::Counted);
-            header.set_link(self.as_link());
+            header.set_link(self.link.get().expect("a state that has classes has a link"));
         }
         objects.push(cell);
     }

@@ -9,6 +9,7 @@ use std::ptr::NonNull;
 
 use mlua::ffi::{self, lua_State};
 
+use super::anchor::Tether;
 use super::fault::quietly;
 use super::state::State;
 use crate::object::{self, AnyWeak, Header};
@@ -74,6 +75,8 @@ impl State {
         self.cycles.clear();
         self.free_slots.take();
         self.lua.take();
+        // SAFETY: every object has been unlinked.
+        self.link.take().into_iter().for_each(|link| unsafe { Tether::free(link) });
         drop(survivors);
         self.entrance.close();
     }

@@ -117,7 +117,9 @@ impl Stack<'_> {
             // Phantoms are added to the list on the way, and are parked in their turn.
             while let Some(cell) = { traced.borrow().get(place).copied() } {
                 // SAFETY: a listed object's link keeps its cell.
-                if unsafe { !cell.as_ref().flag.is_watched() && object::has_edges(cell) } {
+                if unsafe {
+                    !cell.as_ref().flag.is_watched() && object::has_edges(cell, &|class| self.state.traces(class))
+                } {
                     cycles.rest.set(0);
                     // SAFETY: as above.
                     self.park(&unsafe { AnyWeak::new(cell) })?;
@@ -138,8 +140,7 @@ impl Stack<'_> {
         if pass == Pass::Young && cycles.condemned.borrow().len() <= 2 * cycles.left_condemned.get() {
             return Ok(());
         }
-        let is_condemned =
-            |object: &AnyWeak| object.header().link() == Some(state.as_link()) && object.header().is(Mark::Condemned);
+        let is_condemned = |object: &AnyWeak| state.owns(object.header()) && object.header().is(Mark::Condemned);
         // One that Lua still holds is waiting for its own finalizer.
         let is_ready = |object: &AnyWeak| pass == Pass::All || object.header().is(Mark::Unheld);
         let (ready, mut left): (Vec<_>, Vec<_>) =

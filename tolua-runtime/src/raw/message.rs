@@ -5,14 +5,16 @@ use std::fmt::Write;
 
 use super::call::Call;
 use super::fault::{Cause, Fault};
+use super::slot::kinds;
+use super::vm::{AnyKey, Reader};
 use crate::descriptor::{Entry, Function, Parameter, Role, Type};
-use crate::object::Mode;
+use crate::object::{Mode, TypeInfo};
 
 pub(crate) const NO_OBJECT: &str = "[no object]";
 pub(crate) const OUT_OF_RANGE: &str = "array indexing out of range.";
 pub(crate) const CONST_ARRAY: &str = "value of const array cannot be changed";
-pub(crate) const NOT_CALLABLE: &str = "Attempt to call a non-callable object.";
 pub(crate) const INVALID_OPERAND: &str = "Attempt to perform operation on an invalid operand";
+const BUSY_ADVICE: &str = "a method that runs scripts can take `this: &Obj<Self>`, which holds no borrow.";
 const INDENT: &str = "     ";
 
 pub(crate) fn bad_index(got: &str) -> String {
@@ -75,6 +77,7 @@ pub(super) fn describe(call: &Call<'_>, fault: &Fault) -> String {
             help.push(fault.to_string());
             bad_argument(class, class)
         }
+        Cause::Busy(_) if of_receiver => format!("{}\n{INDENT}{BUSY_ADVICE}\n", failure(&place, fault)),
         _ => failure(&place, fault),
     };
     for line in help {
@@ -98,12 +101,27 @@ fn argument_help(call: &Call<'_>, fault: &Fault, of_receiver: bool) -> Vec<Strin
     let parameter = entry.functions().next().zip(place).and_then(|(function, place)| visible(function).nth(place));
     let mut help: Vec<_> =
         parameter.map(|it| format!("the parameter is '{}{}'", it.name, details.path)).into_iter().collect();
-    let got_table = matches!(&details.cause, Cause::Mismatch { got, .. } if got == "table");
-    if entry.receiver.is_none() && entry.static_of.is_none() && place == Some(0) && got_table && details.path.is_empty()
-    {
+    let is_loose = entry.receiver.is_none() && entry.static_of.is_none();
+    if is_loose && place == Some(0) && details.path.is_empty() && has_raw_key(call, call.first_argument, entry.key) {
         help.push(format!("a module's function needs a dot: module.{name}(...)"));
     }
     help
+}
+
+/// Whether the argument is a table with this key, as the module is that a colon passes.
+fn has_raw_key(call: &Call<'_>, index: c_int, key: &str) -> bool {
+    let stack = &call.stack;
+    index <= call.last_argument
+        && call.slot(index).is(kinds::TABLE)
+        && stack.reserve(0).and_then(|()| stack.push_bytes(key.as_bytes())).is_ok()
+        // SAFETY: the table and the key are on the stack, and there is room.
+        && unsafe { Reader::of_table(stack.l, index).get(AnyKey(stack.top())) }.is_some()
+}
+
+/// For a call of something that has no `.call`.
+pub(super) fn not_callable(class: Option<&TypeInfo>) -> String {
+    let help = class.map(|class| format!("\n{INDENT}the class '{}' has no constructor named 'new'.\n", class.name));
+    format!("Attempt to call a non-callable object.{}", help.unwrap_or_default())
 }
 
 fn visible(function: &Function) -> impl Iterator<Item = &Parameter> {

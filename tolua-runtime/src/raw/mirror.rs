@@ -21,7 +21,7 @@ use super::stack::Stack;
 use super::state::State;
 use super::userdata::{Flags, Instance};
 use super::vm;
-use crate::object::{self, AnyWeak, Edge, Header, Mark, Mode, Shared};
+use crate::object::{self, AnyWeak, Edge, Header, Mark, Mode, Shared, TypeInfo};
 
 /// The edges of a parked object, in the order of its table.
 pub(super) struct Mirror {
@@ -36,8 +36,9 @@ fn function_of(edge: &Edge) -> Option<Shared<ScriptFunction>> {
 }
 
 impl State {
-    fn owns(&self, header: &Header) -> bool {
-        header.link() == Some(self.as_link())
+    /// Whether objects of the class can be mirrored here.
+    pub(super) fn traces(&self, class: &TypeInfo) -> bool {
+        self.class(class).is_some_and(|class| class.traced)
     }
 
     fn count_edges(&self, edges: &[Edge], change: i32) {
@@ -100,7 +101,7 @@ impl Stack<'_> {
         if header.flag.is_watched() || !state.can_mirror(header) {
             return Ok(());
         }
-        let edges = object::edges_of(object);
+        let edges = object::edges_of(object, &|class| state.traces(class));
         // SAFETY: the weak handle keeps the cell. The borrow keeps the value as it is while finalizers may run.
         let borrow = unsafe { Header::borrow(object.cell(), Mode::Read) };
         let (Some(mut edges), Ok(_borrow)) = (edges.filter(|edges| !edges.is_empty()), borrow) else { return Ok(()) };
@@ -163,7 +164,7 @@ impl Stack<'_> {
     fn give_phantom(&self, edge: &Edge) -> Outcome<()> {
         let Edge::Object(target) = edge else { return Ok(()) };
         let header = target.header();
-        let wanted = header.link().is_none() && self.state.class(header.info).is_some_and(|class| class.traced);
+        let wanted = header.link().is_none() && self.state.traces(header.info);
         if let Some(target) = wanted.then(|| target.upgrade()).flatten() {
             self.push_object(&target, Terms::Phantom)?;
             self.truncate(self.top() - 1);

@@ -3,8 +3,10 @@
 use std::ffi::c_void;
 use std::ptr::NonNull;
 
+use mlua::Lua;
 use mlua::ffi::{self, lua_State};
 
+use super::anchor::Tether;
 use super::fault::{Cause, Fault, Outcome};
 use super::slot::Slot;
 use super::stack::{Stack, Tail};
@@ -44,7 +46,7 @@ impl Stack<'_> {
     #[inline]
     pub(crate) fn push_object(&self, object: &AnyObj, terms: Terms) -> Outcome<()> {
         let header = self.admit(object)?;
-        if header.link() != Some(self.state.as_link()) {
+        if !self.state.owns(header) {
             return self.push_unlinked(object, terms);
         }
         match self.push_linked(header)? {
@@ -70,7 +72,7 @@ impl Stack<'_> {
     #[inline]
     pub(super) fn push_linked(&self, header: &Header) -> Outcome<Option<HeadRef<'_>>> {
         let push = || {
-            let is_linked = header.link() == Some(self.state.as_link());
+            let is_linked = self.state.owns(header);
             // SAFETY: the object is linked to this state, and there is room.
             if is_linked { unsafe { self.state.push_userdata(self.l, header) } } else { None }
         };
@@ -168,7 +170,7 @@ impl Stack<'_> {
     #[inline(never)]
     fn push_unlinked(&self, object: &AnyObj, terms: Terms) -> Outcome<()> {
         let header = object.header();
-        if header.link().is_some_and(|link| link != self.state.as_link()) {
+        if header.link().is_some() && !self.state.owns(header) {
             return Err(belongs_elsewhere(header));
         }
         let class = self.state.installed(header.info)?;
@@ -313,15 +315,15 @@ impl State {
 }
 
 impl AnyObj {
-    /// Runs `work` on the state that the object is linked to, if there is one.
+    /// Runs `work` on the state that the object is linked to, if there is one and it is open.
     #[inline]
-    pub(crate) fn with_state<R>(&self, work: impl FnOnce(&State) -> R) -> Option<R> {
-        self.locked(|header| State::of_object(header).map(work))
+    pub(crate) fn with_state<R>(&self, work: impl FnOnce(&Lua, &State) -> R) -> Option<R> {
+        self.locked(|header| Tether::follow(header, work))
     }
 
     /// Ends a loan. The userdata is released at once, since a value class's has no finalizer.
     pub(crate) fn end_loan(&self) {
-        self.with_state(|state| {
+        self.with_state(|_, state| {
             // SAFETY: an object's userdata is not a view, and the scratch thread has room.
             state.with_userdata(self.header(), |l, index, head| unsafe { peer::clear(l, state, index, &head) });
             state.release(self.cell(), self.header());

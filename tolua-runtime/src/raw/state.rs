@@ -8,6 +8,7 @@ use mlua::ffi::{self, lua_State};
 use mlua::{Lua, WeakLua};
 
 use super::address_map::AddressMap;
+use super::anchor::Tether;
 use super::c_stack::StackMark;
 use super::closing::{self, Closing};
 use super::cycles::Cycles;
@@ -15,7 +16,7 @@ use super::entrance::{Entrance, locked};
 use super::fault::{Fault, Outcome};
 use super::overdraft::Overdraft;
 use super::vm::{self, Kept};
-use super::{anchor, bridge, function, stack};
+use super::{bridge, function, stack};
 use crate::descriptor::{Definition, Entry};
 use crate::object::{AnyObj, Header, Link, TypeInfo};
 
@@ -33,9 +34,9 @@ pub(crate) struct BoundClass {
 
 /// Lives in a userdata that the registry holds, so its memory outlasts every finalizer. Its own finalizer empties it;
 /// after that nothing is recognised as ours, and every call is refused.
-#[repr(C)]
 pub(crate) struct State {
-    link: Link,
+    /// A [`Tether`], from when the state is installed until it is closed.
+    pub(super) link: Cell<Option<NonNull<Link>>>,
     /// By the address of a class table or its const twin.
     pub(super) metatables: AddressMap<&'static TypeInfo>,
     /// By the address of the class's `TypeInfo`.
@@ -123,6 +124,7 @@ impl State {
         // SAFETY: as in `of`.
         let state = unsafe { state.as_ref() };
         state.lua.replace(Some(lua.weak()));
+        state.link.set(Some(Tether::new(lua, state)));
         state.entrance.open(lua);
         Ok(state)
     }
@@ -167,7 +169,7 @@ impl State {
             let state =
                 NonNull::new_unchecked(vm::new_state_userdata(l, size_of::<Self>(), closing::destroy)).cast::<Self>();
             state.write(Self {
-                link: Link { notify: anchor::notify },
+                link: Cell::new(None),
                 metatables: AddressMap::default(),
                 classes: AddressMap::default(),
                 natives: AddressMap::default(),
@@ -239,8 +241,10 @@ impl State {
         }
     }
 
-    pub(super) fn as_link(&self) -> NonNull<Link> {
-        NonNull::from(self).cast()
+    /// Whether the object is linked to this state.
+    #[inline]
+    pub(super) fn owns(&self, header: &Header) -> bool {
+        header.link().is_some() && header.link() == self.link.get()
     }
 
     /// None once the state has begun to close.
@@ -254,20 +258,14 @@ impl State {
         self.try_lua().ok_or_else(|| Fault::failed("the Lua state is closing"))
     }
 
-    /// The state that an object is linked to.
-    pub(super) fn of_object(header: &Header) -> Option<&Self> {
-        // SAFETY: the link is the state's first field, and the state unlinks every object before it goes.
-        header.link().map(|link| unsafe { link.cast::<Self>().as_ref() })
-    }
-
     pub(super) fn is_closing(&self) -> bool {
         self.try_lua().is_none()
     }
 
-    /// Whether the scratch thread and every userdata may have been freed, or be in use on another thread.
+    /// Whether the scratch thread and every userdata may have been freed.
     #[inline(always)]
     pub(super) fn has_lost_its_values(&self) -> bool {
-        (vm::CLOSES_ABRUPTLY && self.is_closing()) || self.entrance.is_visited()
+        vm::CLOSES_ABRUPTLY && self.is_closing()
     }
 
     #[inline]

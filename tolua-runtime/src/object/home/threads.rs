@@ -21,8 +21,6 @@ pub(crate) struct Gate {
     closing: ReentrantMutex<()>,
     /// Whether the thread that closes the state has taken `closing`, to keep until the end.
     is_claimed: AtomicBool,
-    /// Whether somebody else has it.
-    is_visited: AtomicBool,
     is_closed: AtomicBool,
     /// Shows `ThreadSanitizer`, which cannot see a fence, the order that the one in [`Gate::pass`] gives.
     was_used: AtomicBool,
@@ -35,8 +33,8 @@ thread_local! {
 
 impl Gate {
     pub(crate) fn new(lock: Lock) -> Arc<Self> {
-        let [is_claimed, is_visited, is_closed, was_used] = [false; 4].map(AtomicBool::new);
-        Arc::new(Self { lock, closing: ReentrantMutex::new(()), is_claimed, is_visited, is_closed, was_used })
+        let [is_claimed, is_closed, was_used] = [false; 3].map(AtomicBool::new);
+        Arc::new(Self { lock, closing: ReentrantMutex::new(()), is_claimed, is_closed, was_used })
     }
 
     /// Spares `work` the lock, which the caller holds.
@@ -67,7 +65,6 @@ impl Gate {
             self.was_used.load(Ordering::Acquire);
             let _closing = self.closing.lock();
             if !self.is_closed() {
-                self.is_visited.store(!self.is_claimed.load(Ordering::Relaxed), Ordering::Relaxed);
                 self.holding(work);
             }
         }
@@ -79,14 +76,7 @@ impl Gate {
         if !self.is_claimed.load(Ordering::Relaxed) {
             std::mem::forget(self.closing.lock());
             self.is_claimed.store(true, Ordering::Relaxed);
-            self.is_visited.store(false, Ordering::Relaxed);
         }
-    }
-
-    /// If so, the holder of the lock may be on another thread than the one that closes, and must leave Lua alone.
-    #[inline]
-    pub(crate) fn is_visited(&self) -> bool {
-        self.is_visited.load(Ordering::Relaxed)
     }
 
     /// Hands the objects back to the short locks.

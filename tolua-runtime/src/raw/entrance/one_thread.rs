@@ -26,11 +26,6 @@ impl Entrance {
     }
 
     #[inline(always)]
-    pub(crate) fn is_visited(&self) -> bool {
-        false
-    }
-
-    #[inline(always)]
     pub(crate) fn admit(&self, _: &Header) -> bool {
         true
     }

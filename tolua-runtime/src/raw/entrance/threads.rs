@@ -53,12 +53,6 @@ impl Entrance {
         }
     }
 
-    /// Whether the caller has come by way of a handle while another thread may be closing Lua.
-    #[inline]
-    pub(crate) fn is_visited(&self) -> bool {
-        self.get().is_some_and(|(gate, _)| gate.is_visited())
-    }
-
     /// Puts an object under this state's lock. False if another state has it.
     #[inline]
     pub(crate) fn admit(&self, header: &Header) -> bool {
@@ -67,7 +61,7 @@ impl Entrance {
 
     /// Comes after the last use of any object.
     pub(crate) fn close(&self) {
-        // SAFETY: the state is not in use, and visitors are shut out.
+        // SAFETY: the state is not in use, and nothing else can reach it.
         if let Some((gate, _)) = unsafe { &mut *self.0.get() }.take() {
             gate.close();
         }

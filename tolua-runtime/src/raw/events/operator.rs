@@ -8,7 +8,7 @@ use super::{SUBJECT, expect_arguments, run_slot};
 use crate::descriptor::Role;
 use crate::raw::call;
 use crate::raw::chain::{self, or_raise};
-use crate::raw::message::{INVALID_OPERAND, NOT_CALLABLE};
+use crate::raw::message::{self, INVALID_OPERAND};
 use crate::raw::state::State;
 use crate::raw::userdata::{self, Instance};
 use crate::raw::vm::{self, Found, Name, Reader};
@@ -96,7 +96,11 @@ pub(in crate::raw) unsafe extern "C-unwind" fn call_event(l: *mut lua_State) -> 
         let (state, top) = (State::of_closure(l), vm::top(l));
         let found = (top > 0 && vm::kind(l, SUBJECT) == ffi::LUA_TTABLE)
             .then(|| Reader::of_table(l, SUBJECT).get(Name::upvalue(l, SLOT)));
-        let Some(constructor) = found.flatten() else { chain::refuse(l, state, NOT_CALLABLE) };
+        let Some(constructor) = found.flatten() else {
+            let class = (top > 0).then(|| state.metatables.get(vm::address(l, SUBJECT))).flatten();
+            vm::truncate(l, 0);
+            call::raise(l, state, message::not_callable(class))
+        };
         if let Some(entry) = chain::native(state, constructor).filter(|entry| entry.role == Role::Constructor) {
             vm::truncate(l, top);
             return call::invoke_without_object(l, state, entry);
