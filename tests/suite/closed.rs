@@ -179,3 +179,70 @@ fn only_a_closed_method_is_left_to_the_ffi() {
     }
     assert_eq!(seen, 12);
 }
+
+/// In generic code this is what `abs` means, even for `f64`.
+trait Real: Copy + 'static {
+    fn abs(self) -> Self;
+}
+
+impl Real for f64 {
+    fn abs(self) -> Self {
+        enter_lua();
+        self
+    }
+}
+
+#[derive(LuaClass)]
+#[lua(instances(Length = Length<f64>))]
+struct Length<T> {
+    value: T,
+}
+
+#[lua_methods(instances(Length<f64>))]
+impl<T: Real> Length<T> {
+    pub fn straighten(&mut self) {
+        self.value = self.value.abs();
+    }
+}
+
+trait Ceil {
+    fn ceil(self) -> f64;
+}
+
+impl<F: Fn()> Ceil for F {
+    fn ceil(self) -> f64 {
+        self();
+        0.0
+    }
+}
+
+#[derive(LuaClass)]
+struct Scoped {
+    value: f64,
+}
+
+#[lua_methods]
+impl Scoped {
+    pub fn outlive(&mut self, by: f64) -> f64 {
+        {
+            let enter_lua = by;
+            self.value = enter_lua;
+        }
+        enter_lua.ceil()
+    }
+}
+
+fn is_native(bindings: &Bindings, function: &str) -> bool {
+    let lua = expecting(bindings);
+    eval::<mlua::Function>(&lua, &format!("return {function}")).info().what == "C"
+}
+
+#[test]
+fn a_method_of_a_bound_is_not_the_floats_own() {
+    assert!(is_native(&Bindings::new().class::<Length<f64>>(), "Length.straighten"));
+}
+
+#[test]
+fn a_local_ends_with_its_block() {
+    assert!(is_native(&Bindings::new().class::<Scoped>(), "Scoped.outlive"));
+}

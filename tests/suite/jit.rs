@@ -304,3 +304,58 @@ fn a_backtrace_from_a_hot_loop_does_not_abort() {
     let output = output.unwrap();
     assert!(output.status.success() && String::from_utf8_lossy(&output.stdout).contains("1 passed"), "{output:?}");
 }
+
+#[test]
+fn an_accessor_may_be_moved_to_another_role() {
+    run(
+        &state(),
+        r#"
+        Gauge[".set"].product = Gauge[".geti"]
+        for _ = 1, 3 do dial.product = 2 end
+        rawset(Dial, ".geti", Gauge[".set"].percent)
+        for _ = 1, 3 do eq(dial[50], nil) end
+        eq(dial.percent, 50)
+        "#,
+    );
+}
+
+/// Leaving a trace may run finalizers, and the first loop makes a trace that the second leaves just after the call.
+#[cfg(feature = "luajit")]
+#[test]
+fn a_finalizer_does_not_change_a_result() {
+    run(
+        &state(),
+        r"
+        local dial, other, dead = dial, Dial:new(), Dial:new()
+        dead:delete()
+        local function litter() getmetatable(newproxy(true)).__gc = function() other:read() end end
+        for _ = 1, 200 do
+            jit.flush()
+            local function read(object) local _, level = pcall(object.read, object) return level end
+            for _ = 1, 200 do read(dead) end
+            for _ = 1, 200 do litter() assert(read(dial) == 7, 'the result of another call') end
+        end
+        ",
+    );
+}
+
+#[cfg(feature = "luajit")]
+#[test]
+fn the_recorder_shows_scripts_nothing_private() {
+    run(
+        &state(),
+        r#"
+        if not jit.attach then return end
+        local seen, locked = {}, setmetatable({}, { __metatable = "locked" })
+        local function note(_, recorded) seen[recorded] = true end
+        local function hot() for _ = 1, 300 do dial.level = dial:read() end end
+        jit.attach(note, "record")
+        hot()
+        jit.attach(note)
+        for recorded in pairs(seen) do
+            assert(type(select(2, pcall(recorded, dial))) ~= "cdata", "a raw pointer")
+            assert(type(select(2, pcall(recorded, locked))) ~= "table", "debug.getmetatable")
+        end
+        "#,
+    );
+}
