@@ -43,8 +43,11 @@ impl Unit {
     pub fn rank(this: &Obj<Self>) -> Result<i32> {
         Ok(this.try_borrow()?.health)
     }
+}
 
-    #[cfg(feature = "async")]
+#[cfg(feature = "async")]
+#[lua_methods(handle_trait = "Rest")]
+impl Unit {
     pub async fn rest(this: Obj<Self>) -> Result<i32> {
         tokio::task::yield_now().await;
         this.try_borrow_mut()?.health += 1;

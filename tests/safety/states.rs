@@ -67,6 +67,9 @@ fn a_finalizer_may_collect_garbage_while_the_state_closes() {
         local list = setmetatable({}, { __index = function() collectgarbage() end })
         Item['.collector'] = function() pcall(function() item.children = { list } end) end
         last = Item()",
+        "local write = Item.__newindex
+        Item['.collector'] = function() local at = Item:new().at collectgarbage() pcall(write, at, 'x', 8) end
+        last = Item()",
     ] {
         run(&specimens(), script);
         assert_eq!((tokens(), live_objects()), (0, [].into()));

@@ -73,15 +73,13 @@ struct Mover {
 
 #[lua_methods]
 impl Mover {
-    const LIMIT: f64 = 9.0;
-
     pub fn new() -> Self {
         Self::default()
     }
 
     pub fn closed_arithmetic(&mut self, by: f64) -> f64 {
         let reach = -by * SCALE + self.steps as f64;
-        self.at.x = (self.at.x + reach).abs().min(Self::LIMIT);
+        self.at.x = (self.at.x + reach).abs().min(f64::MAX);
         self.at.x * std::f64::consts::PI
     }
 
@@ -110,8 +108,8 @@ impl Mover {
         self.loud.x + by
     }
 
-    pub fn enters_by_a_trait(&self, square: i32) -> i32 {
-        square.sqrt()
+    pub fn enters_by_a_trait(&self, _: i32) -> i32 {
+        self.steps.sqrt()
     }
 
     pub fn may_overflow(&mut self, steps: i32) {

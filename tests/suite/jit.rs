@@ -339,23 +339,11 @@ fn a_finalizer_does_not_change_a_result() {
     );
 }
 
-#[cfg(feature = "luajit")]
+#[cfg(all(feature = "luajit", unix, target_arch = "x86_64", not(feature = "c-api-only")))]
 #[test]
-fn the_recorder_shows_scripts_nothing_private() {
+fn scripts_cannot_watch_the_glue_being_compiled() {
     run(
         &state(),
-        r#"
-        if not jit.attach then return end
-        local seen, locked = {}, setmetatable({}, { __metatable = "locked" })
-        local function note(_, recorded) seen[recorded] = true end
-        local function hot() for _ = 1, 300 do dial.level = dial:read() end end
-        jit.attach(note, "record")
-        hot()
-        jit.attach(note)
-        for recorded in pairs(seen) do
-            assert(type(select(2, pcall(recorded, dial))) ~= "cdata", "a raw pointer")
-            assert(type(select(2, pcall(recorded, locked))) ~= "table", "debug.getmetatable")
-        end
-        "#,
+        "eq({ jit.attach, jit.util, (pcall(require, 'jit.util')), (jit.status()) }, { nil, nil, false, true })",
     );
 }

@@ -224,6 +224,7 @@ fn a_view_that_is_made_anew_each_time_refuses_a_key_that_would_be_lost() {
         r#"
         local camera = Camera()
         camera.route = {Point(1, 1)}
+        fails(function() tolua.setpeer(camera[0], {}) end, "could not keep a peer")
         fails(function() camera[0].note = 1 end, "no writable field 'note'")
         fails(function() camera.route[1].note = 1 end, "no writable field 'note'")
         camera.position.note = 1

@@ -235,8 +235,8 @@ pub fn at(tokens: &impl Spanned) -> Span {
     Span::call_site().located_at(tokens.span())
 }
 
-/// The type, all at one span. The compiler reports an unmet bound once for each span, and a projection has many.
-pub fn at_one_span(ty: &Type) -> TokenStream {
+/// The tokens, all at one span. The compiler reports an unmet bound once for each span, and a projection has many.
+pub fn at_one_span(ty: &impl ToTokens) -> TokenStream {
     respanned(outside(ty), at(ty))
 }
 

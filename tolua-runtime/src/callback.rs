@@ -62,6 +62,13 @@ impl<Args, R> Callback<Args, R> {
         Self(Target::Rust(Shared::new(closure)))
     }
 
+    /// One more holder of the function.
+    #[inline]
+    pub(crate) fn sharing(function: &Shared<ScriptFunction>) -> Self {
+        function.count_holder(1);
+        Self(Target::Script(Shared::clone(function)))
+    }
+
     /// Calls it. The compiler works out `M` and `N`.
     ///
     /// # Errors
@@ -87,13 +94,10 @@ impl<Args, R> Callback<Args, R> {
 impl<Args, R> Clone for Callback<Args, R> {
     #[inline]
     fn clone(&self) -> Self {
-        Self(match &self.0 {
-            Target::Rust(closure) => Target::Rust(Shared::clone(closure)),
-            Target::Script(function) => {
-                function.count_holder(1);
-                Target::Script(Shared::clone(function))
-            }
-        })
+        match &self.0 {
+            Target::Rust(closure) => Self(Target::Rust(Shared::clone(closure))),
+            Target::Script(function) => Self::sharing(function),
+        }
     }
 }
 

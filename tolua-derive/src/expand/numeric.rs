@@ -84,22 +84,23 @@ fn is_closed(function: &Function) -> TokenStream {
 }
 
 fn test(claim: &Claim, class: &TokenStream) -> TokenStream {
-    let is = match claim.is {
-        Primitive::Any => quote!(is(__private::Primitive::Any)),
-        Primitive::Float => quote!(is(__private::Primitive::Float)),
-        Primitive::Integer => quote!(is(__private::Primitive::Integer)),
+    let claimed = match claim.is {
+        Primitive::Any => quote!(Any),
+        Primitive::Float => quote!(Float),
+        Primitive::Integer => quote!(Integer),
     };
+    let is = |probe: TokenStream| quote!(__private::Probe::is(&#probe, __private::Primitive::#claimed));
     let field =
         |way: &[syn::Member]| quote!(__private::Probe::of_field(|__this: &#class| &raw const (*__this) #(.#way)*));
     match &claim.operand {
-        Operand::Type(ty) => quote!(__private::Probe::<#ty>(::core::marker::PhantomData).#is),
+        Operand::Type(ty) => is(quote!(__private::Probe::<#ty>(::core::marker::PhantomData))),
         Operand::Constant(path) => {
-            let path = outside(path);
-            quote!(__private::Probe::of_constant(|__look| __look(&#path)).#is)
+            let path = types::at_one_span(path);
+            is(quote!(__private::Probe::of_constant(|__look| __look(&#path))))
         }
         Operand::Field(way) => {
-            let (outer, last) = ((0..way.len()).map(|length| field(&way[..length])), field(way));
-            quote!(#(#outer.has_only_own_fields() &&)* #last.#is)
+            let (outer, last) = ((0..way.len()).map(|length| field(&way[..length])), is(field(way)));
+            quote!(#(#outer.has_only_own_fields() &&)* #last)
         }
     }
 }

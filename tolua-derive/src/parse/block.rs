@@ -28,9 +28,12 @@ pub fn block(options: TokenStream, item: &mut ItemImpl, errors: &Errors) -> Bloc
         case: Case::AsWritten,
         associated: associated.collect(),
         chain: options.has("chain"),
+        is_final: closed::are_inert(&item.attrs),
         errors,
     };
-    let (in_trait, is_final) = (item.trait_.is_some(), closed::are_inert(&item.attrs));
+    let in_trait = item.trait_.is_some();
+    // In generic code a bound decides what a method or an operator is, even for a float.
+    let is_plain = context.is_final && item.generics.type_params().next().is_none();
     let (mut functions, mut handle_methods) = (Vec::new(), Vec::new());
     for member in &mut item.items {
         match member {
@@ -40,7 +43,7 @@ pub fn block(options: TokenStream, item: &mut ItemImpl, errors: &Errors) -> Bloc
                     let bound = errors.under(&cfg, || context.function(&it.attrs, is_public, &it.sig, &cfg));
                     handle_methods.extend(errors.under(&cfg, || handle_method(&context, &it, &cfg, bound.as_ref())));
                     functions.extend(bound.map(|bound| Function {
-                        closed_if: closed::claims(&it, bound.receiver.is_some()).filter(|_| is_final),
+                        closed_if: closed::claims(&it, bound.receiver.is_some()).filter(|_| is_plain),
                         ..bound
                     }));
                 }

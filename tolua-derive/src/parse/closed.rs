@@ -7,6 +7,7 @@
 use std::collections::HashMap;
 
 use quote::ToTokens;
+use syn::ext::IdentExt;
 use syn::{
     Attribute, BinOp, Block, Expr, ExprMethodCall, FnArg, Ident, ImplItemFn, Lit, Member, Pat, Stmt, Type, UnOp,
 };
@@ -15,7 +16,20 @@ use crate::model::{Claim, Operand, Primitive};
 use crate::types;
 
 /// Any other attribute may be a macro that rewrites the body.
-const INERT: [&str; 9] = ["allow", "cfg", "deprecated", "doc", "expect", "inline", "lua", "must_use", "warn"];
+const INERT: [&str; 12] = [
+    "allow",
+    "cfg",
+    "cold",
+    "deny",
+    "deprecated",
+    "doc",
+    "expect",
+    "inline",
+    "lua",
+    "must_use",
+    "track_caller",
+    "warn",
+];
 
 const PRIMITIVES: [&str; 13] =
     ["bool", "f32", "f64", "i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize"];
@@ -77,6 +91,14 @@ fn binding(pattern: &Pat) -> Option<&Ident> {
     }
 }
 
+fn is_name(expression: &Expr) -> bool {
+    match expression {
+        Expr::Paren(it) => is_name(&it.expr),
+        Expr::Group(it) => is_name(&it.expr),
+        other => matches!(other, Expr::Path(_)),
+    }
+}
+
 /// What has the type of an expression that is known to be primitive or `()`, if anything is known to.
 type Like = Option<Operand>;
 
@@ -104,7 +126,7 @@ impl Body {
             Pat::Type(typed) => self.named(&typed.ty).and_then(|like| self.declare(&typed.pat, like)),
             _ => {
                 let name = binding(pattern).filter(|name| self.this.as_ref() != Some(name))?;
-                self.locals.insert(name.clone(), like).is_none().then_some(())
+                self.locals.insert(name.unraw(), like).is_none().then_some(())
             }
         }
     }
@@ -125,7 +147,7 @@ impl Body {
             Expr::Paren(it) => self.expression(&it.expr),
             Expr::Group(it) => self.expression(&it.expr),
             Expr::Lit(it) => matches!(it.lit, Lit::Int(_) | Lit::Float(_) | Lit::Bool(_)).then_some(None),
-            Expr::Path(it) => self.locals.get(it.path.get_ident().filter(|_| it.qself.is_none())?).cloned(),
+            Expr::Path(it) => self.locals.get(&it.path.get_ident().filter(|_| it.qself.is_none())?.unraw()).cloned(),
             Expr::Field(_) => self.fields(expression).map(|way| Some(self.claim(Operand::Field(way), Primitive::Any))),
             Expr::Cast(it) => self.operand(&it.expr).and_then(|_| self.named(&it.ty)),
             Expr::Unary(it) => match (&it.op, &*it.expr) {
@@ -162,7 +184,7 @@ impl Body {
         let (last, first) = (names.last()?, names[0].as_str());
         let is_constant = *last == last.to_uppercase()
             && it.qself.is_none()
-            && (names.len() == 1 || ["Self", "std", "core"].contains(&first) || PRIMITIVES.contains(&first));
+            && (names.len() == 1 || ["std", "core"].contains(&first) || PRIMITIVES.contains(&first));
         self.expression(expression)
             .or_else(|| is_constant.then(|| Some(self.claim(Operand::Constant(it.path.clone()), Primitive::Any))))
     }
@@ -193,7 +215,8 @@ impl Body {
         let name = call.method.to_string();
         let lists = [(Primitive::Float, &FLOAT_METHODS[..]), (Primitive::Integer, &INTEGER_METHODS[..])];
         let (primitive, _) = lists.into_iter().find(|(_, names)| names.contains(&name.as_str()))?;
-        let receiver = self.expression(&call.receiver)??;
+        // What looks like a local may be a function, out of the local's scope or by macro hygiene, with any method.
+        let receiver = self.expression(Some(&*call.receiver).filter(|receiver| !is_name(receiver))?)??;
         call.args.iter().try_for_each(|argument| self.operand(argument).map(drop))?;
         Some(Some(self.claim(receiver, primitive)))
     }

@@ -9,7 +9,7 @@ use syn::{
     TypeParamBound, parse_quote, parse_quote_spanned,
 };
 
-use super::{conditions, default, doc};
+use super::{closed, conditions, default, doc};
 use crate::errors::Errors;
 use crate::model::{Delivery, Function, OPERATORS, Parameter, Receiver, Role};
 use crate::names::{Case, Name};
@@ -28,6 +28,8 @@ pub struct Context<'a> {
     pub case: Case,
     pub associated: Vec<(Ident, Type)>,
     pub chain: bool,
+    /// Whether no other macro is still to rewrite it.
+    pub is_final: bool,
     pub errors: &'a Errors,
 }
 
@@ -85,7 +87,7 @@ impl Context<'_> {
                 parameters,
                 result,
                 delivery,
-                is_const: signature.constness.is_some(),
+                is_const: signature.constness.is_some() && self.is_final && closed::are_inert(attributes),
                 closed_if: None,
                 is_async: signature.asyncness.is_some(),
                 is_virtual: options.has("virtual") || options.has("override"),

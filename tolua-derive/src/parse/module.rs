@@ -8,7 +8,7 @@ use syn::{
 
 use super::conditional::take_variants;
 use super::function::{Context, implied};
-use super::{conditions, doc, is_public, runtime};
+use super::{closed, conditions, doc, is_public, runtime};
 use crate::errors::Errors;
 use crate::model::{Delivery, Function, Module, Parameter, Role};
 use crate::names::{Case, Name};
@@ -20,13 +20,15 @@ pub fn module(options: TokenStream, item: &mut ItemMod, errors: &Errors) -> Modu
     let mut options = Options::of_lists([options], Place::Module, errors);
     options.forbid("skip", "`skip` is for a module inside a `#[lua_module]`");
     let parent = options.text("module").map_or_else(|| Name::fixed("", item.ident.span()), Name::literal);
-    nested(&options, item, &Surroundings { runtime: &runtime(&options), path: &parent, case: Case::AsWritten }, errors)
+    let outside = Surroundings { runtime: &runtime(&options), path: &parent, case: Case::AsWritten, is_final: true };
+    nested(&options, item, &outside, errors)
 }
 
 struct Surroundings<'a> {
     runtime: &'a TokenStream,
     path: &'a Name,
     case: Case,
+    is_final: bool,
 }
 
 fn nested(options: &Options<'_>, item: &mut ItemMod, outer: &Surroundings<'_>, errors: &Errors) -> Module {
@@ -36,9 +38,17 @@ fn nested(options: &Options<'_>, item: &mut ItemMod, outer: &Surroundings<'_>, e
         Name::of(options, &item.ident, Case::AsWritten)
     };
     let path = Name::fixed([outer.path.text.as_str(), &name.text].join(".").trim_matches('.'), name.span);
-    let here = Surroundings { path: &path, case: Case::of(options, errors).unwrap_or(outer.case), ..*outer };
-    let context =
-        Context { path: quote!(self::), class: None, case: here.case, associated: Vec::new(), chain: false, errors };
+    let is_final = outer.is_final && closed::are_inert(&item.attrs);
+    let here = Surroundings { path: &path, is_final, case: Case::of(options, errors).unwrap_or(outer.case), ..*outer };
+    let context = Context {
+        path: quote!(self::),
+        class: None,
+        case: here.case,
+        associated: Vec::new(),
+        chain: false,
+        is_final,
+        errors,
+    };
     let mut module = Module {
         runtime: outer.runtime.clone(),
         place: 0,

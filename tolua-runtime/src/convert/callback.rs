@@ -46,7 +46,7 @@ impl<A, R> FromLua for Callback<A, R> {
     fn from_lua(value: Value, lua: &Lua) -> mlua::Result<Self> {
         let untyped: Callback<()> = from_mlua(value, lua)?;
         match &untyped.0 {
-            Target::Script(function) => Ok(Self(Target::Script(Shared::clone(function)))),
+            Target::Script(function) => Ok(Self::sharing(function)),
             Target::Rust(_) => unreachable!("it was read from Lua"),
         }
     }

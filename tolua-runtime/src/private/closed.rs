@@ -72,7 +72,6 @@ impl<T: ?Sized> NoDeref for Probe<T> {}
 #[macro_export]
 macro_rules! __all_hold {
     ($($claim:expr),*) => {{
-        #[allow(unused_imports)]
         use $crate::private::NoDeref as _;
         true $(&& $claim)*
     }};

@@ -19,7 +19,7 @@ pub(super) struct Closing {
     /// How many pieces of work are running that the state must outlast.
     users: Cell<u32>,
     is_due: Cell<bool>,
-    is_done: Cell<bool>,
+    has_begun: Cell<bool>,
 }
 
 impl State {
@@ -38,8 +38,9 @@ impl State {
         }
     }
 
+    #[inline]
     pub(super) fn is_closed(&self) -> bool {
-        self.closing.is_done.get()
+        self.closing.has_begun.get()
     }
 
     #[cold]
@@ -52,6 +53,7 @@ impl State {
     }
 
     fn close(&self) {
+        self.closing.has_begun.set(true);
         self.metatables.clear();
         self.classes.clear();
         self.natives.clear();
@@ -70,7 +72,6 @@ impl State {
             }
         }
         object::destroy_unreachable(&survivors, &quietly);
-        self.closing.is_done.set(true);
         self.objects.iter().for_each(|list| drop(list.take()));
         self.cycles.clear();
         self.free_slots.take();

@@ -106,6 +106,9 @@ fn set_peer(call: &Call<'_>) -> Results {
     if !table.is(kinds::TABLE | kinds::NIL) {
         return Err(table.mismatch("table").at(2));
     }
+    if instance.view().is_some_and(|view| view.is_transient) {
+        return Err(Fault::failed("this view is made afresh by each read, so it could not keep a peer"));
+    }
     // SAFETY: our userdata is at 1 and the peer on top. The closure owns nothing, and is given the userdata at 1.
     unsafe {
         call.stack.protect(2, 0, || {

@@ -36,7 +36,7 @@ pub(super) struct View {
     /// Whether a write through it runs a hook or a setter.
     pub(super) is_watched: bool,
     /// Whether each read makes a new one, so that a peer would be lost.
-    is_transient: bool,
+    pub(super) is_transient: bool,
 }
 
 /// A userdata that a view's extras keep alive.

@@ -35,10 +35,10 @@ return function(given, leading, a, b, c, d)
   end
   if not (class or subject == "nothing") then return end
   if type(a) ~= first or type(b) ~= second or type(c) ~= third or type(d) ~= fourth then return end
-  -- The FFI turns a boolean into 0 or 1.
-  local status = call(state, object, class, entry, closed, result, a or 0, b or 0, c or 0, d or 0)
+  -- The FFI turns a boolean into 0 or 1. The result is read before any test, since leaving a trace runs finalizers.
+  local status, value = call(state, object, class, entry, closed, result, a or 0, b or 0, c or 0, d or 0), result[0]
   if status == DECLINED then return end
   if status ~= GAVE_ONE then return status end
-  if gives == "boolean" then return GAVE_ONE, result[0] ~= 0 end
-  return GAVE_ONE, result[0]
+  if gives == "boolean" then return GAVE_ONE, value ~= 0 end
+  return GAVE_ONE, value
 end

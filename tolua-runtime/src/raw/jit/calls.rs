@@ -25,7 +25,9 @@ const PANICKED: c_int = 3;
 
 #[inline(always)]
 unsafe fn instance<'a>(state: &State, memory: NonNull<c_void>, class: &'static TypeInfo) -> Option<Instance<'a>> {
-    state.entered();
+    if state.entered().is_closed() {
+        return None;
+    }
     // SAFETY: the caller has a full userdata, which its Lua frame keeps.
     unsafe { userdata::confirm(memory, vm::userdata_size(memory), class) }
 }

@@ -13,6 +13,7 @@
 ---@field next fun(table: table, key: any): any, any
 ---@field select fun(index: "#", ...): integer
 ---@field assert fun(value: any, message: any): any
+---@field pcall fun(work: function, ...): boolean, any
 ---@field loadstring fun(text: string, name: string): function?, string?
 ---@field setfenv fun(chunk: function, environment: table): function
 ---@field setmetatable fun(table: table, metatable: table): table
@@ -48,7 +49,7 @@ local set = cast("bool (*)(void *, void *, void *, void *, double)", runtime.set
 local get_element = cast("double (*)(void *, void *, void *, double)", runtime.get_element)
 local set_element = cast("bool (*)(void *, void *, void *, double, double)", runtime.set_element)
 local is_current = cast("bool (*)(void *, void *, void *, void *, void *)", runtime.is_current)
-local GAVE_NONE, GAVE_ONE = 1, 2
+local GAVE_ONE, PANICKED = 2, 3
 
 ---@type table<table, ffi.cdata*> By class table: its Rust class.
 local classes = {}
@@ -155,13 +156,13 @@ local function index(object, key)
     -- The peer's metatable must not be asked twice.
     if not class or type(value) ~= "function" then return c_index(object, key, light) end
     local status, read = attempt_getter(value, object, class)
-    if status == GAVE_ONE then return read end
+    if status and status ~= PANICKED then return read end
     return (status and raise_panic or value)(object, key)
   elseif type(key) == "number" and class_of(own) and not rawget(peers, object) then
     local getter = find_slot(own, ".geti")
     if type(getter) == "function" then
       local status, read = (attempts[getter] or decline)(2, object, key)
-      if status == GAVE_ONE then return read end
+      if status and status ~= PANICKED then return read end
       return (status and raise_panic or getter)(object, key)
     end
   end
@@ -201,14 +202,14 @@ local function newindex(object, key, value)
         if entry and set(state, object, class, entry, value and 1 or 0) then return end
       end
       local status = (attempts[setter] or decline)(2, object, value)
-      if status == GAVE_NONE then return end
+      if status and status ~= PANICKED then return end
       return (status and raise_panic or setter)(object, value)
     end
   elseif class and type(key) == "number" then
     local setter = find_slot(own, ".seti")
     if type(setter) == "function" then
       local status = (attempts[setter] or decline)(3, object, key, value)
-      if status == GAVE_NONE then return end
+      if status and status ~= PANICKED then return end
       return (status and raise_panic or setter)(object, key, value)
     end
   end
@@ -316,6 +317,14 @@ local tools = {
   result = ffi.new("double[1]"),
 }
 
+---@param entry lightuserdata
+---@param closed lightuserdata
+---@return Attempt
+local function compile(entry, closed, ...)
+  local chunk = library.setfenv(library.assert(library.loadstring(runtime.attempt, "=tolua")), {})
+  return chunk(tools, cast(pointer, entry), cast(pointer, closed), ...)
+end
+
 --- Lets traces call a function that cannot reach Lua. The arguments after `role` are `attempt.lua`'s.
 ---@param native function
 ---@param entry lightuserdata
@@ -326,9 +335,10 @@ function glue.add_closed(native, entry, closed, role, subject, count, gives, a, 
   if not compiling then return native end
   local by_accessor = role == "getter" and getter_attempts or role == "accessor" and attempts
   local attempt
+  -- The first call is declined, and compiles the rest if there is memory for that.
   attempt = function()
-    local chunk = library.setfenv(library.assert(library.loadstring(runtime.attempt, "=tolua")), {})
-    attempt = chunk(tools, cast(pointer, entry), cast(pointer, closed), subject, count, gives, a, b, c, d)
+    local is_compiled, compiled = library.pcall(compile, entry, closed, subject, count, gives, a, b, c, d)
+    if is_compiled then attempt = compiled end
     if by_accessor then by_accessor[native] = attempt end
   end
   if by_accessor then
@@ -339,7 +349,7 @@ function glue.add_closed(native, entry, closed, role, subject, count, gives, a, 
   return function(...)
     if compiling then
       local status, value = attempt(select("#", ...), ...)
-      -- These are `GAVE_ONE` and `GAVE_NONE`, which as upvalues would each cost the trace a test.
+      -- One result, or none. As upvalues these numbers would each cost the trace a test.
       if status == 2 then return value end
       if status == 1 then return end
       if status then return raise_panic() end

@@ -44,9 +44,8 @@ impl State {
     /// Loads the glue, if this state has a JIT.
     pub(crate) fn load_glue(&self, lua: &Lua, index: &Function, newindex: &Function) -> mlua::Result<()> {
         let Some(libraries) = libraries::open(lua)? else { return Ok(()) };
-        let (peers, views, weak) =
-            (lua.create_table()?, lua.create_table()?, lua.create_table_from([("__mode", "kv")])?);
-        [&peers, &views].into_iter().try_for_each(|list| list.set_metatable(Some(weak.clone())))?;
+        let (peers, views) = (lua.create_table()?, lua.create_table()?);
+        peers.set_metatable(Some(lua.create_table_from([("__mode", "kv")])?))?;
         let runtime = lua.create_table_from([
             ("get", light(calls::get as *const c_void)),
             ("set", light(calls::set as *const c_void)),
