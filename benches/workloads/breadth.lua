@@ -110,6 +110,12 @@ require("timing")({
     for _ = 1, n do world.gravity = world.gravity + 1 end
     assert(world.gravity == n)
   end },
+  -- Its body is not one that LuaJIT may call from a trace.
+  { "method_with_a_call_inside", function(n)
+    local grid, sum = Grid:new_local(), 0
+    for _ = 1, n do sum = sum + grid:sum() end
+    assert(sum == 20 * n)
+  end },
   { "long_frame", weight = 20, function(n)
     local steps = { "local node, n = ... for _ = 1, n do" }
     for step = 1, 20 do steps[#steps + 1] = ("node:moveBy(%d, 0) node.y = node:getX() - node.y"):format(step) end
