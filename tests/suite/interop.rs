@@ -1,5 +1,7 @@
 //! mlua's values in our signatures, and our objects in mlua's.
 
+use std::collections::{BTreeMap, HashMap};
+
 use tolua_runtime::mlua::{
     AnyUserData, FromLua, Function, IntoLua, LuaString, MultiValue, Table, Thread, UserData, UserDataFields,
     UserDataRef, Value,
@@ -75,6 +77,14 @@ impl Host {
         self.stops.first()
     }
 
+    pub fn stop(&self, place: usize) -> Result<&Percent, &'static str> {
+        self.stops.get(place).ok_or("no such stop")
+    }
+
+    pub fn stop_after(&self, place: usize) -> Result<Option<&Percent>, &'static str> {
+        self.stop(place).map(|_| self.stops.get(place + 1))
+    }
+
     pub fn each_stop(&self) -> impl Iterator<Item = &Percent> {
         self.stops.iter()
     }
@@ -144,6 +154,81 @@ fn such_a_type_can_be_borrowed_and_variadic() {
         eq({host:opacity_ref(), host:first_stop()}, {"0%"})
         host.stops = {"1%", "2%"}
         eq({host:first_stop(), steps(host:each_stop())}, {"1%", {{"1%"}, {"2%"}}})
+        "#,
+    );
+}
+
+#[test]
+fn a_borrow_of_such_a_type_can_be_in_a_result() {
+    run(
+        &with::<Host>(),
+        r#"
+        local host = Host()
+        host.stops = {"1%", "2%"}
+        eq({host:stop(1), host:stop_after(0), host:stop_after(1)}, {"2%", "2%"})
+        fails(function() host:stop(2) end, "'stop'", "no such stop")
+        fails(function() host:stop_after(2) end, "'stop_after'", "no such stop")
+        "#,
+    );
+}
+
+/// Gives its number beside a `Percent`, in each shape of result.
+#[derive(LuaClass)]
+struct Tally {
+    number: u64,
+    shares: BTreeMap<u64, Percent>,
+}
+
+#[lua_methods]
+impl Tally {
+    pub fn new(number: u64) -> Self {
+        Self { number, shares: [(number, Percent(5))].into() }
+    }
+
+    pub fn pair(&self) -> (u64, Percent) {
+        (self.number, Percent(5))
+    }
+
+    pub fn nested(&self) -> Result<(Percent, (Vec<u64>, Percent)), &'static str> {
+        let share = self.shares.get(&self.number).ok_or("no share")?;
+        Ok((share.clone(), (vec![self.number], Percent(6))))
+    }
+
+    pub fn open_ended(&self) -> (u64, Percent, Variadic<u64>) {
+        (1, Percent(5), [2, self.number].into_iter().collect())
+    }
+
+    pub fn borrowed(&self) -> &BTreeMap<u64, Percent> {
+        &self.shares
+    }
+
+    pub fn listed(&self) -> Vec<Option<HashMap<u64, Percent>>> {
+        vec![Some(self.shares.clone().into_iter().collect()), None]
+    }
+
+    pub fn each(&self) -> impl Iterator<Item = (&u64, &Percent)> {
+        self.shares.iter()
+    }
+}
+
+#[test]
+fn an_integer_beside_such_a_type_is_exact_or_raises() {
+    run(
+        &with::<Tally>(),
+        r#"
+        local function gives(tally, n)
+          eq({{tally:pair()}, {tally:nested()}}, {{n, "5%"}, {"5%", {{n}, "6%"}}})
+          eq({{tally:open_ended()}, steps(tally:each())}, {{1, "5%", 2, n}, {{n, "5%"}}})
+          eq({tally:borrowed(), tally:listed()}, {{[n] = "5%"}, {{[n] = "5%"}, n = 2}})
+        end
+        local function raises(text)
+          for _, method in ipairs({"pair", "nested", "open_ended", "borrowed", "listed", "each"}) do
+            fails(function() Tally[method](Tally(text)) end, method, text .. " has no exact representation")
+          end
+        end
+        gives(Tally(7), 7)
+        raises("18446744073709551615")
+        if SINCE_LUA_53 then gives(Tally("9007199254740993"), 9007199254740993) else raises("9007199254740993") end
         "#,
     );
 }

@@ -34,8 +34,12 @@ pub fn arguments(segment: &PathSegment) -> impl Iterator<Item = &GenericArgument
     arguments.into_iter().flatten()
 }
 
+pub fn type_arguments(segment: &PathSegment) -> impl Iterator<Item = &Type> {
+    arguments(segment).filter_map(|argument| if let GenericArgument::Type(ty) = argument { Some(ty) } else { None })
+}
+
 pub fn first_argument(segment: &PathSegment) -> Option<&Type> {
-    arguments(segment).find_map(|argument| if let GenericArgument::Type(ty) = argument { Some(ty) } else { None })
+    type_arguments(segment).next()
 }
 
 /// The `T` of `Wrapper<T, ...>`, for a wrapper with one of these names.

@@ -14,8 +14,8 @@ pub use self::requirements::{
 pub use crate::__all_hold as all_hold;
 use crate::class::LuaType;
 pub use crate::convert::{
-    Enumeration, Fallback, FieldType, Fields, FlagsForm, Held, Locked, ParameterType, Record, RecordForm, ResultType,
-    Route, element, flags_form, from_mlua, into_mlua, read_shape, reported,
+    ByParts, Enumeration, Fallback, FieldType, Fields, FlagsForm, Held, Locked, ParameterType, Record, RecordForm,
+    ResultType, Route, element, flags_form, from_mlua, into_mlua, read_shape, reported,
 };
 pub use crate::descriptor::{
     Code, Declared, Definition, Element, Field, FieldOptions, Function, Kind, Member, Methods, Parameter, Role, Scope,

@@ -21,7 +21,31 @@ pub fn parameter_type(ty: &Type) -> TokenStream {
 
 pub fn result(ty: &Type) -> TokenStream {
     let written = outside(ty);
-    quote_spanned!(at(ty)=> (__private::Route::<#written, _>::RESULT, __private::Route::<#written, _>::FALLIBLE))
+    let otherwise = if let Some(parts) = parts(ty) {
+        let routes = parts.into_iter().map(result);
+        quote_spanned!(at(ty)=> __private::ByParts((#(#routes,)*)))
+    } else {
+        quote_spanned!(at(ty)=> __private::Route::<#written, _>::FALLIBLE)
+    };
+    quote_spanned!(at(ty)=> (__private::Route::<#written, _>::RESULT, #otherwise))
+}
+
+/// The longest tuple that the runtime converts.
+const MAX_TUPLE: usize = 12;
+
+/// The parts of a result that each get a route, so that one with only mlua's traits does not take the rest with it.
+fn parts(ty: &Type) -> Option<Vec<&Type>> {
+    let inner = match types::bare(ty) {
+        Type::Tuple(it) => return (1..=MAX_TUPLE).contains(&it.elems.len()).then(|| it.elems.iter().collect()),
+        Type::Reference(it) if it.mutability.is_none() => &it.elem,
+        _ if types::is_named(ty, &["HashMap", "BTreeMap"]) => {
+            let mut arguments = types::type_arguments(types::last_segment(ty)?);
+            return Some(vec![arguments.next()?, arguments.next()?]);
+        }
+        _ => types::success(ty).or_else(|| types::inside(ty, &["Option", "Vec"]))?,
+    };
+    let is_fallible_borrow = types::success(ty).is_some() && matches!(types::payload(ty), Type::Reference(_));
+    (is_fallible_borrow || parts(inner).is_some()).then(|| vec![inner])
 }
 
 pub fn result_type(ty: &Type) -> TokenStream {

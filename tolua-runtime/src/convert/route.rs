@@ -226,7 +226,18 @@ pub trait ResultType<R>: Sized {
     /// If it is an `Err`, or Lua cannot hold it.
     fn spread(self, stack: &Stack<'_>) -> Outcome<c_int>;
 
-    /// Pushes them as a call's results.
+    /// Pushes it as one value, for a place in a tuple or a table.
+    ///
+    /// # Errors
+    /// As `spread`.
+    fn push_one(self, stack: &Stack<'_>) -> Outcome<()> {
+        match self.spread(stack)? {
+            1 => Ok(()),
+            count => stack.gather(count),
+        }
+    }
+
+    /// Pushes its values as a call's results.
     ///
     /// # Errors
     /// As `spread`.
@@ -242,6 +253,10 @@ impl<T: Push<M>, M, Fallible> ResultType<(Ours<M>, Fallible)> for T {
     #[inline]
     fn spread(self, stack: &Stack<'_>) -> Outcome<c_int> {
         Push::spread(self, stack)
+    }
+
+    fn push_one(self, stack: &Stack<'_>) -> Outcome<()> {
+        Push::push(self, stack)
     }
 
     #[inline]
