@@ -142,6 +142,37 @@ fn names_that_would_collide_are_told_apart() {
     assert!(stubs.contains_key("_Aux.d.lua"));
 }
 
+/// The declarations in the class's stub that are said to start at 0.
+fn noted_as_from_zero(bindings: &Bindings, class: &str) -> Vec<String> {
+    let stub = &bindings.stubs().unwrap()[&format!("{class}.d.lua")];
+    stub.split("Starts at 0.\n").skip(1).map(|rest| rest.lines().next().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn a_property_that_is_an_array_says_that_it_starts_at_zero() {
+    #[derive(LuaClass)]
+    struct Quad([i32; 2]);
+
+    #[lua_methods]
+    impl Quad {
+        #[lua(get)]
+        fn corners(&self) -> [i32; 2] {
+            self.0
+        }
+        #[lua(get)]
+        fn edges(&self) -> &[i32] {
+            &self.0
+        }
+    }
+
+    let bindings = Bindings::new().class::<Quad>();
+    assert_eq!(noted_as_from_zero(&bindings, "Quad"), ["---@field corners integer[]"]);
+
+    let lua = state(&bindings);
+    lua.globals().set("quad", Quad([4, 5])).unwrap();
+    run(&lua, "assert(quad.corners[0] == 4 and quad.edges[1] == 4)");
+}
+
 #[test]
 fn a_property_says_that_it_starts_at_zero() {
     #[derive(LuaClass)]
@@ -160,6 +191,10 @@ fn a_property_says_that_it_starts_at_zero() {
         fn title(&self) -> String {
             String::new()
         }
+        #[lua(get)]
+        fn sides(&self) -> Vec<&'static str> {
+            vec!["white"]
+        }
         #[lua(geti)]
         fn row(&self, index: i32) -> Option<Vec<i32>> {
             (index > 0).then(|| vec![index])
@@ -167,11 +202,15 @@ fn a_property_says_that_it_starts_at_zero() {
     }
 
     let bindings = Bindings::new().class::<Board>();
-    let stub = &bindings.stubs().unwrap()["Board.d.lua"];
-    let noted = stub.split("Starts at 0.\n").skip(1).map(|rest| rest.lines().next().unwrap());
-    assert_eq!(noted.collect::<Vec<_>>(), ["---@field scores integer[]", "---@field [integer] integer[]|nil"]);
+    assert_eq!(
+        noted_as_from_zero(&bindings, "Board"),
+        ["---@field scores integer[]", "---@field [integer] integer[]|nil"]
+    );
 
     let lua = state(&bindings);
     lua.globals().set("board", Board).unwrap();
-    run(&lua, "assert(board.scores[0] == 1 and board[2][0] == 2 and Board.SIZES[1] == 8)");
+    run(
+        &lua,
+        "assert(board.scores[0] == 1 and board[2][0] == 2 and Board.SIZES[1] == 8 and board.sides[1] == 'white')",
+    );
 }

@@ -15,7 +15,7 @@ pub use crate::__all_hold as all_hold;
 use crate::class::LuaType;
 pub use crate::convert::{
     ByParts, Enumeration, Fallback, FieldType, Fields, FlagsForm, Held, Locked, ParameterType, Record, RecordForm,
-    ResultType, Route, element, flags_form, from_mlua, into_mlua, read_shape, reported,
+    ResultType, Route, element, flags_form, from_mlua, into_mlua, read_shape, reported, viewed,
 };
 pub use crate::descriptor::{
     Code, Declared, Definition, Element, Field, FieldOptions, Function, Kind, Member, Methods, Parameter, Role, Scope,

@@ -51,6 +51,12 @@ pub fn member(function: &Function) -> TokenStream {
         let body = body(function);
         quote!(__private::Code::Body(#body))
     });
+    let view = if matches!(function.delivery, Delivery::Property) && numeric.is_none() {
+        let view = routes::view(&function.result);
+        quote!(__private::viewed(#view))
+    } else {
+        quote!(::core::option::Option::None)
+    };
     let chains = matches!(function.delivery, Delivery::Chain);
     quote! {
         #conditions
@@ -60,6 +66,7 @@ pub fn member(function: &Function) -> TokenStream {
             receiver: #receiver,
             parameters: const { &[#(#parameters),*] },
             result: #result,
+            view: #view,
             code: #code,
             is_virtual: #is_virtual,
             is_async: #is_async,
@@ -174,7 +181,7 @@ fn give(function: &Function) -> TokenStream {
         Delivery::Chain => quote!(#plain.map(|__results| __call.chain(__results))),
         Delivery::Constant => quote_spanned!(at(ty)=> __call.give_constant::<#written, _>(__result, #route)),
         Delivery::Property => {
-            let view = quote_spanned!(at(ty)=> __private::Route::<#written, _>::VIEW.as_ref());
+            let view = routes::view(ty);
             quote_spanned!(at(ty)=> __call.give_property::<#written, _>(__result, #route, #view))
         }
         Delivery::Iterator { item, borrows, fallible } => {

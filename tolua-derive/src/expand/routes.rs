@@ -56,6 +56,11 @@ pub fn result_type(ty: &Type) -> TokenStream {
     quote_spanned!(at(ty)=> __private::result_type::<#written, _>(#route))
 }
 
+pub fn view(ty: &Type) -> TokenStream {
+    let written = outside(ty);
+    quote_spanned!(at(ty)=> __private::Route::<#written, _>::VIEW.as_ref())
+}
+
 pub fn field(ty: &Type) -> TokenStream {
     let written = outside(ty);
     quote_spanned!(at(ty)=> (__private::Route::<#written, _>::FIELD, __private::Route::<#written, _>::RESULT, __private::Route::<#written, _>::LIST))

@@ -31,6 +31,7 @@ pub use enumeration::{Enumeration, FlagsForm, flags_form};
 pub use foreign::{from_mlua, into_mlua};
 pub use parts::ByParts;
 pub use record::{Fields, Record, RecordForm, read_shape};
+pub use result::viewed;
 pub use route::{Fallback, FieldType, ParameterType, ResultType, Route};
 pub use stored::element;
 pub use wrapper::reported;

@@ -85,6 +85,15 @@ pub struct Viewing<T> {
     discard: fn(T) -> Outcome<()>,
 }
 
+/// What a getter's view is of, if it has one.
+#[must_use]
+pub const fn viewed<T>(viewing: Option<&Viewing<T>>) -> Option<&'static Storage> {
+    match viewing {
+        Some(viewing) => Some(viewing.storage),
+        None => None,
+    }
+}
+
 /// A getter's result that is, or can be copied into, a stored value.
 pub trait Viewable<M>: Sized {
     const STORAGE: &'static Storage;

@@ -136,6 +136,8 @@ pub struct Function {
     pub parameters: &'static [Parameter],
     /// What it returns.
     pub result: Type,
+    /// For a getter that reads as a view: what the view is of.
+    pub view: Option<&'static Storage>,
     /// How it is called.
     pub code: Code,
     /// Whether it is `virtual` or an `override`.

@@ -4,7 +4,7 @@ use super::builtins;
 use super::model::{Function, Key, Members, Operator, Signature, Style, Variable};
 use super::text::{self, default_note, paragraphs, sentences};
 use super::types::Types;
-use crate::descriptor::{self, Container, Definition, Entry, Field, Form, Kind, Role, Type};
+use crate::descriptor::{self, Container, Definition, Entry, Form, Kind, Role, Storage, Type};
 use crate::object::Ownership;
 
 pub(super) fn add(members: &mut Members, definition: &'static Definition, types: &Types) -> Result<(), &'static str> {
@@ -82,24 +82,22 @@ fn accessed(entry: &Entry, function: &descriptor::Function, types: &Types) -> (S
     (ty, paragraphs(&docs.iter().map(String::as_str).collect::<Vec<_>>()))
 }
 
-fn field_starts_at_zero(field: &Field) -> bool {
-    let mut form = field.storage.form;
-    while let Form::Wrapper { inner, .. } = form {
-        form = inner.form;
+fn starts_at_zero(storage: &Storage, index_base: Option<u8>) -> bool {
+    match storage.form {
+        Form::Wrapper { inner, .. } => starts_at_zero(inner, index_base),
+        Form::Container(Container::Sequence(sequence)) => {
+            index_base.map_or(sequence.resize.is_none(), |base| base == 0)
+        }
+        _ => false,
     }
-    let Form::Container(Container::Sequence(sequence)) = form else { return false };
-    field.options.index_base.map_or(sequence.resize.is_none(), |base| base == 0)
 }
 
 fn index_note(entry: &Entry, accessor: Option<&descriptor::Function>) -> &'static str {
-    // A result's type does not tell an array from a `Vec`, so only the class's option counts for a getter.
-    let gives_list = (entry.role == Role::Get || entry.key == ".geti")
-        && accessor.is_some_and(|it| matches!(it.result, Type::Sequence(_) | Type::Optional(Type::Sequence(_))));
-    if entry.field.map_or(gives_list && entry.index_base == Some(0), field_starts_at_zero) {
-        "Starts at 0."
-    } else {
-        ""
-    }
+    let applies = match entry.field {
+        Some(field) => starts_at_zero(field.storage, field.options.index_base),
+        None => accessor.and_then(|it| it.view).is_some_and(|view| starts_at_zero(view, entry.index_base)),
+    };
+    if applies { "Starts at 0." } else { "" }
 }
 
 fn variable(owner: &Definition, entry: &Entry, types: &Types) -> Variable {
