@@ -10,7 +10,7 @@ use tolua_runtime::prelude::*;
 
 use crate::engine::{Boss, Node, NodeExt, Sprite, alive, engine, logged};
 use crate::fixture;
-use crate::support::{run_cases, state};
+use crate::support::{expecting, run, run_cases, state};
 
 fn node(lua: &Lua, script: &str) -> Obj<Node> {
     lua.load(script).eval().unwrap()
@@ -161,4 +161,51 @@ fn a_games_own_class_function_is_left_alone() {
     lua.load("function class() return 'mine' end").exec().unwrap();
     Bindings::new().class_helpers().install(&lua).unwrap();
     assert_eq!(lua.load("return class() .. type(handler)").eval::<String>().unwrap(), "minefunction");
+}
+
+#[derive(LuaClass)]
+struct Hen {
+    pub eggs: u8,
+}
+
+#[lua_methods]
+impl Hen {
+    pub fn new(eggs: u8) -> Self {
+        Self { eggs }
+    }
+}
+
+#[derive(LuaClass)]
+struct Coop;
+
+#[lua_methods]
+impl Coop {
+    pub fn create() -> Result<Self, &'static str> {
+        Err("no timber")
+    }
+}
+
+#[test]
+fn a_native_base_that_needs_arguments_asks_for_a_factory() {
+    run(
+        &expecting(&Bindings::new().class::<Hen>().class::<Coop>().class_helpers()),
+        r#"
+        local Rooster = class("Rooster", Hen)
+        for _ = 1, 2 do
+          fails(function() Rooster.new(3) end, "overrides.rs:", "its native base 'Hen' needs arguments",
+            'class("Rooster", function(...) return Hen(...) end)', "the parameter is 'eggs'")
+        end
+        eq(class("Rooster", function(...) return Hen(...) end).new(3).eggs, 3)
+
+        Hen.create = Hen.new_local
+        fails(Rooster.new, "return Hen:create(...) end")
+        function Hen.create() return Hen(coroutine.yield()) end
+        local hatch = coroutine.wrap(Rooster.new)
+        hatch()
+        eq(hatch(4).eggs, 4)
+
+        local _, message = pcall(class("Shed", Coop).new)
+        assert(message:find("no timber") and not message:find("factory"), message)
+        "#,
+    );
 }

@@ -3,11 +3,11 @@
 -- A class is its instances' metatable, or their peers'. Its `__index` chain holds Lua bases only:
 -- the runtime searches the native classes itself, starting from the object's dynamic type. So a
 -- native method is not readable on a Lua class, though it is on `super`.
-local tolua = ...
+local tolua, is_c_function = ...
 
 local error, getmetatable, next, rawequal, rawget, rawset = error, getmetatable, next, rawequal, rawget, rawset
-local select, setmetatable, type = select, setmetatable, type
-local format, sub = string.format, string.sub
+local pcall, select, setmetatable, type = pcall, select, setmetatable, type
+local find, format, sub = string.find, string.format, string.sub
 local getpeer, setpeer, isnull, is_native_kind = tolua.getpeer, tolua.setpeer, tolua.isnull, tolua.iskindof
 local type_name = tolua.type
 
@@ -29,6 +29,9 @@ local native_of = setmetatable({}, { __mode = "k" })
 ---Each stand-in for a `super`, to the class that it stands for.
 ---@type table<table, table>
 local stands_for = setmetatable({}, { __mode = "kv" })
+
+local NEEDS_ARGUMENTS = "class '%s': its native base '%s' needs arguments; pass them in a factory function, as in "
+  .. 'class("%s", function(...) return %s%s(...) end)\n%s'
 
 local function no_ctor() end
 
@@ -83,14 +86,30 @@ end
 ---@param native table
 ---@return fun(): userdata
 local function native_factory(name, native)
+  local trusted
   return function()
     -- An inherited `create` would make an object of the base's type.
     local make = rawget(native, "create") or rawget(native, "new_local")
+    if make and make == trusted then return make(native) end
+
+    local base = rawget(native, ".classname") or "?"
     if not make then
-      local base = rawget(native, ".classname") or "?"
       error(format("class '%s': its native base '%s' has neither 'create' nor 'new_local'", name, base), 3)
     end
-    return make(native)
+    -- A script's function may yield, which `pcall` forbids on Lua 5.1.
+    if not is_c_function(make) then
+      trusted = make
+      return make(native)
+    end
+    local succeeded, result = pcall(make, native)
+    if succeeded then
+      trusted = make
+      return result
+    end
+    if type(result) == "string" and find(result, "is '[no object]'", 1, true) then
+      error(format(NEEDS_ARGUMENTS, name, base, name, base, rawget(native, "create") and ":create" or "", result), 3)
+    end
+    error(result, 0)
   end
 end
 
