@@ -9,3 +9,9 @@ fn each_misuse_gets_its_message() {
     cases.compile_fail("tests/ui/*/*.rs");
     cases.compile_fail(if cfg!(feature = "async") { "tests/ui/async/on/*.rs" } else { "tests/ui/async/off/*.rs" });
 }
+
+#[cfg(feature = "send")]
+#[test]
+fn a_class_that_cannot_be_shared_gets_one_message() {
+    trybuild::TestCases::new().compile_fail("tests/ui/send/on/*.rs");
+}

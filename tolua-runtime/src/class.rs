@@ -1,7 +1,5 @@
 //! The traits that `#[derive(LuaClass)]` implements.
 
-use mlua::{MaybeSend, MaybeSync};
-
 use crate::descriptor::Definition;
 use crate::object::TypeInfo;
 use crate::raw::{Outcome, Slot};
@@ -22,12 +20,12 @@ pub trait LuaType: 'static {
 /// `D` is the type that the derive is on, which is another only for a `remote` class.
 ///
 /// # Safety
-/// Only the derive may implement it.
+/// Only the derive may implement it. With the `send` feature, the derive checks that the type is `Send` and `Sync`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a Lua class",
     label = "this needs `#[derive(LuaClass)]`, on a struct and without `table`"
 )]
-pub unsafe trait LuaClass<D: LuaType = Self>: Sized + MaybeSend + MaybeSync + 'static {
+pub unsafe trait LuaClass<D: LuaType = Self>: Sized + 'static {
     #[doc(hidden)]
     const INFO: &'static TypeInfo;
     #[doc(hidden)]

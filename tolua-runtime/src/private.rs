@@ -10,6 +10,7 @@ pub use inventory;
 pub use self::closed::{NoDeref, Primitive, Probe};
 pub use self::requirements::{
     BaseClass, Constructed, Enclosing, HasHandles, HasMethods, HasObjects, HookResult, LeftOut, Receiver, ValueClass,
+    the_send_feature_needs_classes_to_be_send_and_sync,
 };
 pub use crate::__all_hold as all_hold;
 use crate::class::LuaType;

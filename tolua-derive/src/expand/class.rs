@@ -34,6 +34,8 @@ pub fn class(class: &Class, written: &TokenStream, type_name: &str, nesting: &To
     let mut refusals = Refusals::of(&class.operators, Source::Operators);
     class.fields.iter().filter(|field| field.is_second_base).for_each(|field| refusals.second_base(field));
     let copy = is_value.then(|| quote!(const _: () = <#written as __private::ValueClass>::IS_COPY;));
+    let threads =
+        quote_spanned!(at(written)=> __private::the_send_feature_needs_classes_to_be_send_and_sync::<__Class>());
     let from_table = optional(class.from_table.as_ref().map(plain::from_table));
     let index_base = optional(class.index_base);
     let table_keys = optional(class.from_table.as_ref().map(plain::keys_and_defaults));
@@ -50,6 +52,7 @@ pub fn class(class: &Class, written: &TokenStream, type_name: &str, nesting: &To
             #(const __BASE: __private::Base = #base;)*
             static __INFO: __private::TypeInfo = #info;
             #copy
+            const _: () = #threads;
 
             #[automatically_derived]
             unsafe impl __runtime::LuaClass<__Self> for __Class {

@@ -227,3 +227,13 @@ impl<E: Display> HookResult for Result<(), E> {
         self.map_err(reported)
     }
 }
+
+/// The compiler's own message names the field's type, and this function's name gives the reason.
+///
+/// As supertraits of `LuaClass` these bounds would also make each `#[lua_methods]` block fail, as unreachable code.
+#[cfg(feature = "send")]
+pub const fn the_send_feature_needs_classes_to_be_send_and_sync<T: Send + Sync>() {}
+
+/// Without the feature, any class will do.
+#[cfg(not(feature = "send"))]
+pub const fn the_send_feature_needs_classes_to_be_send_and_sync<T>() {}
