@@ -42,6 +42,9 @@ fn a_state_outlives_every_handle() {
 
 #[test]
 fn a_state_may_close_during_a_borrow_or_inside_its_own_callback() {
+    thread_local! {
+        static OWNER: RefCell<Option<Lua>> = const { RefCell::new(None) };
+    }
     let lua = specimens();
     let item: Obj<Item> = eval(&lua, FAMILY);
     let mut borrow = item.borrow_mut();
@@ -49,11 +52,9 @@ fn a_state_may_close_during_a_borrow_or_inside_its_own_callback() {
     borrow.children.clear();
 
     let lua = specimens();
-    let owner = std::rc::Rc::new(RefCell::new(None::<Lua>));
-    let shared = owner.clone();
-    lua.globals().set("close", lua.create_function(move |_, ()| Ok(shared.take().is_some())).unwrap()).unwrap();
+    lua.globals().set("close", lua.create_function(|_, ()| Ok(OWNER.take().is_some())).unwrap()).unwrap();
     let callback: Callback<(), String> = eval(&lua, "return function() assert(close()) return Item().token end");
-    owner.replace(Some(lua));
+    OWNER.set(Some(lua));
     assert_eq!(callback.call(()).unwrap(), "token");
     assert!(callback.call(()).is_err());
 }
@@ -122,9 +123,13 @@ fn states_on_several_threads_share_nothing() {
         (0..20).for_each(|_| run(&lua, FAMILY));
         let _kept: Obj<Item> = eval(&lua, FAMILY);
         run(&lua, "gc()");
+        assert_eq!(tokens(), 4, "two items, with two each");
+        // With `send` it would count the other threads' objects too.
+        #[cfg(not(feature = "send"))]
         assert_eq!(live_objects(), [("Item", 2)].into());
     };
     std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(work))));
+    assert_eq!(live_objects(), [].into());
 }
 
 #[derive(LuaClass, Default)]

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::sync::LazyLock;
 
 use tolua_runtime::memory::live_objects;
@@ -18,6 +18,11 @@ use super::{host_operations, script_operations};
 pub type Operation = (usize, &'static str, fn(&World) -> Option<()>);
 
 static IS_TRACING: LazyLock<bool> = LazyLock::new(|| std::env::var_os("TOLUA_MODEL_TRACE").is_some());
+
+thread_local! {
+    /// How scripts reach their world. With the `send` feature, a Lua function cannot capture it.
+    static CURRENT: RefCell<Weak<World>> = const { RefCell::new(Weak::new()) };
+}
 
 /// What the engine holds.
 #[derive(Default)]
@@ -55,9 +60,9 @@ impl World {
         let lua = new_lua();
         Bindings::new().class::<Sprite>().class::<Actor>().install(&lua).unwrap();
         Rc::new_cyclic(|world| {
-            let world = world.clone();
+            CURRENT.set(world.clone());
             let step =
-                lua.create_function(move |_, ()| Ok(world.upgrade().map(|world: Rc<Self>| world.step()).is_some()));
+                lua.create_function(|_, ()| Ok(CURRENT.with_borrow(Weak::upgrade).map(|it| it.step()).is_some()));
             let chunk = lua.load(include_str!("operations.lua")).set_name("@operations.lua");
             let (scripts, perform) = chunk.call(step.unwrap()).unwrap();
             Self {
