@@ -3,12 +3,11 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
-use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 
-use crate::class::{Is, LuaClass, LuaType, ObjectClass};
-use crate::object::{AnyObj, AnyWeak, HandleBorrow, Header, Mode, Refusal};
-use crate::raw::{Cause, Fault};
+use crate::borrowed::{BorrowError, ObjRef, ObjRefMut, lock};
+use crate::class::{Is, ObjectClass};
+use crate::object::{AnyObj, AnyWeak, HandleBorrow, Header, Mode};
 
 /// Invariant, and `Send` and `Sync` whatever `T` is, so that a class can hold a handle to its own kind.
 type Class<T> = PhantomData<fn(T) -> T>;
@@ -49,26 +48,6 @@ pub struct WeakObj<T> {
 
 /// A handle that scripts see as `const T`, and through which Rust only reads.
 pub struct ConstObj<T>(pub(crate) Obj<T>);
-
-/// Why an object could not be borrowed.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct BorrowError {
-    class: &'static str,
-    refusal: Refusal,
-}
-
-/// Borrows an object's `T`.
-#[inline]
-pub(crate) fn lock<T: LuaClass + LuaType>(
-    object: &AnyObj,
-    mode: Mode,
-) -> Result<(NonNull<T>, HandleBorrow), BorrowError> {
-    let info = object.header().info;
-    let offset = info.offset_of(T::INFO).expect("a handle is only made for an object of its class");
-    let borrow = HandleBorrow::new(object, mode).map_err(|refusal| BorrowError { class: info.name, refusal })?;
-    // SAFETY: the handle keeps the cell, and the offset is that of its `T`.
-    Ok((unsafe { Header::value(object.cell()).add(offset) }.cast(), borrow))
-}
 
 impl<T: ObjectClass> Obj<T> {
     /// Moves `value` into a new object. It meets Lua when a handle is first passed to a script.
@@ -374,69 +353,5 @@ impl<T> fmt::Debug for ConstObj<T> {
 impl<T> fmt::Debug for WeakObj<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("WeakObj")
-    }
-}
-
-/// A shared borrow of an object.
-pub struct ObjRef<'a, T> {
-    value: NonNull<T>,
-    _borrow: HandleBorrow,
-    lifetime: PhantomData<&'a T>,
-}
-
-/// A mutable borrow of an object.
-pub struct ObjRefMut<'a, T> {
-    value: NonNull<T>,
-    _borrow: HandleBorrow,
-    lifetime: PhantomData<&'a mut T>,
-}
-
-impl<T> Deref for ObjRef<'_, T> {
-    type Target = T;
-
-    #[inline]
-    fn deref(&self) -> &T {
-        // SAFETY: the borrow excludes writers, and puts off the destructor.
-        unsafe { self.value.as_ref() }
-    }
-}
-
-impl<T> Deref for ObjRefMut<'_, T> {
-    type Target = T;
-
-    #[inline]
-    fn deref(&self) -> &T {
-        // SAFETY: the borrow excludes all others, and puts off the destructor.
-        unsafe { self.value.as_ref() }
-    }
-}
-
-impl<T> DerefMut for ObjRefMut<'_, T> {
-    #[inline]
-    fn deref_mut(&mut self) -> &mut T {
-        // SAFETY: as in `deref`.
-        unsafe { self.value.as_mut() }
-    }
-}
-
-impl BorrowError {
-    /// True if the object has been destroyed; false if another borrow is in the way.
-    #[must_use]
-    pub fn is_dead(&self) -> bool {
-        self.refusal == Refusal::Dead
-    }
-}
-
-impl fmt::Display for BorrowError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Fault::new(if self.is_dead() { Cause::Dead(self.class) } else { Cause::Busy(self.class) }).fmt(f)
-    }
-}
-
-impl std::error::Error for BorrowError {}
-
-impl From<BorrowError> for mlua::Error {
-    fn from(error: BorrowError) -> Self {
-        Self::runtime(error)
     }
 }

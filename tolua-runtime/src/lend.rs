@@ -3,8 +3,8 @@
 use std::marker::PhantomData;
 use std::ptr;
 
+use crate::borrowed::{BorrowError, lock};
 use crate::class::{LuaClass, LuaType};
-use crate::handle::{BorrowError, lock};
 use crate::object::{AnyObj, Header, Mark, Mode};
 
 /// A value that is on loan from [`lend`]. Scripts see it as an object of its class. Once the loan has ended it is

@@ -32,6 +32,7 @@
 #[doc = include_str!("attributes.md")]
 pub mod attributes {}
 mod bindings;
+mod borrowed;
 mod callback;
 mod class;
 pub mod cocos;
@@ -54,9 +55,10 @@ mod variable;
 mod virtual_method;
 
 pub use bindings::Bindings;
+pub use borrowed::{BorrowError, ObjRef, ObjRefMut};
 pub use callback::Callback;
 pub use class::{Is, LuaClass, LuaType, ObjectClass};
-pub use handle::{BorrowError, ConstObj, Obj, ObjRef, ObjRefMut, WeakObj};
+pub use handle::{ConstObj, Obj, WeakObj};
 pub use lend::{Lent, lend};
 pub use mlua;
 pub use new_lua::{new_lua, new_lua_with};
