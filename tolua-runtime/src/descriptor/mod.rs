@@ -50,6 +50,21 @@ pub enum Scope {
     Class(DefinitionRef),
 }
 
+/// The names along a dotted path.
+pub(crate) fn segments(path: &str) -> impl Iterator<Item = &str> {
+    path.split('.').filter(|segment| !segment.is_empty())
+}
+
+impl Scope {
+    /// The keys that lead to it from the globals.
+    pub(crate) fn path(self) -> Vec<&'static str> {
+        match self {
+            Self::Module(path) => segments(path).collect(),
+            Self::Class(class) => class().path(),
+        }
+    }
+}
+
 /// What sort of thing a [`Definition`] is.
 #[derive(Clone, Copy)]
 pub enum Kind {
@@ -228,6 +243,13 @@ impl Definition {
     /// Every member, with overloads grouped, or the clash that prevents it.
     pub(crate) fn entries(&'static self) -> Result<&'static [Entry], &'static str> {
         self.entries.get_or_init(|| entry::resolve(self)).as_deref().map_err(String::as_str)
+    }
+
+    /// The keys that lead to its own table from the globals.
+    pub(crate) fn path(&self) -> Vec<&'static str> {
+        let mut path = self.declared.scope.path();
+        path.extend(Some(self.declared.name).filter(|name| !name.is_empty()));
+        path
     }
 
     pub(crate) fn info(&self) -> Option<&'static TypeInfo> {

@@ -8,15 +8,15 @@ use mlua::{Error, Lua, Result, Table, Value};
 use super::common::{self, Common};
 use super::entries;
 use super::neighbours::foreign_class;
-use super::scope::segments;
 use crate::convert::{into_mlua, reported};
-use crate::descriptor::{Definition, Kind, Scope, Shelf};
+use crate::descriptor::{Definition, Kind, Scope, Shelf, segments};
 use crate::object::TypeInfo;
 use crate::raw::State;
 
 pub(super) fn check(lua: &Lua, root: &Table, definitions: &[&'static Definition]) -> Result<()> {
     check_type_names(lua, definitions)?;
-    let hosts = definitions.iter().flat_map(|definition| prefixes(&path_of(definition.declared.scope))).collect();
+    let hosts =
+        definitions.iter().flat_map(|definition| prefixes(&definition.declared.scope.path().join("."))).collect();
     let mut claims = Claims { lua, root, taken: HashMap::new(), hosts, earlier: common::get(lua) };
     claims.claim_table("tolua", "the runtime")?;
     definitions.iter().try_for_each(|definition| claims.add(definition))
@@ -64,17 +64,10 @@ fn prefixes(path: &str) -> Vec<String> {
     segments(path).scan(String::new(), extend).collect()
 }
 
-fn path_of(scope: Scope) -> String {
-    match scope {
-        Scope::Module(path) => path.to_owned(),
-        Scope::Class(class) => join(&path_of(class().declared.scope), class().declared.name),
-    }
-}
-
 impl Claims<'_> {
     fn add(&mut self, definition: &'static Definition) -> Result<()> {
         let declared = &definition.declared;
-        let (scope, who) = (path_of(declared.scope), declared.rust_name);
+        let (scope, who) = (declared.scope.path().join("."), declared.rust_name);
         let own = join(&scope, declared.name);
         if let (Scope::Module(path), false) = (declared.scope, matches!(declared.kind, Kind::Record(_))) {
             self.claim_table(path, who)?;
@@ -116,9 +109,9 @@ impl Claims<'_> {
     }
 
     fn claim_members(&mut self, path: &str, definition: &'static Definition) -> Result<()> {
-        let named =
+        let mut named =
             entries(definition)?.iter().filter(|entry| entry.shelf() != Shelf::Setters && !entry.key.starts_with('.'));
-        named.into_iter().try_for_each(|entry| self.claim_key(path, entry.key, definition))
+        named.try_for_each(|entry| self.claim_key(path, entry.key, definition))
     }
 
     /// The other class, or the module, that an earlier install has put where this class goes.

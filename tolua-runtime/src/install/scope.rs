@@ -4,13 +4,8 @@ use mlua::{Result, Table, Value};
 
 use super::Installer;
 use super::neighbours::neighbour_serves;
-use crate::descriptor::{Definition, Entry};
+use crate::descriptor::{Definition, Entry, segments};
 use crate::raw::Event;
-
-/// The names along a dotted path.
-pub(super) fn segments(path: &str) -> impl Iterator<Item = &str> {
-    path.split('.').filter(|segment| !segment.is_empty())
-}
 
 impl Installer<'_> {
     pub(super) fn module(&self, path: &str) -> Result<Table> {

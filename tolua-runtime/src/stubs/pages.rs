@@ -5,7 +5,7 @@ use super::names::{self, Namespace};
 use super::text::{self, code, paragraphs};
 use super::types::Types;
 use super::{builtins, members};
-use crate::descriptor::{Definition, Kind, Scope, Shape};
+use crate::descriptor::{Definition, Kind, Shape};
 
 /// The pages in order of name, or the clash that would also prevent installing.
 pub(crate) fn pages(definitions: &[&'static Definition], class_helpers: bool) -> Result<Vec<Page>, &'static str> {
@@ -21,26 +21,13 @@ pub(crate) fn pages(definitions: &[&'static Definition], class_helpers: bool) ->
         book.add(definition)?;
     }
     for definition in definitions.iter().filter(|it| !matches!(it.declared.kind, Kind::Record(_))) {
-        let scope = path_of(definition.declared.scope);
+        let scope = definition.declared.scope.path();
         for length in 1..=scope.len() {
             book.table_at(&scope[..length]);
         }
     }
     book.pages.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(book.pages)
-}
-
-fn path_of(scope: Scope) -> Path {
-    match scope {
-        Scope::Module(path) => path.split('.').filter(|name| !name.is_empty()).collect(),
-        Scope::Class(class) => own_path(class()),
-    }
-}
-
-fn own_path(definition: &Definition) -> Path {
-    let mut path = path_of(definition.declared.scope);
-    path.extend(Some(definition.declared.name).filter(|name| !name.is_empty()));
-    path
 }
 
 struct Book {
@@ -51,7 +38,7 @@ struct Book {
 
 impl Book {
     fn add(&mut self, definition: &'static Definition) -> Result<(), &'static str> {
-        let (declared, path) = (&definition.declared, own_path(definition));
+        let (declared, path) = (&definition.declared, definition.path());
         let (doc, name) = (text::doc(declared.doc), || self.types.name(definition));
         let page = match declared.kind {
             Kind::Module => {
@@ -77,7 +64,7 @@ impl Book {
                 let docs = docs.iter().map(|doc| text::doc(doc)).chain(std::iter::repeat(String::new()));
                 let constants =
                     values().into_iter().zip(docs).map(|((name, value), doc)| Constant { name, value, doc });
-                let path = if scoped { path } else { path_of(declared.scope) };
+                let path = if scoped { path } else { declared.scope.path() };
                 let doc = paragraphs(&[&doc, if is_flags { "Flags: add different ones to combine them." } else { "" }]);
                 Page::new(name(), path, doc, Subject::Enum { constants: constants.collect(), scoped, is_flags })
             }
