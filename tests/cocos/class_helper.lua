@@ -1,19 +1,7 @@
 -- Our own class(), iskindof, handler and clone, installed as globals.
 -- luacheck: read globals class iskindof handler clone tolua Vec2 Counter, globals Node Sprite Button
 local check = require("check")
-local fixed = check.fixed
-
--- Restores the entry even if the body raises, so that one failure stays one.
-local function with(owner, key, value, body)
-  local old = rawget(owner, key)
-  rawset(owner, key, value)
-  local function finish(ok, ...)
-    rawset(owner, key, old)
-    if not ok then error((...), 0) end
-    return ...
-  end
-  return finish(pcall(body))
-end
+local fixed, patched = check.fixed, require("helpers").patched
 
 local function three_levels(base)
   local A = class("A", base)
@@ -160,7 +148,7 @@ for kind, base in pairs({ class = Sprite, factory = new_sprite }) do
 end
 fixed("a native base's create is preferred, and gets no arguments", "1, true", function()
   local A = class("A", Node)
-  return with(Node, "create", function(...)
+  return patched(Node, "create", function(...)
     local node = Node()
     node.count, node.receiver = select("#", ...), ...
     return node
@@ -170,11 +158,13 @@ fixed("a native base's create is preferred, and gets no arguments", "1, true", f
   end)
 end)
 fixed("an inherited create is not used", "Sprite", function()
-  return with(Node, "create", function() return Node() end, function() return tolua.type(class("A", Sprite).new()) end)
+  return patched(Node, "create", function() return Node() end, function()
+    return tolua.type(class("A", Sprite).new())
+  end)
 end)
 fixed("the object's own type decides a native method", "sprite", function()
-  return with(Node, "create", new_sprite, function()
-    return with(Sprite, "getName", function() return "sprite" end, function()
+  return patched(Node, "create", new_sprite, function()
+    return patched(Sprite, "getName", function() return "sprite" end, function()
       return class("A", Node).new():getName()
     end)
   end)
@@ -211,7 +201,7 @@ fixed("patches reach existing objects", "3, a, b, a, 3, native", function()
   local removed = c:step()
   A.step = nil
   return original, added, nearer, removed, c:step(),
-    with(Node, "step", function() return "native" end, function() return c:step() end)
+    patched(Node, "step", function() return "native" end, function() return c:step() end)
 end)
 fixed("a parent keeps the instance", "A1BC, true", function()
   local parent = Node()
@@ -249,7 +239,7 @@ for what, factory in pairs({
   end)
 end
 fixed("a native base with no constructor", "!native base 'Counter' has neither 'create' nor 'new_local'", function()
-  with(Counter, "new_local", nil, class("A", Counter).new)
+  patched(Counter, "new_local", nil, class("A", Counter).new)
 end)
 fixed("an error names the script's line", "true", function()
   local _, message = pcall(function() class("A", function() end).new() end)

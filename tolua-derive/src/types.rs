@@ -52,6 +52,11 @@ pub fn payload(ty: &Type) -> &Type {
     success(ty).or_else(|| inside(ty, &["Option", "Box"])).map_or(bare(ty), payload)
 }
 
+/// The class that a constructor with this result makes, held by a handle or not.
+pub fn made(result: &Type) -> &Type {
+    inside(payload(result), &["Obj"]).unwrap_or(payload(result))
+}
+
 /// The type without one `&` or `&mut`.
 pub fn referent(ty: &Type) -> &Type {
     if let Type::Reference(reference) = bare(ty) { bare(&reference.elem) } else { bare(ty) }

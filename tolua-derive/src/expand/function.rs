@@ -162,8 +162,8 @@ fn body(function: &Function) -> TokenStream {
 
 /// Has the compiler check that a constructor makes its own class, unless it plainly does.
 fn constructed(function: &Function) -> Option<TokenStream> {
-    let (ty, payload) = (&function.result, types::payload(&function.result));
-    let (made, written) = (types::inside(payload, &["Obj"]).unwrap_or(payload), outside(ty));
+    let ty = &function.result;
+    let (made, written) = (types::made(ty), outside(ty));
     (function.role == Role::Constructor && !types::is_named(made, &["Self"]))
         .then(|| quote_spanned!(at(ty)=> let () = <#written as __private::Constructed<__Self, _>>::IS_THE_CLASS;))
 }

@@ -99,10 +99,7 @@ fn body(method: &HandleMethod) -> TokenStream {
     let (key, (names, _)) = (key(&method.signature.ident), parameters(method));
     let table = quote!(<__Self as __private::HasVirtual<#key, __private::Here>>::method());
     let run = quote!(|__version, __object, (#(#names,)*)| __version(__object, #(#names),*));
-    let arguments = match names.as_slice() {
-        [] => quote!(()),
-        names => quote!((#(#names,)*)),
-    };
+    let arguments = quote!((#(#names,)*));
     match &method.dispatch {
         Dispatch::Virtual { name: Some(_) } => {
             quote_spanned!(at(&method.signature.ident)=> #table.dispatch(self, #arguments, #run))

@@ -217,13 +217,7 @@ impl Context<'_> {
         };
         let slot = |key: &str| (Role::Slot, Name::fixed(format!(".{key}"), ident.span()));
         let usual_constructor = ["new", "create"].into_iter().find(|usual| *usual == named(&written).text);
-        let makes_class = self.class.is_some_and(|class| {
-            !has_receiver
-                && types::is_class(
-                    types::inside(types::payload(result), &["Obj"]).unwrap_or(types::payload(result)),
-                    class,
-                )
-        });
+        let makes_class = self.class.is_some_and(|class| !has_receiver && types::is_class(types::made(result), class));
         if let Some(operator) = options.text("op") {
             if !OPERATORS.iter().any(|(name, _)| *name == operator.value()) {
                 self.errors.at(operator, format!("unknown operator; {}", operator_advice(&operator.value())));

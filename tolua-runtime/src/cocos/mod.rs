@@ -6,6 +6,7 @@
 
 use mlua::{Function, Lua, Table, Value};
 
+use crate::install::is_c_function;
 use crate::raw::{State, locked};
 
 /// Lets go of every autoreleased object. Call it once a frame.
@@ -17,8 +18,7 @@ pub fn drain_pool(lua: &Lua) {
 
 pub(crate) fn install_class_helpers(lua: &Lua, environment: &Table) -> mlua::Result<()> {
     let chunk = lua.load(include_str!("class.lua")).set_name("=class.lua");
-    let is_c_function =
-        lua.create_function(|_, value: Value| Ok(value.as_function().is_some_and(|it| it.info().what == "C")))?;
+    let is_c_function = lua.create_function(|_, value: Value| Ok(is_c_function(&value)))?;
     let helpers: Table = chunk.call((environment.raw_get::<Table>("tolua")?, is_c_function))?;
     helpers.for_each(|name: String, helper: Function| match environment.raw_get(name.as_str())? {
         Value::Nil => environment.raw_set(name, helper),

@@ -45,6 +45,10 @@ fn entries(definition: &'static Definition) -> Result<&'static [Entry]> {
     definition.entries().map_err(mlua::Error::runtime)
 }
 
+pub(crate) fn is_c_function(value: &Value) -> bool {
+    value.as_function().is_some_and(|function| function.info().what == "C")
+}
+
 impl Installer<'_> {
     fn open_tolua_table(&self) -> Result<()> {
         static TOLUA: Definition = Definition::new(Declared {

@@ -2,7 +2,7 @@
 
 use mlua::{Function, Lua, Result, Table, Value};
 
-use super::Installer;
+use super::{Installer, is_c_function};
 use crate::descriptor::Definition;
 use crate::raw::{self, State};
 
@@ -20,9 +20,7 @@ pub(super) fn foreign_class(lua: &Lua, table: &Table) -> Result<Option<String>> 
 /// They must stay. When tolua++ reopens a module and finds other events it chains to them, and ours would chain back.
 pub(super) fn neighbour_serves(lua: &Lua, table: &Table) -> Result<bool> {
     let Some(metatable) = table.metatable() else { return Ok(false) };
-    let is_native = |event: &str| -> Result<bool> {
-        Ok(metatable.raw_get::<Value>(event)?.as_function().is_some_and(|function| function.info().what == "C"))
-    };
+    let is_native = |event: &str| metatable.raw_get(event).map(|value| is_c_function(&value));
     let has_variables = table.raw_get::<Value>(".get")?.is_table();
     Ok((has_variables && is_native("__index")? && is_native("__newindex")?) || foreign_class(lua, table)?.is_some())
 }
