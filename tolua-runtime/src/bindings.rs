@@ -107,7 +107,7 @@ impl Bindings {
     }
 
     /// The roots and all that they mention, each after its bases, in an order that depends only on the source.
-    pub(crate) fn definitions(&self) -> Vec<&'static Definition> {
+    fn definitions(&self) -> Vec<&'static Definition> {
         let (mut seen, mut ordered) = (HashSet::new(), Vec::new());
         let mut waiting: Vec<_> = self.roots.iter().rev().copied().collect();
         while let Some(next) = waiting.pop() {

@@ -1,4 +1,4 @@
-//! All that generated code may name. Not part of the API.
+//! All that generated code may name, and the traits that the compiler's messages about it name. Not part of the API.
 
 mod closed;
 mod requirements;
@@ -18,14 +18,16 @@ pub use crate::convert::{
     ByParts, Enumeration, Fallback, FieldType, Fields, FlagsForm, Held, Locked, ParameterType, Record, RecordForm,
     ResultType, Route, element, flags_form, from_mlua, into_mlua, read_shape, reported, viewed,
 };
+use crate::descriptor::Storage;
 pub use crate::descriptor::{
     Code, Declared, Definition, Element, Field, FieldOptions, Function, Kind, Member, Methods, Parameter, Role, Scope,
-    Shape, Storage, Type,
+    Shape, Type,
 };
 pub use crate::object::{AnyObj, Mode, Ownership, Trace, Tracer, TypeInfo};
 #[cfg(feature = "module")]
 pub use crate::raw::open_module;
-pub use crate::raw::{Arguments, Call, Fault, Number, Numeric, Outcome, Results, Scalar, Slot};
+use crate::raw::{Arguments, Results};
+pub use crate::raw::{Call, Number, Numeric, Outcome, Slot};
 pub use crate::virtual_method::{Above, HasVirtual, Here, Override, Virtual, as_class, overridden};
 
 /// What the derive says about a class to the other macros. For a `remote` class it is on the mirror.
