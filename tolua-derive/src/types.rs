@@ -34,8 +34,12 @@ pub fn arguments(segment: &PathSegment) -> impl Iterator<Item = &GenericArgument
     arguments.into_iter().flatten()
 }
 
+pub fn type_arguments(segment: &PathSegment) -> impl Iterator<Item = &Type> {
+    arguments(segment).filter_map(|argument| if let GenericArgument::Type(ty) = argument { Some(ty) } else { None })
+}
+
 pub fn first_argument(segment: &PathSegment) -> Option<&Type> {
-    arguments(segment).find_map(|argument| if let GenericArgument::Type(ty) = argument { Some(ty) } else { None })
+    type_arguments(segment).next()
 }
 
 /// The `T` of `Wrapper<T, ...>`, for a wrapper with one of these names.
@@ -46,6 +50,11 @@ pub fn inside<'a>(ty: &'a Type, names: &[&str]) -> Option<&'a Type> {
 /// The type without any `Result`, `Option` and `Box` round it.
 pub fn payload(ty: &Type) -> &Type {
     success(ty).or_else(|| inside(ty, &["Option", "Box"])).map_or(bare(ty), payload)
+}
+
+/// The class that a constructor with this result makes, held by a handle or not.
+pub fn made(result: &Type) -> &Type {
+    inside(payload(result), &["Obj"]).unwrap_or(payload(result))
 }
 
 /// The type without one `&` or `&mut`.

@@ -50,6 +50,21 @@ pub enum Scope {
     Class(DefinitionRef),
 }
 
+/// The names along a dotted path.
+pub(crate) fn segments(path: &str) -> impl Iterator<Item = &str> {
+    path.split('.').filter(|segment| !segment.is_empty())
+}
+
+impl Scope {
+    /// The keys that lead to it from the globals.
+    pub(crate) fn path(self) -> Vec<&'static str> {
+        match self {
+            Self::Module(path) => segments(path).collect(),
+            Self::Class(class) => class().path(),
+        }
+    }
+}
+
 /// What sort of thing a [`Definition`] is.
 #[derive(Clone, Copy)]
 pub enum Kind {
@@ -136,6 +151,8 @@ pub struct Function {
     pub parameters: &'static [Parameter],
     /// What it returns.
     pub result: Type,
+    /// For a getter that reads as a view: what the view is of.
+    pub view: Option<&'static Storage>,
     /// How it is called.
     pub code: Code,
     /// Whether it is `virtual` or an `override`.
@@ -226,6 +243,13 @@ impl Definition {
     /// Every member, with overloads grouped, or the clash that prevents it.
     pub(crate) fn entries(&'static self) -> Result<&'static [Entry], &'static str> {
         self.entries.get_or_init(|| entry::resolve(self)).as_deref().map_err(String::as_str)
+    }
+
+    /// The keys that lead to its own table from the globals.
+    pub(crate) fn path(&self) -> Vec<&'static str> {
+        let mut path = self.declared.scope.path();
+        path.extend(Some(self.declared.name).filter(|name| !name.is_empty()));
+        path
     }
 
     pub(crate) fn info(&self) -> Option<&'static TypeInfo> {
