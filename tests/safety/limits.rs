@@ -3,12 +3,9 @@
 use crate::specimen::{specimens, tokens};
 use crate::support::run;
 
-/// What `docs/safety.md` asks for. Calls that re-enter through mlua's own functions are counted but not measured.
-const STACK_SIZE: usize = if cfg!(all(feature = "send", debug_assertions)) { 3 << 20 } else { 2 << 20 };
-
 /// A sanitizer's frames are several times as large, so `.ci/sanitize` sets this.
 fn stack_size() -> usize {
-    std::env::var("RUST_MIN_STACK").map_or(STACK_SIZE, |size| size.parse().unwrap())
+    std::env::var("RUST_MIN_STACK").map_or(2 << 20, |size| size.parse().unwrap())
 }
 
 /// `script` must raise an error that holds `text`, and leave the state working.

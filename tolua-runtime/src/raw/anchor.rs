@@ -28,12 +28,12 @@ pub(super) struct Tether {
 }
 
 impl Tether {
-    pub(super) fn new(lua: &Lua, state: &State) -> NonNull<Link> {
+    pub(super) fn leak(lua: &Lua, state: &State) -> NonNull<Link> {
         NonNull::from(Box::leak(Box::new(Self { link: Link { notify }, lua: lua.weak(), state: state.into() }))).cast()
     }
 
     /// # Safety
-    /// `new` made the link, and no object has it.
+    /// `leak` made the link, and no object has it.
     pub(super) unsafe fn free(link: NonNull<Link>) {
         // SAFETY: the caller's promise.
         drop(unsafe { Box::from_raw(link.cast::<Self>().as_ptr()) });

@@ -16,7 +16,7 @@ use super::slot::Slot;
 use super::stack::{Stack, TailBytes};
 use super::state::State;
 use super::userdata::{self, Instance};
-use super::{finalizer, ownership, vm};
+use super::{c_stack, finalizer, ownership, vm};
 use crate::descriptor::{Entry, Role};
 use crate::object::{AnyObj, Mode, TypeInfo};
 
@@ -149,7 +149,7 @@ pub(super) unsafe fn invoke(
     state.depth.set(depth + 1);
     state.begin_use();
     let outcome = call.stack.contain_in_use(|| {
-        if depth >= MAX_DEPTH || (receiver.is_none() && entry.receiver.is_some()) {
+        if depth >= c_stack::DEEP || (receiver.is_none() && entry.receiver.is_some()) {
             call.prepare_slowly(depth)?;
         }
         (entry.body)(&call)
@@ -230,7 +230,8 @@ impl<'a> Call<'a> {
         if depth >= MAX_DEPTH {
             return Err(too_deep());
         }
-        let Some(class) = self.entry.receiver else { return Ok(()) };
+        c_stack::check(depth)?;
+        let Some(class) = self.entry.receiver.filter(|_| self.receiver.get().is_none()) else { return Ok(()) };
         let want = || message::wanted_receiver(self, class.name);
         if self.last_argument < 1 {
             return Err(Fault::mismatch(NO_OBJECT, want()).at(1));

@@ -10,12 +10,12 @@ use std::ptr::NonNull;
 
 use mlua::ffi::{self, lua_CFunction, lua_State};
 
-use super::call::{self, Call, MAX_DEPTH, Native};
+use super::call::{self, Call, Native};
 use super::fault::{Fault, Results, quietly, widen};
 use super::scalar::Scalar;
 use super::state::State;
 use super::userdata::{self, Flags, Instance};
-use super::{message, rarely, vm};
+use super::{c_stack, message, rarely, vm};
 use crate::descriptor::{Entry, Role};
 use crate::object::{Borrow, Mode, TypeInfo};
 
@@ -191,7 +191,7 @@ impl Bound {
         // SAFETY: the caller's promise. The borrow is of the part that the method is for.
         unsafe {
             let numbers = self.function.arguments::<N>(l, first)?;
-            if self.state().depth.get() >= MAX_DEPTH || vm::finalizers_are_due(l) {
+            if self.state().depth.get() >= c_stack::DEEP || vm::finalizers_are_due(l) {
                 return None;
             }
             let (part, borrow) = match this {

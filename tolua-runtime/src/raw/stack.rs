@@ -13,11 +13,11 @@ use mlua::ffi::{self, lua_State};
 
 use super::access::Sequel;
 use super::fault::{Fault, Outcome};
-use super::objects;
 use super::slot::Slot;
 use super::state::State;
 use super::userdata::{self, Flags};
 use super::vm::{self, Kept};
+use super::{c_stack, objects};
 use crate::object::{BorrowFlag, Header, TypeInfo};
 
 /// What Lua gives every C function.
@@ -116,7 +116,7 @@ impl<'a> Stack<'a> {
     /// Makes room for `count` values, with [`ROOM`] to spare. Whatever nests comes here, so the C stack is checked too.
     #[inline]
     pub(crate) fn reserve(&self, count: usize) -> Outcome<()> {
-        self.state.c_stack.check(self.state.depth.get())?;
+        c_stack::check(self.state.depth.get())?;
         let slots = c_int::try_from(count).ok().and_then(|count| count.checked_add(ROOM));
         let _overdraft = cfg!(all(feature = "lua51", not(feature = "vendored"))).then(|| self.state.overdraft());
         // SAFETY: `lua_checkstack` reports failure. Only an unpatched Lua 5.1 would raise, for want of memory.

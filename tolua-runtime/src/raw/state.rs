@@ -9,7 +9,6 @@ use mlua::{Lua, WeakLua};
 
 use super::address_map::AddressMap;
 use super::anchor::Tether;
-use super::c_stack::StackMark;
 use super::closing::{self, Closing};
 use super::cycles::Cycles;
 use super::entrance::{Entrance, locked};
@@ -65,7 +64,6 @@ pub(crate) struct State {
     pub(super) unreported: Cell<usize>,
     /// How many native calls are running.
     pub(super) depth: Cell<u32>,
-    pub(super) c_stack: StackMark,
     pub(super) lua: RefCell<Option<WeakLua>>,
 }
 
@@ -124,7 +122,7 @@ impl State {
         // SAFETY: as in `of`.
         let state = unsafe { state.as_ref() };
         state.lua.replace(Some(lua.weak()));
-        state.link.set(Some(Tether::new(lua, state)));
+        state.link.set(Some(Tether::leak(lua, state)));
         state.entrance.open(lua);
         Ok(state)
     }
@@ -199,7 +197,6 @@ impl State {
                 job: Cell::new(None),
                 unreported: Cell::new(0),
                 depth: Cell::new(0),
-                c_stack: StackMark::default(),
                 lua: RefCell::new(None),
             });
             ffi::lua_newtable(l);
