@@ -111,11 +111,13 @@ fn argument_help(call: &Call<'_>, fault: &Fault, of_receiver: bool) -> Vec<Strin
 /// Whether the argument is a table with this key, as the module is that a colon passes.
 fn has_raw_key(call: &Call<'_>, index: c_int, key: &str) -> bool {
     let stack = &call.stack;
-    index <= call.last_argument
-        && call.slot(index).is(kinds::TABLE)
-        && stack.reserve(0).and_then(|()| stack.push_bytes(key.as_bytes())).is_ok()
-        // SAFETY: the table and the key are on the stack, and there is room.
-        && unsafe { Reader::of_table(stack.l, index).get(AnyKey(stack.top())) }.is_some()
+    let is_table = index <= call.last_argument && call.slot(index).is(kinds::TABLE);
+    if !is_table || stack.reserve(0).and_then(|()| stack.push_bytes(key.as_bytes())).is_err() {
+        return false;
+    }
+    let key = AnyKey(stack.top());
+    // SAFETY: the table and the key are on the stack, and there is room.
+    unsafe { Reader::of_table(stack.l, index).get(key) }.is_some()
 }
 
 /// For a call of something that has no `.call`.
