@@ -209,7 +209,7 @@ pub struct Claim {
 
 #[derive(Clone)]
 pub enum Operand {
-    Type(Type),
+    Type(Box<Type>),
     /// The way to it from `self`.
     Field(Vec<Member>),
     Constant(syn::Path),

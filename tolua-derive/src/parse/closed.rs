@@ -116,7 +116,7 @@ impl Body {
 
     fn named(&mut self, ty: &Type) -> Option<Like> {
         let is_primitive = PRIMITIVES.contains(&types::text(ty).as_str());
-        is_primitive.then(|| Some(self.claim(Operand::Type(ty.clone()), Primitive::Any)))
+        is_primitive.then(|| Some(self.claim(Operand::Type(ty.clone().into()), Primitive::Any)))
     }
 
     /// Scopes are not followed, so a name may be declared only once.
