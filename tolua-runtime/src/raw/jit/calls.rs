@@ -134,12 +134,14 @@ pub(super) unsafe extern "C" fn call_as_first_frame() {
         "pop rcx",
         "ret",
         ".cfi_endproc",
-        call = sym call,
+        call = sym call::<false>,
     );
 }
 
-/// A static function is given no object, and a class only if the script passed one.
-unsafe extern "C" fn call(
+/// A static function is given no object, and a class only if the script passed one. Views are left to a second
+/// copy, since finding one would make the first save the arguments.
+#[inline(never)]
+unsafe extern "C" fn call<const VIEWS: bool>(
     state: &State,
     object: Option<NonNull<c_void>>,
     class: Option<&'static TypeInfo>,
@@ -151,12 +153,20 @@ unsafe extern "C" fn call(
     third: f64,
     fourth: f64,
 ) -> c_int {
+    let reach = if VIEWS { Reach::Views } else { Reach::Own };
     let find_this = || match function.mode {
         // SAFETY: the glue's promise.
-        Some(mode) => reach::part(unsafe { instance(state, object?, class?) }?, entry.receiver?, mode, Reach::Views),
+        Some(mode) => reach::part(unsafe { instance(state, object?, class?) }?, entry.receiver?, mode, reach),
         None => class.map_or(Some(0), |class| class.offset_of(entry.static_of?)).map(|_| NonNull::dangling()),
     };
-    let Some(this) = find_this() else { return DECLINED };
+    let this = match find_this() {
+        Some(this) => this,
+        None if VIEWS => return DECLINED,
+        // SAFETY: the glue's promise.
+        None => {
+            return unsafe { call::<true>(state, object, class, entry, function, result, first, second, third, fourth) };
+        }
+    };
     // SAFETY: `this` is the method's class and is free to borrow, and a closed function cannot reach it in any other way.
     match catch_unwind(AssertUnwindSafe(|| unsafe { (function.run)(this, first, second, third, fourth) })) {
         Ok(None) => DECLINED,
