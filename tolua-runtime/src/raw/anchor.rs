@@ -18,8 +18,8 @@ use crate::object::{Change, Header, Link, Mark, Ownership};
 /// Where the scratch thread holds the weak table.
 const SLOTS: c_int = 1;
 
-/// What objects are linked to. It is in Rust's memory and is freed only once they are all unlinked, because a script can
-/// keep Lua from calling the state's finalizer, and Lua frees the state all the same.
+/// What objects are linked to. It is in Rust's memory and is freed only once they are all unlinked, because a script
+/// can keep Lua from calling the state's finalizer, and Lua frees the state all the same.
 #[repr(C)]
 pub(super) struct Tether {
     link: Link,

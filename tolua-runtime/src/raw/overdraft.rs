@@ -1,8 +1,8 @@
 //! Lifts mlua's memory limit for the allocations whose failure Lua 5.1 and `LuaJIT` do not survive.
 //!
 //! When a table's array part has grown and its hash part then cannot, the integer keys between the two are lost, and
-//! come back with stale values at the next rehash. The registry and the table of slots must never be left so. Unless it is
-//! vendored, Lua 5.1's `lua_checkstack` also raises where later versions return false.
+//! come back with stale values at the next rehash. The registry and the table of slots must never be left so. Unless it
+//! is vendored, Lua 5.1's `lua_checkstack` also raises where later versions return false.
 
 use mlua::Lua;
 

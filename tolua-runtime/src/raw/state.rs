@@ -77,7 +77,8 @@ pub(super) struct Fixtures {
     pub(super) parked: c_int,
     pub(super) empty_table: Kept,
     pub(super) weak_values: c_int,
-    /// The closures of each list of entries under its address, and each static property's view under its getter's, negated.
+    /// The closures of each list of entries under its address, and each static property's view under its getter's,
+    /// negated.
     pub(super) by_entry: c_int,
     /// An mlua function that runs the job.
     pub(super) run_job_in_mlua: c_int,

@@ -164,10 +164,13 @@ unsafe extern "C" fn call<const VIEWS: bool>(
         None if VIEWS => return DECLINED,
         // SAFETY: the glue's promise.
         None => {
-            return unsafe { call::<true>(state, object, class, entry, function, result, first, second, third, fourth) };
+            return unsafe {
+                call::<true>(state, object, class, entry, function, result, first, second, third, fourth)
+            };
         }
     };
-    // SAFETY: `this` is the method's class and is free to borrow, and a closed function cannot reach it in any other way.
+    // SAFETY: `this` is the method's class and is free to borrow, and a closed function cannot reach it in any other
+    // way.
     match catch_unwind(AssertUnwindSafe(|| unsafe { (function.run)(this, first, second, third, fourth) })) {
         Ok(None) => DECLINED,
         Ok(Some(number)) => {
