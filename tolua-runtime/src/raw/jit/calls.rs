@@ -162,8 +162,8 @@ unsafe extern "C" fn call<const VIEWS: bool>(
     let this = match find_this() {
         Some(this) => this,
         None if VIEWS => return DECLINED,
-        // SAFETY: the glue's promise.
         None => {
+            // SAFETY: the glue's promise.
             return unsafe {
                 call::<true>(state, object, class, entry, function, result, first, second, third, fourth)
             };
