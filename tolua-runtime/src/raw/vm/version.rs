@@ -9,6 +9,32 @@ pub(crate) const ASKS_IF_SAME_IS_EQUAL: bool = cfg!(feature = "luau");
 pub(crate) const ITERATION_EVENTS: &[&str] =
     if cfg!(feature = "luau") { &["__iter", "__call"] } else { &["__pairs", "__ipairs", "__call"] };
 
+#[cfg(any(feature = "lua51", feature = "luajit", feature = "luau"))]
+pub(crate) use like_lua51::*;
+
+/// Where mlua wraps a call to give it a later version's result, these go round the wrapper.
+#[cfg(any(feature = "lua51", feature = "luajit", feature = "luau"))]
+mod like_lua51 {
+    use std::ffi::c_int;
+
+    use mlua::ffi::{self, lua_State};
+
+    /// `lua_rawgeti` for a caller that knows the type, which here would cost a second call.
+    #[inline]
+    pub(crate) unsafe fn fetch(l: *mut lua_State, table: c_int, key: c_int) {
+        // SAFETY: the caller's promise.
+        unsafe { ffi::lua_rawgeti_(l, table, key) };
+    }
+
+    #[inline]
+    pub(crate) unsafe fn push_bytes(l: *mut lua_State, bytes: &[u8]) {
+        // An empty slice's pointer dangles, and `memcmp` must not be given one.
+        let start = if bytes.is_empty() { c"".as_ptr() } else { bytes.as_ptr().cast() };
+        // SAFETY: the caller's promise.
+        unsafe { ffi::lua_pushlstring_(l, start, bytes.len()) };
+    }
+}
+
 #[cfg(feature = "luau")]
 #[path = "luau/version.rs"]
 mod current;
@@ -29,21 +55,6 @@ mod current {
 
     /// These collectors keep pace with finalized userdata by themselves, and a step would ignore their pause.
     pub(crate) unsafe fn report_allocation(_: *mut lua_State, _: usize) {}
-
-    /// `lua_rawgeti` for a caller that knows the type, which here would cost a second call.
-    #[inline]
-    pub(crate) unsafe fn fetch(l: *mut lua_State, table: c_int, key: c_int) {
-        // SAFETY: the caller's promise.
-        unsafe { ffi::lua_rawgeti_(l, table, key) };
-    }
-
-    #[inline]
-    pub(crate) unsafe fn push_bytes(l: *mut lua_State, bytes: &[u8]) {
-        // An empty slice's pointer dangles, and `memcmp` must not be given one.
-        let start = if bytes.is_empty() { c"".as_ptr() } else { bytes.as_ptr().cast() };
-        // SAFETY: the caller's promise.
-        unsafe { ffi::lua_pushlstring_(l, start, bytes.len()) };
-    }
 
     #[inline]
     pub(crate) unsafe fn push_user_value(l: *mut lua_State, index: c_int) {

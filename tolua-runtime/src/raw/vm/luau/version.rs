@@ -19,20 +19,6 @@ pub(crate) unsafe fn report_allocation(l: *mut lua_State, bytes: usize) {
 }
 
 #[inline]
-pub(crate) unsafe fn fetch(l: *mut lua_State, table: c_int, key: c_int) {
-    // SAFETY: the caller's promise.
-    unsafe { ffi::lua_rawgeti_(l, table, key) };
-}
-
-#[inline]
-pub(crate) unsafe fn push_bytes(l: *mut lua_State, bytes: &[u8]) {
-    // An empty slice's pointer dangles, and `memcmp` must not be given one.
-    let start = if bytes.is_empty() { c"".as_ptr() } else { bytes.as_ptr().cast() };
-    // SAFETY: the caller's promise.
-    unsafe { ffi::lua_pushlstring_(l, start, bytes.len()) };
-}
-
-#[inline]
 pub(crate) unsafe fn new_userdata(l: *mut lua_State, size: usize) -> *mut c_void {
     // SAFETY: the caller's promise.
     unsafe { ffi::lua_newuserdatatagged(l, size, crate::raw::vm::collector::TAG) }
