@@ -264,6 +264,21 @@ fn scripts_get_neither_ffi_nor_debug() {
     );
 }
 
+/// An operation on a 64-bit number looks for a metamethod in a table that belongs to the hidden `ffi`. The
+/// sanitizer sees it if that has been freed.
+#[cfg(feature = "luajit")]
+#[test]
+fn the_hidden_ffi_outlives_a_collection() {
+    run(
+        &state(),
+        r#"
+        gc()
+        local _, message = pcall(function() return (1LL).field end)
+        assert(message:find("has no member named 'field'", 1, true), message)
+        "#,
+    );
+}
+
 #[cfg(feature = "luajit")]
 #[test]
 fn the_dispatchers_follow_the_jit() {

@@ -26,8 +26,11 @@ pub(super) fn open_ffi(lua: &Lua) -> Result<Option<Table>> {
         Ok(_) | Err(mlua::Error::SyntaxError { .. }) => Ok(()),
         Err(error) => Err(error),
     })?;
-    let ffi = opened.raw_get::<Option<Table>>("ffi")?;
-    ffi.as_ref().map_or(Ok(()), |ffi| keep_from_reopening(lua, ffi)).map(|()| ffi)
+    let Some(ffi) = opened.raw_get::<Option<Table>>("ffi")? else { return Ok(None) };
+    // The VM points at tables that only this one keeps alive, and reads them until it has closed.
+    State::registry(lua)?.raw_set(&ffi, true)?;
+    keep_from_reopening(lua, &ffi)?;
+    Ok(Some(ffi))
 }
 
 /// mlua has no call for this on `LuaJIT`.
