@@ -25,6 +25,7 @@ files["tests/hygiene"] = {
   },
 }
 files["tests/suite"] = { globals = { "count", "eq", "fails", "gc", "plain", "steps", "tolua", "xy" } }
+files["tests/suite/lookups.lua"] = { read_globals = { "High", "Low", "Middle" } }
 files["tests/module"] = {
   globals = {
     "FIRST", "LAST", "OPEN", "OWNED", "Witness", "cc", "class", "eq", "fails", "frame", "gc", "iskindof", "missing",

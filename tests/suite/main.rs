@@ -26,6 +26,7 @@ mod installing;
 mod interop;
 mod iterators;
 mod jit;
+mod lookups;
 #[cfg(feature = "luau")]
 mod luau;
 mod manual;
@@ -39,6 +40,7 @@ mod references;
 mod remote;
 mod round_trips;
 mod shapes;
+mod short_cuts;
 mod stubs;
 mod support;
 mod tables;

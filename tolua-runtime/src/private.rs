@@ -26,8 +26,8 @@ pub use crate::descriptor::{
 pub use crate::object::{AnyObj, Mode, Ownership, Trace, Tracer, TypeInfo};
 #[cfg(feature = "module")]
 pub use crate::raw::open_module;
-use crate::raw::{Arguments, Results};
-pub use crate::raw::{Call, Number, Numeric, Outcome, Slot};
+use crate::raw::{Arguments, Plain, Results};
+pub use crate::raw::{Call, Frame, Number, Numeric, Outcome, ShortCut, Slot};
 pub use crate::virtual_method::{Above, HasVirtual, Here, Override, Virtual, as_class, overridden};
 
 /// What the derive says about a class to the other macros. For a `remote` class it is on the mirror.
@@ -59,6 +59,12 @@ pub fn hold_or_default<'c, T: ParameterType<R, Held<'c> = H>, R, H>(
     route: R,
 ) -> Outcome<Option<H>> {
     arguments.hold_or_default::<T, R>(route)
+}
+
+/// The same for a short cut.
+#[inline(always)]
+pub fn take<'c, T: ParameterType<R, Held<'c> = H>, R, H>(argument: Plain<'c>, _route: R) -> Option<H> {
+    T::take(argument)
 }
 
 /// Gives no results.

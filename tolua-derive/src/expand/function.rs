@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::Type;
 
-use super::{future, handle, numeric, optional, routes};
+use super::{future, handle, numeric, optional, routes, short_cut};
 use crate::model::{Delivery, Function, Parameter, Receiver, Role};
 use crate::names::Name;
 use crate::types::{self, at, outside};
@@ -58,6 +58,7 @@ pub fn member(function: &Function) -> TokenStream {
         quote!(::core::option::Option::None)
     };
     let chains = matches!(function.delivery, Delivery::Chain);
+    let short_cut = short_cut::short_cut(function, numeric.is_some()).map(|it| quote!(.with_short_cut(#it)));
     quote! {
         #conditions
         __private::Member::Function(__private::Function {
@@ -68,11 +69,12 @@ pub fn member(function: &Function) -> TokenStream {
             result: #result,
             view: #view,
             code: #code,
+            short_cut: ::core::option::Option::None,
             is_virtual: #is_virtual,
             is_async: #is_async,
             chains: #chains,
             doc: #doc,
-        }),
+        }#short_cut),
     }
 }
 
@@ -94,13 +96,28 @@ fn receiver(form: Receiver, class: &Type) -> (TokenStream, TokenStream) {
         Receiver::Copied => quote_spanned!(span=> copy),
         Receiver::Handle | Receiver::HandleRef => quote_spanned!(span=> handle),
     };
-    let pass = match form {
+    let get = quote_spanned!(span=> let mut __this = <#class as __private::Receiver<__Self>>::#get(__call)?;);
+    (get, passed_receiver(form))
+}
+
+pub fn passed_receiver(form: Receiver) -> TokenStream {
+    match form {
         Receiver::Shared => quote!(__private::Locked::get(&__this)),
         Receiver::Exclusive => quote!(__private::Locked::get_mut(&mut __this)),
         Receiver::Copied | Receiver::Handle => quote!(__this),
         Receiver::HandleRef => quote!(&__this),
-    };
-    (quote_spanned!(span=> let mut __this = <#class as __private::Receiver<__Self>>::#get(__call)?;), pass)
+    }
+}
+
+fn locks(function: &Function) -> bool {
+    matches!(function.receiver, Some((Receiver::Shared | Receiver::Exclusive, _)))
+}
+
+/// Ends the borrow of `self` before the result is pushed, which may run finalizers, unless the result needs it.
+pub fn release(function: &Function) -> Option<TokenStream> {
+    let borrows = types::may_borrow(&function.result)
+        || matches!(function.delivery, Delivery::Iterator { borrows: true, .. } | Delivery::Property);
+    (locks(function) && !borrows).then(|| quote!(::core::mem::drop(__this);))
 }
 
 fn body(function: &Function) -> TokenStream {
@@ -130,15 +147,10 @@ fn body(function: &Function) -> TokenStream {
     let (callee, this) = (outside(&function.callee), this.into_iter());
     let call = quote_spanned!(at(&function.span)=> #callee(#(#this,)* #(#passed),*));
 
-    let locks = matches!(function.receiver, Some((Receiver::Shared | Receiver::Exclusive, _)));
-    let borrows = types::may_borrow(&function.result)
-        || matches!(function.delivery, Delivery::Iterator { borrows: true, .. } | Delivery::Property);
-    let remember = (locks
+    let remember = (locks(function)
         && matches!(types::payload(&function.result), Type::Reference(it) if !types::is_scalar(&it.elem)))
     .then(|| quote!(__call.remember_this(&__this);));
-    // Pushing the result may run finalizers, which had better find the object free.
-    let release = (locks && !borrows).then(|| quote!(::core::mem::drop(__this);));
-    let (give, constructed) = (give(function), constructed(function));
+    let (release, give, constructed) = (release(function), give(function), constructed(function));
     let run = if function.is_async {
         future::start(function, &lent, &call, &give)
     } else {
@@ -168,7 +180,7 @@ fn constructed(function: &Function) -> Option<TokenStream> {
         .then(|| quote_spanned!(at(ty)=> let () = <#written as __private::Constructed<__Self, _>>::IS_THE_CLASS;))
 }
 
-fn give(function: &Function) -> TokenStream {
+pub fn give(function: &Function) -> TokenStream {
     let ty = &function.result;
     let (written, route) = (outside(ty), routes::result(ty));
     let plain = if types::is_unit(ty) {

@@ -11,6 +11,7 @@ mod numeric;
 mod plain;
 mod refusals;
 mod routes;
+mod short_cut;
 pub mod trace;
 
 use proc_macro2::TokenStream;

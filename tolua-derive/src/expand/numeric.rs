@@ -20,13 +20,18 @@ pub fn lua_type(ty: &Type) -> Option<TokenStream> {
     }
 }
 
+/// Whether it gives one such value, or none.
+pub fn gives_number(function: &Function) -> bool {
+    matches!(function.delivery, Delivery::Plain | Delivery::Property)
+        && (lua_type(&function.result).is_some() || types::is_unit(&function.result))
+}
+
 /// The function's `Code`, if it is such a function.
 pub fn code(function: &Function) -> Option<TokenStream> {
-    let fits = matches!(function.delivery, Delivery::Plain | Delivery::Property)
+    let fits = gives_number(function)
         && !function.is_async
         && function.parameters.len() <= MAX_NUMBERS
-        && function.parameters.iter().all(|parameter| parameter.default.is_none() && lua_type(&parameter.ty).is_some())
-        && (lua_type(&function.result).is_some() || types::is_unit(&function.result));
+        && function.parameters.iter().all(|parameter| parameter.default.is_none() && lua_type(&parameter.ty).is_some());
     if !fits || function.role == Role::Constructor {
         return None;
     }

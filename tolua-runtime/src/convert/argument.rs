@@ -3,6 +3,7 @@
 
 use std::borrow::BorrowMut;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 
 use mlua::Variadic;
 
@@ -10,7 +11,7 @@ use super::class::{Found, find};
 use super::{Of, Push, Read};
 use crate::descriptor::{Passing, Type};
 use crate::object::Mode;
-use crate::raw::{Arguments, Flags, Guard, Outcome, Slot, Stack};
+use crate::raw::{Arguments, Flags, Guard, Outcome, Plain, Slot, Stack};
 
 /// A type that a parameter can have.
 pub trait Argument<M> {
@@ -20,6 +21,11 @@ pub trait Argument<M> {
     type Held<'c>: Held;
 
     fn hold<'c>(arguments: &mut Arguments<'c>) -> Outcome<Self::Held<'c>>;
+
+    /// See [`Read::take`]. What it gives is lent without fail, and needs no settling.
+    fn take(_argument: Plain<'_>) -> Option<Self::Held<'_>> {
+        None
+    }
 }
 
 /// A converted argument.
@@ -86,6 +92,11 @@ impl<T: Read<M>, M> Argument<ByValue<M>> for T {
     fn hold(arguments: &mut Arguments<'_>) -> Outcome<Owned<T>> {
         next(arguments).map(Owned::new)
     }
+
+    #[inline(always)]
+    fn take(argument: Plain<'_>) -> Option<Owned<T>> {
+        T::take(argument).map(Owned::new)
+    }
 }
 
 /// An instance that will be borrowed where it lies.
@@ -123,8 +134,31 @@ const fn passed(ty: Type, passing: Passing) -> Type {
 
 /// Lent as `&T`.
 pub enum Shared<'c, T> {
-    Copy(T),
+    Copy(DroppedApart<T>),
     InPlace(InPlace<'c>),
+    Locked(Guard),
+}
+
+impl<T> Shared<'_, T> {
+    #[inline(always)]
+    pub(super) fn copy(value: T) -> Self {
+        Self::Copy(DroppedApart(ManuallyDrop::new(value)))
+    }
+}
+
+/// Keeps a class's destructor out of its holder's. That one is then small enough to inline, and so to vanish.
+pub struct DroppedApart<T>(ManuallyDrop<T>);
+
+impl<T> Drop for DroppedApart<T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        #[inline(never)]
+        fn drop_apart<T>(_: T) {}
+        if std::mem::needs_drop::<T>() {
+            // SAFETY: it is not used again.
+            drop_apart(unsafe { ManuallyDrop::take(&mut self.0) });
+        }
+    }
 }
 
 impl<T> Held for Shared<'_, T> {
@@ -136,9 +170,11 @@ impl<T> Held for Shared<'_, T> {
     #[inline]
     fn lend(&mut self) -> Outcome<&T> {
         match self {
-            Self::Copy(value) => Ok(value),
+            Self::Copy(value) => Ok(&value.0),
             // SAFETY: it was found as a `T`, and the guard lasts as long as the reference can.
             Self::InPlace(place) => place.lock(Mode::Read).map(|value| unsafe { value.as_ref() }),
+            // SAFETY: as above.
+            Self::Locked(guard) => Ok(unsafe { guard.data.cast().as_ref() }),
         }
     }
 }
@@ -153,10 +189,16 @@ impl<T: Read<M>, M> Argument<Of<M>> for &T {
         let want = &<Self as Argument<Of<M>>>::TYPE;
         match (T::CLASS, T::VALUE_CLASS) {
             (Some(class), _) => InPlace::hold(arguments, class, want, Mode::Read).map(Shared::InPlace),
-            (_, Some(_)) => {
-                arguments.required(want, |slot| T::read(slot).map_err(|fault| fault.wanting(want))).map(Shared::Copy)
-            }
-            _ => next(arguments).map(Shared::Copy),
+            (_, Some(_)) => arguments.required(want, T::read).map(Shared::copy).map_err(|fault| fault.wanting(want)),
+            _ => next(arguments).map(Shared::copy),
+        }
+    }
+
+    #[inline(always)]
+    fn take(argument: Plain<'_>) -> Option<Shared<'_, T>> {
+        match T::CLASS {
+            Some(class) => argument.lock(class, Mode::Read).map(Shared::Locked),
+            None => T::take(argument).map(Shared::copy),
         }
     }
 }
@@ -200,6 +242,7 @@ impl<T: BorrowMut<Lent>, Lent: ?Sized> Held for CopiedBack<'_, T, Lent> {
 pub enum Exclusive<'c, T> {
     Copy(CopiedBack<'c, T, T>),
     InPlace(InPlace<'c>),
+    Locked(Guard),
 }
 
 impl<T> Held for Exclusive<'_, T> {
@@ -214,6 +257,8 @@ impl<T> Held for Exclusive<'_, T> {
             Self::Copy(copy) => copy.lend(),
             // SAFETY: it was found as a `T`, and the exclusive guard lasts as long as the reference can.
             Self::InPlace(place) => place.lock(Mode::Write).map(|mut value| unsafe { value.as_mut() }),
+            // SAFETY: as above.
+            Self::Locked(guard) => Ok(unsafe { guard.data.cast().as_mut() }),
         }
     }
 
@@ -221,7 +266,7 @@ impl<T> Held for Exclusive<'_, T> {
     fn settle(self) -> Outcome<()> {
         match self {
             Self::Copy(copy) => copy.settle(),
-            Self::InPlace(_) => Ok(()),
+            Self::InPlace(_) | Self::Locked(_) => Ok(()),
         }
     }
 }
@@ -245,6 +290,11 @@ impl<T: Read<M> + Push<M>, M> Argument<Of<M>> for &mut T {
             slot.table(want)?;
             Ok(Exclusive::Copy(CopiedBack::new(T::read(slot)?, slot, want, T::push_ref)))
         })
+    }
+
+    #[inline(always)]
+    fn take(argument: Plain<'_>) -> Option<Exclusive<'_, T>> {
+        argument.lock(T::CLASS.or(T::VALUE_CLASS)?, Mode::Write).map(Exclusive::Locked)
     }
 }
 
@@ -285,6 +335,11 @@ macro_rules! optional_references {
             #[inline]
             fn hold<'c>(arguments: &mut Arguments<'c>) -> Outcome<Self::Held<'c>> {
                 if arguments.skip_omitted(false) { Ok(None) } else { <$reference>::hold(arguments).map(Some) }
+            }
+
+            #[inline(always)]
+            fn take(argument: Plain<'_>) -> Option<Self::Held<'_>> {
+                if argument.is_nil() { Some(None) } else { <$reference>::take(argument).map(Some) }
             }
         }
     )*};

@@ -7,7 +7,7 @@ use super::{Push, Read, Stored};
 use crate::class::{LuaClass, LuaType};
 use crate::descriptor::{Form, Passing, Type};
 use crate::object::{AnyObj, Mode, TypeInfo};
-use crate::raw::{Call, Fault, Guard, Instance, Outcome, Results, Slot, Stack, Terms, kinds};
+use crate::raw::{Call, Fault, Frame, Guard, Instance, Outcome, Plain, Results, Slot, Stack, Terms, kinds};
 
 /// The marker of a class that is declared by `D`.
 pub struct AsClass<D>(PhantomData<D>);
@@ -35,17 +35,24 @@ fn copy<T: LuaClass<D>, D: LuaType>(value: &T) -> Outcome<T> {
         .ok_or_else(|| Fault::failed(format_args!("a '{}' cannot be copied", T::INFO.name)))
 }
 
+/// Only for a value class, since a short cut must not run the user's `Clone` and then decline.
+#[inline(always)]
+fn copy_value<T: LuaClass<D>, D: LuaType>(lock: impl FnOnce() -> Option<Guard>) -> Option<T> {
+    let guard = if T::IS_VALUE { lock() } else { None };
+    // SAFETY: the guard is on a `T`, and `LuaClass` promises that a value class is `Copy`.
+    guard.map(|guard| unsafe { guard.data.cast().read() })
+}
+
 #[inline]
 fn push<T: LuaClass<D>, D: LuaType>(value: T, stack: &Stack<'_>, terms: Terms) -> Outcome<()> {
     // SAFETY: `LuaClass` promises that the info is `T`'s.
     stack.push_new_object(unsafe { AnyObj::new(value, T::INFO) }, terms)
 }
 
-#[inline]
+#[inline(always)]
 fn push_copy<T: LuaClass<D>, D: LuaType>(value: &T, stack: &Stack<'_>, constant: bool) -> Outcome<()> {
     if T::IS_VALUE {
-        // SAFETY: `LuaClass` promises that the info is `T`'s, and that a value class is `Copy`.
-        unsafe { stack.push_value(T::INFO, ptr::from_ref(value).cast(), size_of::<T>(), constant) }
+        stack.push_value::<T, D>(value, constant)
     } else {
         stack.carefully(|| push(copy(value)?, stack, if constant { Terms::GivenConst } else { Terms::Given }))
     }
@@ -76,6 +83,11 @@ impl<T: LuaClass<D>, D: LuaType> Read<AsClass<D>> for T {
             (None, _) => Err(slot.mismatch(T::INFO.name)),
         }
     }
+
+    #[inline(always)]
+    fn take(argument: Plain<'_>) -> Option<Self> {
+        copy_value::<T, D>(|| argument.lock(T::INFO, Mode::Read))
+    }
 }
 
 impl<T: LuaClass<D>, D: LuaType> Push<AsClass<D>> for T {
@@ -92,7 +104,7 @@ impl<T: LuaClass<D>, D: LuaType> Push<AsClass<D>> for T {
         push_copy(self, stack, true)
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(self, stack: &Stack<'_>) -> Outcome<()> {
         if T::IS_VALUE { push_copy(&self, stack, false) } else { push(self, stack, Terms::Given) }
     }
@@ -140,6 +152,19 @@ impl Call<'_> {
     #[inline]
     pub fn remember_this<T, const WRITES: bool>(&self, this: &Locked<T, WRITES>) {
         self.stack.this_address.set(this.guard.data.addr().get());
+    }
+}
+
+impl Frame<'_> {
+    #[inline(always)]
+    pub(crate) fn this_as<D: LuaType, T: LuaClass<D>, const WRITES: bool>(&self) -> Option<Locked<T, WRITES>> {
+        let guard = self.lock_this(T::INFO, if WRITES { Mode::Write } else { Mode::Read })?;
+        Some(Locked { guard, class: PhantomData })
+    }
+
+    #[inline(always)]
+    pub(crate) fn this_copied<D: LuaType, T: LuaClass<D>>(&self) -> Option<T> {
+        copy_value::<T, D>(|| self.lock_this(T::INFO, Mode::Read))
     }
 }
 

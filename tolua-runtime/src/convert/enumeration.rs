@@ -7,7 +7,7 @@ use bitflags::Flags;
 use super::{Push, Read, Stored};
 use crate::class::LuaType;
 use crate::descriptor::Type;
-use crate::raw::{Outcome, Slot, Stack};
+use crate::raw::{Outcome, Plain, Slot, Stack};
 
 /// The marker of an enum that is declared by `D`.
 pub struct AsEnum<D>(PhantomData<D>);
@@ -31,6 +31,13 @@ impl<T: Enumeration<D>, D: LuaType> Read<AsEnum<D>> for T {
             .ok_or_else(|| slot.mismatch("number").because(format_args!("it must be a value of {}", name())))?;
         let value = i128::read(slot).ok().filter(|_| number.fract() == 0.0).and_then(T::from_value);
         value.ok_or_else(|| slot.mismatch(name()).because(format_args!("{number} is not a value of {}", name())))
+    }
+
+    #[inline(always)]
+    #[expect(clippy::cast_precision_loss, clippy::float_cmp, reason = "the round trip shows that it is whole")]
+    fn take(argument: Plain<'_>) -> Option<Self> {
+        let value: i64 = argument.integer()?;
+        if value as f64 == argument.number()? { T::from_value(value.into()) } else { None }
     }
 }
 

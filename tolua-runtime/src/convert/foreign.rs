@@ -215,7 +215,7 @@ impl Argument<()> for &Lua {
     type Held<'c> = Shared<'c, Lua>;
 
     fn hold<'c>(arguments: &mut Arguments<'c>) -> Outcome<Shared<'c, Lua>> {
-        arguments.stack.state().lua().map(Shared::Copy)
+        arguments.stack.state().lua().map(Shared::copy)
     }
 }
 

@@ -38,7 +38,7 @@ pub use wrapper::reported;
 
 use crate::descriptor::{Form, Storage, Type};
 use crate::object::TypeInfo;
-use crate::raw::{Call, Outcome, Results, Scalar, Slot, Stack, widen};
+use crate::raw::{Call, Outcome, Plain, Results, Scalar, Slot, Stack, widen};
 
 /// The marker of a type that is made of types with the marker `M`.
 pub struct Of<M>(PhantomData<M>);
@@ -60,6 +60,12 @@ pub trait Read<M>: Sized {
     /// # Errors
     /// If the value does not fit.
     fn read(slot: Slot<'_>) -> Outcome<Self>;
+
+    /// What `read` would give, for a short cut. It may always decline, and must have no effect.
+    #[must_use]
+    fn take(_argument: Plain<'_>) -> Option<Self> {
+        None
+    }
 
     /// How many of a function's results it takes.
     const WIDTH: c_int = 1;
@@ -130,7 +136,7 @@ pub trait Push<M> {
     ///
     /// # Errors
     /// As `push_ref`.
-    #[inline]
+    #[inline(always)]
     fn spread(self, stack: &Stack<'_>) -> Outcome<c_int>
     where
         Self: Sized,
@@ -142,7 +148,7 @@ pub trait Push<M> {
     ///
     /// # Errors
     /// As `push_ref`.
-    #[inline]
+    #[inline(always)]
     fn give(self, call: &Call<'_>) -> Results
     where
         Self: Sized,

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::{CopySlice, Push, Read, Stored};
 use crate::descriptor::Type;
-use crate::raw::{EXACT_BELOW, Number, Outcome, Scalar, Slot, Stack, inexact};
+use crate::raw::{EXACT_BELOW, Number, Outcome, Plain, Scalar, Slot, Stack, inexact};
 
 impl Read<()> for bool {
     const TYPE: Type = Type::Boolean;
@@ -12,6 +12,11 @@ impl Read<()> for bool {
     #[inline]
     fn read(slot: Slot<'_>) -> Outcome<Self> {
         slot.boolean().ok_or_else(|| slot.mismatch("boolean"))
+    }
+
+    #[inline(always)]
+    fn take(argument: Plain<'_>) -> Option<Self> {
+        argument.number()
     }
 }
 
@@ -51,6 +56,11 @@ macro_rules! floats {
             #[allow(clippy::cast_possible_truncation, reason = "a float parameter takes the nearest value")]
             fn read(slot: Slot<'_>) -> Outcome<Self> {
                 slot.number().map(|number| number as Self).ok_or_else(|| slot.mismatch("number"))
+            }
+
+            #[inline(always)]
+            fn take(argument: Plain<'_>) -> Option<Self> {
+                argument.number()
             }
         }
 
@@ -127,6 +137,11 @@ macro_rules! integers {
                 let small = slot.quick_integer().filter(|&integer| is_small(integer));
                 let quick = small.and_then(|integer| Self::try_from(integer).ok());
                 quick.map_or_else(|| read_wide(slot, stringify!($integer)), Ok)
+            }
+
+            #[inline(always)]
+            fn take(argument: Plain<'_>) -> Option<Self> {
+                argument.integer()
             }
 
             $($($read)*)?

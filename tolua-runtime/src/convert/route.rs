@@ -16,7 +16,7 @@ use super::result::{Viewable, Viewing};
 use super::{Push, Read, Stored, stored, wrapper};
 use crate::descriptor::{Storage, Type};
 use crate::object::{Trace, TraceForm};
-use crate::raw::{Arguments, Call, Outcome, Results, Slot, Stack, widen};
+use crate::raw::{Arguments, Call, Outcome, Plain, Results, Slot, Stack, widen};
 
 /// See the module.
 pub struct Route<T: ?Sized, M>(PhantomData<(M, T)>);
@@ -122,6 +122,12 @@ pub trait ParameterType<R> {
     /// # Errors
     /// If they do not fit.
     fn hold<'c>(arguments: &mut Arguments<'c>) -> Outcome<Self::Held<'c>>;
+
+    /// Converts one for a short cut, or declines.
+    #[must_use]
+    fn take(_argument: Plain<'_>) -> Option<Self::Held<'_>> {
+        None
+    }
 }
 
 #[diagnostic::do_not_recommend]
@@ -133,6 +139,11 @@ impl<T: Argument<M>, M> ParameterType<Ours<M>> for T {
     #[inline(always)]
     fn hold<'c>(arguments: &mut Arguments<'c>) -> Outcome<T::Held<'c>> {
         T::hold(arguments)
+    }
+
+    #[inline(always)]
+    fn take(argument: Plain<'_>) -> Option<T::Held<'_>> {
+        T::take(argument)
     }
 }
 
@@ -152,7 +163,7 @@ impl<T: FromLua> ParameterType<TheirsInside> for &T {
     type Held<'c> = Shared<'c, T>;
 
     fn hold<'c>(arguments: &mut Arguments<'c>) -> Outcome<Shared<'c, T>> {
-        next_foreign(arguments).map(Shared::Copy)
+        next_foreign(arguments).map(Shared::copy)
     }
 }
 
@@ -259,7 +270,7 @@ impl<T: Push<M>, M, Fallible> ResultType<(Ours<M>, Fallible)> for T {
         Push::push(self, stack)
     }
 
-    #[inline]
+    #[inline(always)]
     fn give(self, call: &Call<'_>) -> Results {
         Push::give(self, call)
     }

@@ -11,7 +11,7 @@ use bstr::{BStr, BString, ByteSlice};
 use super::argument::{Argument, Owned};
 use super::{Of, Push, Read, Stored};
 use crate::descriptor::Type;
-use crate::raw::{Arguments, Fault, Outcome, Slot, Stack};
+use crate::raw::{Arguments, Fault, Outcome, Plain, Slot, Stack};
 
 /// A string counts as one value for each this many bytes, so that one long string cannot be copied without end.
 const BYTES_PER_VALUE: usize = 256;
@@ -86,6 +86,11 @@ macro_rules! texts {
             fn hold<'c>(arguments: &mut Arguments<'c>) -> Outcome<Self::Held<'c>> {
                 arguments.required(&"string", borrow).map(Owned::new)
             }
+
+            #[inline(always)]
+            fn take(argument: Plain<'_>) -> Option<Self::Held<'_>> {
+                <$text as Text>::from_bytes(argument.string()?).map(Owned::new)
+            }
         }
 
         impl Push<()> for $text {
@@ -105,6 +110,13 @@ macro_rules! texts {
                 fn read(slot: Slot<'_>) -> Outcome<Self> {
                     let text = borrow::<$text>(slot)?;
                     spend(slot, size_of_val(text)).map(|()| text.into())
+                }
+
+                /// A long one is left to be counted.
+                #[inline]
+                fn take(argument: Plain<'_>) -> Option<Self> {
+                    let bytes = argument.string().filter(|bytes| bytes.len() < BYTES_PER_VALUE)?;
+                    <$text as Text>::from_bytes(bytes).map(Self::from)
                 }
             }
 

@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 use super::stored::step;
 use super::{Of, Push, Read, Stored};
 use crate::descriptor::{Form, Type};
-use crate::raw::{Call, Fault, Outcome, Results, Slot, Stack};
+use crate::raw::{Call, Fault, Outcome, Plain, Results, Slot, Stack};
 
 macro_rules! references {
     ($($reference:ty),*) => {$(
@@ -35,6 +35,11 @@ impl<T: Read<M>, M> Read<Of<M>> for Option<T> {
     #[inline]
     fn read(slot: Slot<'_>) -> Outcome<Self> {
         if slot.is_nil() { Ok(None) } else { T::read(slot).map(Some) }
+    }
+
+    #[inline(always)]
+    fn take(argument: Plain<'_>) -> Option<Self> {
+        if argument.is_nil() { Some(None) } else { T::take(argument).map(Some) }
     }
 
     fn absent() -> Option<Self> {

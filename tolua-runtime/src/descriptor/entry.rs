@@ -2,11 +2,12 @@
 
 use std::sync::LazyLock;
 
+use mlua::lua_CFunction;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Definition, Field, Form, Function, Kind, Member, Methods, Role};
 use crate::object::{Ownership, TypeInfo};
-use crate::raw::{self, Body, Candidate, MAX_NUMBERS, Numeric, Scalar, ShortCut};
+use crate::raw::{self, Body, Candidate, MAX_ARGUMENTS, Scalar, ShortCut};
 
 /// Which of a class's or module's tables holds an entry.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,13 +29,13 @@ pub(crate) struct Entry {
     pub(crate) static_of: Option<&'static TypeInfo>,
     pub(crate) body: Body,
     /// A C function that takes the commonest calls before the trampoline does.
-    pub(crate) short_cut: Option<ShortCut>,
+    pub(crate) c_function: Option<lua_CFunction>,
     /// For the getter of a scalar field: its type and its offset.
     pub(crate) reads: Option<(Scalar, u32)>,
     /// The same for its setter, unless that runs a hook.
     pub(crate) writes: Option<(Scalar, u32)>,
-    /// By the number of arguments, the overload that a call may take a short cut to.
-    pub(crate) numeric: [Option<&'static Numeric>; MAX_NUMBERS + 1],
+    /// By the number of arguments, the short cut of the one overload that takes so many.
+    pub(crate) short_cuts: [Option<&'static ShortCut>; MAX_ARGUMENTS + 1],
     /// The overloads, in declaration order. None for a field or a built-in.
     pub(crate) candidates: Vec<Candidate>,
     pub(crate) field: Option<&'static Field>,
@@ -59,10 +60,10 @@ impl Entry {
             receiver,
             static_of: None,
             body,
-            short_cut: None,
+            c_function: None,
             reads: None,
             writes: None,
-            numeric: [None; MAX_NUMBERS + 1],
+            short_cuts: [None; MAX_ARGUMENTS + 1],
             candidates: Vec::new(),
             field: None,
             index_base: None,
@@ -75,8 +76,8 @@ impl Entry {
         self
     }
 
-    pub(crate) const fn with_short_cut(mut self, short_cut: ShortCut) -> Self {
-        self.short_cut = Some(short_cut);
+    pub(crate) const fn with_c_function(mut self, c_function: lua_CFunction) -> Self {
+        self.c_function = Some(c_function);
         self
     }
 
@@ -86,6 +87,12 @@ impl Entry {
             Role::Set => Shelf::Setters,
             _ => Shelf::Own,
         }
+    }
+
+    /// Whether an event may run it in its own frame, on its operands.
+    #[inline(always)]
+    pub(crate) fn runs_as_slot(&self) -> bool {
+        self.role == Role::Slot && self.receiver.is_some()
     }
 
     pub(crate) fn is_virtual(&self) -> bool {
@@ -152,7 +159,8 @@ pub(super) fn resolve(definition: &'static Definition) -> Result<Vec<Entry>, Str
             entries.places.get(key).and_then(|places| places[shelf as usize]).map(|place| (definition, place));
         if entry.role != Role::Constructor && !entry.candidates.is_empty() {
             entry.body = raw::body_for(&entry.candidates);
-            entry.numeric = raw::numeric_by_count(&entry.candidates);
+            entry.short_cuts = raw::short_cuts_by_count(&entry.candidates);
+            entry.c_function = raw::c_function_for(entry);
         }
     }
     Ok(entries.list)

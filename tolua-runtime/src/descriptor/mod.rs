@@ -12,7 +12,7 @@ pub use storage::{Container, Element, Form, Keyed, OwnedKeys, Sequence, Storage}
 pub use types::{Passing, Type};
 
 use crate::object::{Mode, TypeInfo};
-use crate::raw::{Body, Numeric, Outcome};
+use crate::raw::{Body, Numeric, Outcome, ShortCut};
 
 /// Definitions refer to each other through functions, because they form cycles.
 pub type DefinitionRef = fn() -> &'static Definition;
@@ -155,6 +155,8 @@ pub struct Function {
     pub view: Option<&'static Storage>,
     /// How it is called.
     pub code: Code,
+    /// How most calls of it are made, if its signature is simple.
+    pub short_cut: Option<ShortCut>,
     /// Whether it is `virtual` or an `override`.
     pub is_virtual: bool,
     /// Whether it is an `async fn`, whose body only makes the future.
@@ -163,6 +165,22 @@ pub struct Function {
     pub chains: bool,
     /// The doc comment.
     pub doc: &'static str,
+}
+
+impl Function {
+    /// Adds the short cut, unless a type in the signature is not what its name suggested. It is then never compiled.
+    #[must_use]
+    pub const fn with_short_cut(mut self, short_cut: ShortCut) -> Self {
+        let (mut is_plain, mut place) = (self.result.is_plain(), 0);
+        while place < self.parameters.len() {
+            is_plain &= self.parameters[place].ty.is_plain();
+            place += 1;
+        }
+        if is_plain {
+            self.short_cut = Some(short_cut);
+        }
+        self
+    }
 }
 
 /// How a [`Function`] is called.

@@ -92,6 +92,7 @@ pub(super) fn get_or_create(lua: &Lua, state: &State) -> Result<Common> {
         ledger: Ledger::new(lua)?,
     });
 
+    state.rely_on(lua, &common.common_class)?;
     state.glue_link(lua, &common.common_class, None, false)?;
 
     let views = lua.create_table()?;

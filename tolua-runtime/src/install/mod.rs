@@ -100,8 +100,13 @@ impl Installer<'_> {
             // A plain value would hide the variable of its name.
             let mut variables = entries.iter().filter(|entry| entry.shelf() != Shelf::Own);
             variables.try_for_each(|variable| table.raw_set(variable.key, Value::Nil))?;
-            self.state.shelve(self.lua, &self.submodule(table, ".get")?, entries, Shelf::Getters)?;
-            self.state.shelve(self.lua, &self.submodule(table, ".set")?, entries, Shelf::Setters)?;
+            for (key, shelf) in [(".get", Shelf::Getters), (".set", Shelf::Setters)] {
+                let accessors = self.submodule(table, key)?;
+                self.state.shelve(self.lua, &accessors, entries, shelf)?;
+                if self.state.class_of_table(table).is_some() {
+                    self.state.rely_on(self.lua, &accessors)?;
+                }
+            }
         }
         self.state.shelve(self.lua, table, entries, Shelf::Own)?;
         #[cfg(feature = "async")]

@@ -133,13 +133,6 @@ impl Borrow {
         flag.0.set(flag.0.get() - self.share);
         flag.0.get() == DEAD | UNDROPPED
     }
-
-    /// Whether ending this borrow will drop the value.
-    #[inline]
-    pub(crate) fn is_last_of_the_dead(&self) -> bool {
-        // SAFETY: `new` was promised that the flag is still there.
-        unsafe { self.flag.as_ref() }.0.get() - self.share == DEAD | UNDROPPED
-    }
 }
 
 impl Drop for Borrow {

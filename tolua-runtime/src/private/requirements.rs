@@ -5,7 +5,7 @@
 
 use std::fmt::Display;
 
-use super::{Call, Declaration, Locked, Outcome, Scope, reported};
+use super::{Call, Declaration, Frame, Locked, Outcome, Scope, reported};
 use crate::class::{Is, LuaClass, LuaType, ObjectClass};
 use crate::handle::{ConstObj, Obj};
 
@@ -64,6 +64,12 @@ pub trait Receiver<D>: Sized {
     /// As [`Call::this_copied`].
     fn copy(call: &Call<'_>) -> Outcome<Self>;
 
+    /// Borrows `self` for a short cut.
+    fn lock_plainly<const WRITES: bool>(frame: &Frame<'_>) -> Option<Locked<Self, WRITES>>;
+
+    /// Copies it for one.
+    fn copy_plainly(frame: &Frame<'_>) -> Option<Self>;
+
     /// Gets `self` as a handle.
     ///
     /// # Errors
@@ -83,6 +89,16 @@ impl<T: LuaClass<D>, D: LuaType> Receiver<D> for T {
     #[inline]
     fn copy(call: &Call<'_>) -> Outcome<T> {
         call.this_copied::<D, T>()
+    }
+
+    #[inline(always)]
+    fn lock_plainly<const WRITES: bool>(frame: &Frame<'_>) -> Option<Locked<T, WRITES>> {
+        frame.this_as::<D, T, WRITES>()
+    }
+
+    #[inline(always)]
+    fn copy_plainly(frame: &Frame<'_>) -> Option<T> {
+        frame.this_copied::<D, T>()
     }
 
     #[inline]

@@ -1,90 +1,70 @@
 //! A map from addresses to small values, for the lookups that every call makes.
 //!
-//! Open addressing with no removal takes a third of the instructions of a general hash map. Values are copied out, so
-//! the map can grow while a call that read it is still running.
+//! In front of a hash map it keeps the latest answer for each value of an address's low bits, which takes five
+//! instructions to find. Values are copied out, so the map can change while a call that read it is still running.
 
-use std::cell::{Cell, UnsafeCell};
+use std::cell::{Cell, RefCell};
+
+use rustc_hash::FxHashMap;
 
 use super::rarely;
 
-type Bucket<V> = (usize, Option<V>);
+/// Allocations lie at least this far apart.
+const SPACING: usize = 16;
 
-/// No table or function lives there, so it marks a free bucket; and looking it up finds nothing.
-const FREE: usize = 0;
-
-pub(crate) struct AddressMap<V: 'static> {
-    /// The start of `buckets`, or one free bucket while that is empty, so that a lookup needs no test for it.
-    first: Cell<*const Bucket<V>>,
-    /// The place of the last bucket, which is also a mask.
-    last: Cell<usize>,
-    /// A power of two long; at most a quarter full.
-    buckets: UnsafeCell<Vec<Bucket<V>>>,
-    used: Cell<usize>,
+pub(crate) struct AddressMap<V, const RECENT: usize> {
+    recent: [Cell<(usize, Option<V>)>; RECENT],
+    all: RefCell<FxHashMap<usize, V>>,
 }
 
-impl<V: Copy> Default for AddressMap<V> {
+impl<V: Copy, const RECENT: usize> Default for AddressMap<V, RECENT> {
     fn default() -> Self {
-        Self { first: Cell::new(Self::NONE), last: Cell::new(0), buckets: UnsafeCell::default(), used: Cell::new(0) }
+        Self { recent: [const { Cell::new((0, None)) }; RECENT], all: RefCell::default() }
     }
 }
 
-impl<V: Copy> AddressMap<V> {
-    const NONE: &Bucket<V> = &(FREE, None);
-
-    /// The bucket that holds `address`, or the free one where it belongs.
+impl<V: Copy, const RECENT: usize> AddressMap<V, RECENT> {
     #[inline(always)]
-    fn probe(&self, address: usize) -> *const Bucket<V> {
-        let mut place = address.wrapping_mul(0x7F4A_7C15) >> 24;
-        loop {
-            place &= self.last.get();
-            // SAFETY: the mask leaves the place of a bucket.
-            let (bucket, key) = unsafe {
-                let bucket = self.first.get().add(place);
-                (bucket, (*bucket).0)
-            };
-            if key == address {
-                return bucket;
-            }
-            rarely();
-            if key == FREE {
-                return bucket;
-            }
-            place += 1;
-        }
+    fn place(&self, address: usize) -> &Cell<(usize, Option<V>)> {
+        &self.recent[address / SPACING % RECENT]
     }
 
     #[inline(always)]
     pub(crate) fn get<T>(&self, address: *const T) -> Option<V> {
-        // SAFETY: nothing has changed the buckets since the probe.
-        unsafe { (*self.probe(address.addr())).1 }
+        let place = self.place(address.addr());
+        if place.get().0 != address.addr() {
+            self.bring_forward(address.addr());
+        }
+        place.get().1
+    }
+
+    /// May give none for an address that is in the map, unless that was the last one given to [`AddressMap::get`].
+    /// It makes no call, so the caller need save no register.
+    #[inline(always)]
+    pub(crate) fn get_if_recent<T>(&self, address: *const T) -> Option<V> {
+        let (latest, value) = self.place(address.addr()).get();
+        if latest != address.addr() {
+            rarely();
+            return None;
+        }
+        value
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn bring_forward(&self, address: usize) {
+        self.place(address).set((address, self.all.borrow().get(&address).copied()));
     }
 
     pub(crate) fn insert<T>(&self, address: *const T, value: V) {
-        let mut arrivals = Vec::new();
-        let count = self.last.get() + 1;
-        if self.used.get() >= count / 4 {
-            arrivals = self.replace(vec![(FREE, None); (count * 2).max(64)]);
-        }
-        self.used.set(self.used.get() + 1);
-        for bucket in arrivals.into_iter().chain([(address.addr(), Some(value))]).filter(|bucket| bucket.0 != FREE) {
-            // SAFETY: the map has buckets of its own by now, and nothing refers to them.
-            unsafe { self.probe(bucket.0).cast_mut().write(bucket) };
-        }
+        self.all.borrow_mut().insert(address.addr(), value);
+        self.place(address.addr()).set((address.addr(), Some(value)));
     }
 
     /// Forgets everything and frees the memory.
     pub(crate) fn clear(&self) {
-        self.replace(Vec::new());
-        self.used.set(0);
-    }
-
-    fn replace(&self, buckets: Vec<Bucket<V>>) -> Vec<Bucket<V>> {
-        // SAFETY: the map is not `Sync`, and no method calls out or lets a reference escape.
-        let own = unsafe { &mut *self.buckets.get() };
-        let old = std::mem::replace(own, buckets);
-        self.first.set(if own.is_empty() { Self::NONE } else { own.as_mut_ptr() });
-        self.last.set(own.len().saturating_sub(1));
-        old
+        self.all.take();
+        self.recent.iter().for_each(|place| place.set((0, None)));
     }
 }
 
@@ -95,13 +75,25 @@ mod tests {
     use super::AddressMap;
 
     #[test]
-    fn finds_what_it_was_given_across_growth_and_nothing_after_clearing() {
-        let map = AddressMap::default();
+    fn finds_what_it_was_given_among_rivals_for_a_place_and_nothing_after_clearing() {
+        let map = AddressMap::<u32, 8>::default();
         assert_eq!(map.get(address::<u8>(0)), None);
         (1..5000_u32).for_each(|n| map.insert(address::<u8>(n as usize * 64), n));
-        let has = |n: u32| map.get(address::<u8>(n as usize * 64)) == Some(n);
+        let has = |n: u32| {
+            let key = address::<u8>(n as usize * 64);
+            map.get(key) == Some(n) && map.get_if_recent(key) == Some(n)
+        };
         assert!((1..5000).all(|n| has(n) && map.get(address::<u8>(n as usize * 64 + 8)).is_none()));
+        assert!(has(1));
         map.clear();
         assert_eq!(map.get(address::<u8>(64)), None);
+    }
+
+    #[test]
+    fn an_address_that_was_missing_is_found_once_it_is_added() {
+        let (map, key) = (AddressMap::<u32, 8>::default(), address::<u8>(64));
+        assert_eq!(map.get(key), None);
+        map.insert(key, 1);
+        assert_eq!(map.get(key), Some(1));
     }
 }

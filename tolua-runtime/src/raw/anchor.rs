@@ -130,7 +130,7 @@ impl State {
                 self.free_slots.borrow_mut().push(fresh);
                 fresh
             });
-            vm::fetch(l, ffi::LUA_REGISTRYINDEX, self.fixtures.slots);
+            vm::push_kept(l, self.fixtures.slots);
             ffi::lua_pushvalue(l, -2);
             ffi::lua_rawseti(l, -2, chosen.into());
             ffi::lua_pop(l, 1);
@@ -205,15 +205,7 @@ impl State {
     #[inline]
     pub(super) unsafe fn push_slot(&self, l: *mut lua_State, slot: c_int, anchored: bool) {
         // SAFETY: the caller's promise.
-        unsafe {
-            if anchored {
-                vm::fetch(l, ffi::LUA_REGISTRYINDEX, slot);
-            } else {
-                vm::fetch(l, ffi::LUA_REGISTRYINDEX, self.fixtures.slots);
-                vm::fetch(l, -1, slot);
-                ffi::lua_replace(l, -2);
-            }
-        }
+        unsafe { vm::push_item(l, if anchored { self.fixtures.registry } else { self.fixtures.slots }, slot) };
     }
 
     /// Gives the object a slot for its userdata, which is on top of the stack.

@@ -5,9 +5,8 @@ use std::ffi::c_int;
 use mlua::ffi::{self, lua_CFunction, lua_State};
 use mlua::{Function, IntoLuaMulti, Lua, Table, Value};
 
-use super::call::{Native, trampoline};
+use super::call::trampoline;
 use super::events::{index, module, newindex, operator};
-use super::numeric::Bound;
 use super::state::{BoundClass, State};
 use super::vm::{self, Kept};
 use super::{finalizer, view};
@@ -36,15 +35,6 @@ pub(crate) struct ClassTables<'a> {
     pub(crate) table: &'a Table,
     pub(crate) const_table: &'a Table,
     pub(crate) ubox: &'a Table,
-}
-
-/// Pushes a closure whose upvalue is a userdata that holds `upvalue`. May raise.
-unsafe fn push_closure<T: Copy>(l: *mut lua_State, function: lua_CFunction, upvalue: T) {
-    // SAFETY: the caller has room, and the userdata is large enough.
-    unsafe {
-        vm::new_userdata(l, size_of::<T>()).cast::<T>().write(upvalue);
-        ffi::lua_pushcclosure(l, function, 1);
-    }
 }
 
 impl State {
@@ -100,10 +90,9 @@ impl State {
                 return;
             }
             vm::truncate(l, vm::top(l) - 1);
-            match Bound::first(self, entry) {
-                Some(bound) => push_closure(l, bound.c_function(), bound),
-                None => push_closure(l, entry.short_cut.unwrap_or(trampoline), Native { state: self.into(), entry }),
-            }
+            vm::fetch(l, ffi::LUA_REGISTRYINDEX, self.fixtures.state);
+            vm::push_address(l, std::ptr::from_ref(entry).cast());
+            ffi::lua_pushcclosure(l, entry.c_function.unwrap_or(trampoline), 2);
             self.glue_entry(l, entry);
             vm::push_copy(l, vm::top(l));
             ffi::lua_rawseti(l, list, place.into());
@@ -189,6 +178,18 @@ impl State {
         [tables.table, tables.const_table]
             .into_iter()
             .try_for_each(|link| self.glue_link(lua, link, Some(info), sealed))
+    }
+
+    /// Keeps a link or a shelf for as long as the state lasts, on a VM where lookups through it can then be remembered.
+    #[cfg_attr(not(change_marks), expect(unused_variables, clippy::unused_self, clippy::unnecessary_wraps))]
+    pub(crate) fn rely_on(&self, lua: &Lua, table: &Table) -> mlua::Result<()> {
+        #[cfg(change_marks)]
+        // SAFETY: the closure owns nothing, and is given the table, which the registry then keeps.
+        unsafe {
+            lua.exec_raw::<()>(table, |l| _ = Kept::new(l))?;
+            self.recall.rely_on(table.to_pointer());
+        }
+        Ok(())
     }
 
     /// An installed class's table and identity map.

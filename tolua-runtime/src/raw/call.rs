@@ -23,9 +23,6 @@ use crate::object::{AnyObj, Mode, TypeInfo};
 /// Converts a call's arguments, runs it and pushes its results, whose number it returns.
 pub type Body = fn(&Call<'_>) -> Results;
 
-/// A native closure's C function, which ends in [`trampoline`] for all that it does not do itself.
-pub(crate) type ShortCut = ffi::lua_CFunction;
-
 /// Calls between the languages nest this deep. It is below PUC Lua's own limit, and `LuaJIT` has none.
 pub(super) const MAX_DEPTH: u32 = 180;
 
@@ -50,33 +47,22 @@ pub struct Call<'a> {
     pub(super) capture: Option<&'a Cell<Option<Temporary>>>,
 }
 
-/// A native closure's upvalue.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(super) struct Native {
-    pub(super) state: NonNull<State>,
-    pub(super) entry: &'static Entry,
-}
-
-impl Native {
-    /// # Safety
-    /// The running closure was made with one.
-    #[inline(always)]
-    pub(super) unsafe fn of_closure<'a>(l: *mut lua_State) -> (&'a State, &'static Entry) {
-        // SAFETY: the caller's promise; the state's memory outlasts every call.
-        unsafe {
-            let Self { state, entry } = *vm::upvalue(l).cast();
-            (state.as_ref().entered(), entry)
-        }
-    }
+/// The upvalues of a native closure.
+///
+/// # Safety
+/// The running closure is one.
+#[inline(always)]
+pub(super) unsafe fn of_closure<'a>(l: *mut lua_State) -> (&'a State, &'static Entry) {
+    // SAFETY: the caller's promise.
+    unsafe { (State::of_closure(l), &*vm::upvalue_address(l).cast()) }
 }
 
 /// The C function of a native closure, or what that falls back to.
 #[inline(never)]
 pub(super) unsafe extern "C-unwind" fn trampoline(l: *mut lua_State) -> c_int {
-    // SAFETY: the closure was made with a `Native`.
+    // SAFETY: the closure is a native one.
     unsafe {
-        let ((state, entry), top) = (Native::of_closure(l), vm::top(l));
+        let ((state, entry), top) = (of_closure(l), vm::top(l));
         match entry.receiver {
             Some(_) if top > 0 => invoke(l, state, entry, userdata::identify(l, state, 1), 2, top),
             _ => invoke_without_object(l, state, entry),
@@ -134,20 +120,10 @@ pub(super) unsafe fn invoke(
     let receiver = this.zip(entry.receiver).and_then(|(this, class)| Some((this, this.info.offset_of(class)?)));
     let mut tail_bytes = TailBytes::uninit();
     let tail_bytes = NonNull::from(&mut tail_bytes);
-    let call = Call {
-        // SAFETY: the caller's promise.
-        stack: unsafe { Stack::new(l, state) }.deferring_to(tail_bytes),
-        entry,
-        receiver: Cell::new(receiver),
-        receiver_index: 1,
-        object_index: Cell::new(1),
-        first_argument: first,
-        last_argument: last,
-        capture: None,
-    };
+    // SAFETY: the caller's promise.
+    let call = Call::new(unsafe { Stack::new(l, state) }.deferring_to(tail_bytes), entry, receiver, first, last);
     let depth = state.depth.get();
     state.depth.set(depth + 1);
-    state.begin_use();
     let outcome = call.stack.contain_in_use(|| {
         if depth >= c_stack::DEEP || (receiver.is_none() && entry.receiver.is_some()) {
             call.prepare_slowly(depth)?;
@@ -159,8 +135,8 @@ pub(super) unsafe fn invoke(
     unsafe {
         match outcome {
             Ok(results) => {
-                state.end_use();
-                call.stack.push_tail(tail_bytes.as_ptr().cast());
+                state.close_if_due();
+                call.stack.push_tail(tail_bytes);
                 narrow(results)
             }
             Err(fault) => fail(&call, fault),
@@ -182,10 +158,15 @@ pub(super) unsafe fn invoke_apart(
     unsafe { invoke(l, state, entry, this, first, last) }
 }
 
+/// Ends a call that has just been taken off the depth.
+///
+/// # Safety
+/// May raise, so no caller owns anything.
 #[cold]
 #[inline(never)]
-unsafe fn fail(call: &Call<'_>, fault: Fault) -> c_int {
+pub(super) unsafe fn fail(call: &Call<'_>, fault: Fault) -> c_int {
     let (stack, details) = (&call.stack, fault.details());
+    stack.state.begin_use();
     // `==` never raises for an operand that its slot does not accept.
     let is_answer = call.entry.key == ".eq"
         && details.position.is_some()
@@ -224,6 +205,19 @@ pub(super) unsafe fn raise(l: *mut lua_State, state: &State, message: String) ->
 }
 
 impl<'a> Call<'a> {
+    /// For a call whose `self`, if it has one, is at index 1.
+    #[inline(always)]
+    pub(super) fn new(
+        stack: Stack<'a>,
+        entry: &'static Entry,
+        receiver: Option<(Instance<'a>, usize)>,
+        first_argument: c_int,
+        last_argument: c_int,
+    ) -> Self {
+        let (receiver, object_index) = (Cell::new(receiver), Cell::new(1));
+        Self { stack, entry, receiver, receiver_index: 1, object_index, first_argument, last_argument, capture: None }
+    }
+
     /// Refuses a call that is nested too deeply, and looks for a `self` that was not plain to see.
     #[cold]
     fn prepare_slowly(&'a self, depth: u32) -> Outcome<()> {

@@ -74,11 +74,23 @@ pub(super) unsafe fn native(state: &State, found: Found) -> Option<&'static Entr
     state.natives.get(unsafe { found.address() })
 }
 
-/// The walk's result, or the error for a circular chain.
+/// The same for a short cut. It may give none for one of ours.
 #[inline(always)]
-pub(super) unsafe fn or_raise<T>(l: *mut lua_State, state: &State, walked: Result<T, Circular>) -> T {
-    // SAFETY: the caller owns nothing.
-    walked.unwrap_or_else(|Circular| unsafe { refuse(l, state, "the chain of metatables is circular") })
+pub(super) unsafe fn recent_native(state: &State, found: Found) -> Option<&'static Entry> {
+    // SAFETY: the caller's value still lasts.
+    state.natives.get_if_recent(unsafe { found.address() })
+}
+
+/// The walk's result in an event, or the error for a circular chain.
+#[inline(always)]
+pub(super) unsafe fn or_raise<T>(l: *mut lua_State, walked: Result<T, Circular>) -> T {
+    #[cold]
+    unsafe fn refuse_circle(l: *mut lua_State) -> ! {
+        // SAFETY: the caller is an event, which owns nothing.
+        unsafe { refuse(l, State::of_closure(l), "the chain of metatables is circular") }
+    }
+    // SAFETY: as above.
+    walked.unwrap_or_else(|Circular| unsafe { refuse_circle(l) })
 }
 
 #[cold]

@@ -16,7 +16,7 @@ use crate::object::{self, AnyWeak, Header};
 
 #[derive(Default)]
 pub(super) struct Closing {
-    /// How many pieces of work are running that the state must outlast.
+    /// How many pieces of work, beside the calls that the depth counts, are running that the state must outlast.
     users: Cell<u32>,
     is_due: Cell<bool>,
     has_begun: Cell<bool>,
@@ -33,6 +33,12 @@ impl State {
     #[inline(always)]
     pub(super) fn end_use(&self) {
         self.closing.users.update(|users| users - 1);
+        self.close_if_due();
+    }
+
+    /// Comes after a call from Lua has been taken off the depth, by which it has kept the state open.
+    #[inline(always)]
+    pub(super) fn close_if_due(&self) {
         if self.closing.is_due.get() {
             self.close_unless_used();
         }
@@ -45,7 +51,7 @@ impl State {
 
     #[cold]
     fn close_unless_used(&self) {
-        let is_used = self.closing.users.get() > 0;
+        let is_used = self.closing.users.get() > 0 || self.depth.get() > 0;
         self.closing.is_due.set(is_used);
         if !is_used {
             self.close();
@@ -58,6 +64,8 @@ impl State {
         self.classes.clear();
         self.natives.clear();
         self.names.clear();
+        #[cfg(change_marks)]
+        self.recall.clear();
         self.steppers.clear();
         for object in self.pool.take() {
             let mut object = Some(object);

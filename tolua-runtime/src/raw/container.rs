@@ -6,7 +6,7 @@ use std::ptr::{self, NonNull};
 use mlua::ffi::lua_State;
 
 use super::access::Guard;
-use super::call::{self, Call, Native};
+use super::call::{self, Call};
 use super::fault::{Fault, Outcome, Results};
 use super::message::{self, CONST_ARRAY, NO_OBJECT, OUT_OF_RANGE};
 use super::scalar::{self, Place};
@@ -21,8 +21,10 @@ use crate::object::{Mode, Ownership, TypeInfo};
 pub(crate) static CONTAINER: TypeInfo = TypeInfo::new::<()>("table", Ownership::Value, None);
 
 pub(crate) static CONTAINER_EVENTS: [Entry; 3] = [
-    Entry::builtin("__index", Role::Get, Some(&CONTAINER), index).labelled("element").with_short_cut(index_scalar),
-    Entry::builtin("__newindex", Role::Set, Some(&CONTAINER), assign).labelled("element").with_short_cut(assign_scalar),
+    Entry::builtin("__index", Role::Get, Some(&CONTAINER), index).labelled("element").with_c_function(index_scalar),
+    Entry::builtin("__newindex", Role::Set, Some(&CONTAINER), assign)
+        .labelled("element")
+        .with_c_function(assign_scalar),
     Entry::builtin("__len", Role::Call, Some(&CONTAINER), length),
 ];
 
@@ -77,10 +79,10 @@ unsafe extern "C-unwind" fn assign_scalar(l: *mut lua_State) -> c_int {
 /// The element that the first two of the frame's `count` values name.
 #[inline(always)]
 unsafe fn scalar_at(l: *mut lua_State, count: c_int, mode: Mode) -> Option<Place> {
-    // SAFETY: the running closure was made with a `Native`, and the values are read only if they are there.
+    // SAFETY: the running closure is a native one, and the values are read only if they are there.
     unsafe {
-        let (state, _) = vm::holds(l, count).then(|| Native::of_closure(l))?;
-        scalar::element(userdata::identify(l, state, 1)?, vm::plain_integer(l, 2)?, mode)
+        let (state, _) = vm::holds(l, count).then(|| call::of_closure(l))?;
+        scalar::element(userdata::recognise(l, state, 1)?, vm::plain_integer(l, 2)?, mode)
     }
 }
 

@@ -32,7 +32,7 @@ impl Stack<'_> {
         let method = unsafe {
             let lookup = match Name::at(l, key) {
                 Some(name) => self.look_up(key + 1, head.has(Flags::PEER).then_some(&*head), name),
-                None => self.look_up(key + 1, head.has(Flags::PEER).then_some(&*head), AnyKey(key)),
+                None => self.look_up(key + 1, head.has(Flags::PEER).then_some(&*head), AnyKey::at(l, key)),
             };
             match lookup {
                 Lookup::Missing => return Ok(None),

@@ -141,7 +141,7 @@ impl Slot<'_> {
         // SAFETY: the index is valid and there is room.
         let found = unsafe {
             ffi::lua_getmetatable(stack.l, self.index) != 0
-                && Reader::of_table(stack.l, top + 2).get(AnyKey(top + 1)).is_some()
+                && Reader::of_table(stack.l, top + 2).get(AnyKey::at(stack.l, top + 1)).is_some()
         };
         stack.truncate(top);
         Ok(found)

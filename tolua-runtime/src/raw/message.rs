@@ -25,13 +25,6 @@ pub(super) fn failure(place: &str, fault: &Fault) -> String {
     format!("error in {place}.\n{INDENT}{fault}")
 }
 
-/// The message for a panic in a call that went past the trampoline.
-#[cold]
-#[expect(clippy::needless_pass_by_value, reason = "the caller may raise, and so must own nothing afterwards")]
-pub(super) fn panicked(entry: &Entry, fault: Fault) -> String {
-    failure(&place(entry), &fault)
-}
-
 pub(super) fn place(entry: &Entry) -> String {
     format!(
         "{} '{}'",
@@ -115,7 +108,7 @@ fn has_raw_key(call: &Call<'_>, index: c_int, key: &str) -> bool {
     if !is_table || stack.reserve(0).and_then(|()| stack.push_bytes(key.as_bytes())).is_err() {
         return false;
     }
-    let key = AnyKey(stack.top());
+    let key = AnyKey::at(stack.l, stack.top());
     // SAFETY: the table and the key are on the stack, and there is room.
     unsafe { Reader::of_table(stack.l, index).get(key) }.is_some()
 }

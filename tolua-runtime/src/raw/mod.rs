@@ -44,6 +44,7 @@ mod reach;
 #[cfg(feature = "module")]
 mod resident;
 mod scalar;
+mod short_cut;
 mod slot;
 mod stack;
 mod state;
@@ -57,7 +58,6 @@ pub use access::Guard;
 pub(crate) use access::Temporary;
 pub(crate) use bridge::with_stack;
 pub(crate) use build::{ClassTables, Event};
-pub(crate) use call::ShortCut;
 pub use call::{Arguments, Body, Call};
 pub(crate) use container::{CONTAINER, CONTAINER_EVENTS, CONTAINER_KEYS};
 pub(crate) use entrance::locked;
@@ -71,14 +71,15 @@ pub(crate) use iterator::{ITERATOR, iterator_finalizer};
 #[cfg(feature = "module")]
 pub use loader::open_module;
 pub(crate) use neighbours::NEIGHBOUR_TESTS;
-pub(crate) use numeric::MAX_NUMBERS;
 pub use numeric::Numeric;
 pub(crate) use objects::Terms;
 pub(crate) use overdraft::Overdraft;
-pub(crate) use overload::{Candidate, body_for, numeric_by_count};
+pub(crate) use overload::{Candidate, body_for, short_cuts_by_count};
 pub(crate) use ownership::{COUNTING, construct_local, construct_pinned, delete};
 pub(crate) use property::MEMO;
 pub use scalar::{Number, Scalar};
+pub use short_cut::{Frame, Plain, ShortCut};
+pub(crate) use short_cut::{MAX_ARGUMENTS, c_function_for};
 pub use slot::Slot;
 pub(crate) use slot::kinds;
 pub use stack::Stack;
@@ -93,3 +94,9 @@ pub(crate) use vm::{EXACT_BELOW, ITERATION_EVENTS, new_lua};
 #[cold]
 #[inline(always)]
 fn rarely() {}
+
+/// The same for a branch that gives nothing. The compiler would otherwise compute both outcomes.
+#[cold]
+fn declined<T>() -> Option<T> {
+    None
+}

@@ -243,7 +243,7 @@ fn belongs_elsewhere(header: &Header) -> Fault {
 ///
 /// # Safety
 /// May raise, and may run finalizers. Needs room for three values.
-#[inline]
+#[inline(never)]
 pub(super) unsafe fn announce(l: *mut lua_State, state: &State, cell: NonNull<Header>, ubox: Kept) {
     // SAFETY: the caller's promise. The cell is only used as a key.
     unsafe {

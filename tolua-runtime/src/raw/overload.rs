@@ -2,7 +2,7 @@
 
 use super::call::{Body, Call};
 use super::fault::{Fault, Results};
-use super::numeric::{MAX_NUMBERS, Numeric};
+use super::short_cut::{MAX_ARGUMENTS, ShortCut};
 use super::slot::{Slot, kinds};
 use crate::descriptor::{Code, Function, Type};
 
@@ -86,15 +86,22 @@ pub(crate) fn body_for(candidates: &[Candidate]) -> Body {
     }
 }
 
-/// For each number of arguments, the one overload that takes so many, if it is numeric.
-pub(crate) fn numeric_by_count(candidates: &[Candidate]) -> [Option<&'static Numeric>; MAX_NUMBERS + 1] {
-    std::array::from_fn(|count| {
-        let mut fitting = candidates.iter().filter(|candidate| candidate.takes(count));
-        match (&fitting.next()?.function.code, fitting.next()) {
-            (Code::Numeric(numeric), None) => Some(numeric),
-            _ => None,
+/// The one overload that takes so many arguments, if there is just one.
+pub(super) fn only_one_taking(candidates: &[Candidate], count: usize) -> Option<&'static Function> {
+    let mut fitting = candidates.iter().filter(|candidate| candidate.takes(count));
+    fitting.next().filter(|_| fitting.next().is_none()).map(|only| only.function)
+}
+
+/// For each number of arguments, that overload's short cut, which needs them all.
+pub(crate) fn short_cuts_by_count(candidates: &[Candidate]) -> [Option<&'static ShortCut>; MAX_ARGUMENTS + 1] {
+    let mut short_cuts = [None; MAX_ARGUMENTS + 1];
+    for Candidate { function, .. } in candidates {
+        let count = function.parameters.len();
+        if function.short_cut.is_some() && only_one_taking(candidates, count).is_some() {
+            short_cuts[count] = function.short_cut.as_ref();
         }
-    })
+    }
+    short_cuts
 }
 
 #[inline]

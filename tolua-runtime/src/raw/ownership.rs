@@ -52,8 +52,8 @@ fn construct(call: &Call<'_>, lua_owns: bool) -> Results {
     }
     let results = overload::dispatch(call)?;
     match call.stack.tail.get() {
-        Tail::Value { info, table, flags } => {
-            call.stack.tail.set(Tail::Value { info, table, flags: flags.with(Flags::OWNED, lua_owns) })
+        Tail::Value { push, table, flags } => {
+            call.stack.tail.set(Tail::Value { push, table, flags: flags.with(Flags::OWNED, lua_owns) })
         }
         Tail::Object { .. } if lua_owns => {}
         Tail::Object { .. } | Tail::Closed if results == 1 => {

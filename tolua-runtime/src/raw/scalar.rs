@@ -14,7 +14,7 @@ use super::userdata::Instance;
 use super::vm;
 use crate::convert::Read;
 use crate::descriptor::{Container, Entry};
-use crate::object::Mode;
+use crate::object::{Mode, TypeInfo};
 
 /// A type whose every value a Lua number holds exactly. A boolean is 0 or 1, and no result is 0.
 pub trait Number: Sized {
@@ -25,17 +25,39 @@ pub trait Number: Sized {
     fn to_number(self) -> f64;
     /// The value that a number converts to, by the rules for an argument.
     fn from_number(number: f64) -> Option<Self>;
+
+    /// The same for a value of exactly the right Lua type.
+    ///
+    /// # Safety
+    /// The index is valid.
+    unsafe fn read(l: *mut lua_State, index: c_int) -> Option<Self>;
+
+    /// Pushes it, and says how many values that was.
+    ///
+    /// # Safety
+    /// There is room.
+    unsafe fn push(self, l: *mut lua_State) -> c_int;
 }
 
 impl Number for () {
     const SCALAR: Option<Scalar> = None;
 
+    #[inline]
     fn to_number(self) -> f64 {
         0.0
     }
 
     fn from_number(_: f64) -> Option<()> {
         None
+    }
+
+    unsafe fn read(_: *mut lua_State, _: c_int) -> Option<()> {
+        None
+    }
+
+    #[inline]
+    unsafe fn push(self, _: *mut lua_State) -> c_int {
+        0
     }
 }
 
@@ -59,6 +81,19 @@ macro_rules! scalars {
             fn from_number(number: f64) -> Option<Self> {
                 $from(number)
             }
+
+            #[inline(always)]
+            unsafe fn read(l: *mut lua_State, index: c_int) -> Option<Self> {
+                // SAFETY: the caller's promise.
+                unsafe { $read(l, index) }
+            }
+
+            #[inline(always)]
+            unsafe fn push(self, l: *mut lua_State) -> c_int {
+                // SAFETY: the caller's promise.
+                unsafe { vm::$push(l, self.into()) };
+                1
+            }
         })*
 
         impl Scalar {
@@ -75,6 +110,16 @@ macro_rules! scalars {
                 unsafe {
                     match self {
                         $(Self::$name => vm::$push(l, data.cast::<$ty>().read().into())),*
+                    }
+                }
+            }
+
+            /// Pushes what [`Number::to_number`] has made of a value of this type.
+            pub(super) unsafe fn push_number(self, l: *mut lua_State, number: f64) {
+                // SAFETY: there is room.
+                unsafe {
+                    match self {
+                        $(Self::$name => vm::$push(l, <$ty>::from_number(number).unwrap_or_default().into())),*
                     }
                 }
             }
@@ -152,9 +197,12 @@ unsafe fn boolean(l: *mut lua_State, index: c_int) -> Option<bool> {
 }
 
 #[inline(always)]
-unsafe fn integer<T: TryFrom<i64>>(l: *mut lua_State, index: c_int) -> Option<T> {
+pub(super) unsafe fn integer<T: TryFrom<i64>>(l: *mut lua_State, index: c_int) -> Option<T> {
     // SAFETY: the index is valid.
-    unsafe { vm::plain_integer(l, index) }?.try_into().ok()
+    unsafe {
+        let integer = if vm::HAS_INTEGERS { vm::plain_integer(l, index) } else { None };
+        integer.map_or_else(|| truncated(vm::plain_number(l, index)?), |integer| integer.try_into().ok())
+    }
 }
 
 /// A scalar that may be accessed until anything else runs.
@@ -171,12 +219,19 @@ pub(super) fn element(this: Instance<'_>, index: i64, mode: Mode) -> Option<Plac
     Some((scalar, unsafe { (sequence.at)(data, position.try_into().ok()?, mode) }?))
 }
 
-/// The field that `entry` reads or writes, if it is scalar and within plain reach.
+/// The field that `entry` reads or writes, if it is scalar, and where it lies in a value of this class.
+#[inline(always)]
+pub(super) fn field(entry: &Entry, class: &TypeInfo, mode: Mode) -> Option<(Scalar, usize)> {
+    let (scalar, offset) = if mode == Mode::Read { entry.reads } else { entry.writes }?;
+    Some((scalar, class.offset_of(entry.receiver?)? + offset as usize))
+}
+
+/// That field of this object, if it is within plain reach.
 #[inline(always)]
 pub(super) fn place(entry: &Entry, this: Instance<'_>, mode: Mode, reach: Reach) -> Option<Place> {
-    let (scalar, offset) = if mode == Mode::Read { entry.reads } else { entry.writes }?;
-    // SAFETY: the field lies within its class's part.
-    reach::part(this, entry.receiver?, mode, reach).map(|part| (scalar, unsafe { part.add(offset as usize) }))
+    let (scalar, offset) = field(entry, this.info, mode)?;
+    // SAFETY: the field lies within the value.
+    reach::whole(this, mode, reach).map(|(value, _)| (scalar, unsafe { value.add(offset) }))
 }
 
 /// # Safety

@@ -18,7 +18,8 @@ use super::state::State;
 use super::userdata::{self, Flags};
 use super::vm::{self, Kept};
 use super::{c_stack, objects};
-use crate::object::{BorrowFlag, Header, TypeInfo};
+use crate::class::{LuaClass, LuaType};
+use crate::object::{BorrowFlag, Header};
 
 /// What Lua gives every C function.
 pub(super) const ROOM: c_int = ffi::LUA_MINSTACK;
@@ -34,7 +35,7 @@ pub(super) enum Tail {
     Open,
     Text(usize),
     Value {
-        info: &'static TypeInfo,
+        push: unsafe fn(*mut lua_State, Kept, Flags, *const u8),
         table: Kept,
         flags: Flags,
     },
@@ -245,30 +246,22 @@ impl<'a> Stack<'a> {
     }
 
     /// Pushes a copy of a value class's instance.
-    ///
-    /// # Safety
-    /// `value` points to the `Copy` type that `info` describes, which is `size` bytes long.
-    #[inline]
-    pub(crate) unsafe fn push_value(
-        &self,
-        info: &'static TypeInfo,
-        value: *const u8,
-        size: usize,
-        constant: bool,
-    ) -> Outcome<()> {
-        let class = self.state.installed(info)?;
+    #[inline(always)]
+    pub(crate) fn push_value<T: LuaClass<D>, D: LuaType>(&self, value: &T, constant: bool) -> Outcome<()> {
+        assert!(T::IS_VALUE);
+        let (class, value) = (self.state.installed(T::INFO)?, std::ptr::from_ref(value).cast());
         let (table, flags) = if constant { (class.const_table, Flags::CONST) } else { (class.table, Flags::OWNED) };
-        let flags = flags.with(Flags::SEALED, class.sealed);
-        // SAFETY: the caller's promise; the protected closure only allocates and copies.
+        let (flags, push) = (flags.with(Flags::SEALED, class.sealed), userdata::push_value::<T, D>);
+        // SAFETY: the bytes are a `T`'s, and the protected closure only allocates and copies.
         unsafe {
-            if self.defer(value, size, Tail::Value { info, table, flags }) {
+            if self.defer(value, size_of::<T>(), Tail::Value { push, table, flags }) {
                 return Ok(());
             }
-            self.protect(0, 1, || userdata::push_value(self.l, info, table, flags, value))
+            self.protect(0, 1, || push(self.l, table, flags, value))
         }
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn defer(&self, bytes: *const u8, length: usize, tail: Tail) -> bool {
         let fits = matches!(self.tail.get(), Tail::Open) && length <= size_of::<TailBytes>();
         let Some(buffer) = self.tail_bytes.filter(|_| fits) else { return false };
@@ -283,10 +276,10 @@ impl<'a> Stack<'a> {
     /// # Safety
     /// May raise. `bytes` is the stack's buffer.
     #[inline(always)]
-    pub(super) unsafe fn push_tail(&self, bytes: *const u8) {
+    pub(super) unsafe fn push_tail(&self, bytes: NonNull<TailBytes>) {
         if !matches!(self.tail.get(), Tail::Closed) {
             // SAFETY: the caller's promise.
-            unsafe { self.push_deferred(bytes) };
+            unsafe { self.push_deferred(bytes.as_ptr().cast()) };
         }
     }
 
@@ -298,13 +291,13 @@ impl<'a> Stack<'a> {
                 Tail::Closed | Tail::Open => {}
                 Tail::Object { cell, ubox } => objects::announce(self.l, self.state, cell, ubox),
                 Tail::Text(length) => vm::push_bytes(self.l, std::slice::from_raw_parts(bytes, length)),
-                Tail::Value { info, table, flags } => userdata::push_value(self.l, info, table, flags, bytes),
+                Tail::Value { push, table, flags } => push(self.l, table, flags, bytes),
             }
         }
     }
 
     /// Runs `push`, which pushes the call's only or last result and nothing after it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn as_last_result<R>(&self, push: impl FnOnce() -> Outcome<R>) -> Outcome<R> {
         self.tail.set(Tail::Open);
         let outcome = push();

@@ -37,20 +37,22 @@ pub(crate) struct State {
     /// A [`Tether`], from when the state is installed until it is closed.
     pub(super) link: Cell<Option<NonNull<Link>>>,
     /// By the address of a class table or its const twin.
-    pub(super) metatables: AddressMap<&'static TypeInfo>,
+    pub(super) metatables: AddressMap<&'static TypeInfo, 512>,
     /// By the address of the class's `TypeInfo`.
-    pub(super) classes: AddressMap<BoundClass>,
+    pub(super) classes: AddressMap<BoundClass, 128>,
     /// By the address of the closure, which is never collected.
-    pub(super) natives: AddressMap<&'static Entry>,
+    pub(super) natives: AddressMap<&'static Entry, 512>,
     /// Every object that has a userdata: those whose class needs no tracing, then the others.
     pub(super) objects: [RefCell<Vec<NonNull<Header>>>; 2],
     pub(super) cycles: Cycles,
     /// Counted objects that nothing else may be holding yet.
     pub(super) pool: RefCell<Vec<AnyObj>>,
     /// By the address of a virtual method's name: the registry slot of that string.
-    pub(super) names: AddressMap<c_int>,
+    pub(super) names: AddressMap<c_int, 64>,
     #[cfg(jit_glue)]
     pub(super) glue: super::jit::Glue,
+    #[cfg(change_marks)]
+    pub(super) recall: super::events::recall::Recall,
     pub(super) steppers: super::iterator::Steppers,
     pub(super) closing: Closing,
     pub(super) entrance: Entrance,
@@ -72,7 +74,8 @@ pub(super) struct Fixtures {
     /// The state's own userdata, which is every dispatcher's first upvalue.
     pub(super) state: c_int,
     pub(super) run_job: c_int,
-    pub(super) slots: c_int,
+    pub(super) slots: Kept,
+    pub(super) registry: Kept,
     /// Has each userdata that has been parked as a weak key, which unlike a weak value lasts until it is finalized.
     pub(super) parked: c_int,
     pub(super) empty_table: Kept,
@@ -157,7 +160,7 @@ impl State {
             let weak_values = keep();
             ffi::lua_setmetatable(l, -2);
             ffi::lua_xpush(l, scratch, -1);
-            let slots = keep();
+            let (slots, registry) = (Kept::new(l), Kept::registry(l));
             ffi::lua_newtable(l);
             ffi::lua_newtable(l);
             vm::push_bytes(l, b"k");
@@ -178,6 +181,8 @@ impl State {
                 names: AddressMap::default(),
                 #[cfg(jit_glue)]
                 glue: super::jit::Glue::default(),
+                #[cfg(change_marks)]
+                recall: super::events::recall::Recall::default(),
                 steppers: super::iterator::Steppers::default(),
                 closing: Closing::default(),
                 entrance: Entrance::default(),
@@ -187,6 +192,7 @@ impl State {
                     state: own,
                     run_job,
                     slots,
+                    registry,
                     parked,
                     empty_table,
                     weak_values,

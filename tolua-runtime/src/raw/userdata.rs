@@ -8,6 +8,7 @@ use mlua::ffi::{self, lua_State};
 
 use super::state::State;
 use super::vm::{self, Kept};
+use crate::class::{LuaClass, LuaType};
 use crate::object::{BorrowFlag, Header, TypeInfo};
 
 /// The key under which a table holds the object that it stands in for.
@@ -137,6 +138,16 @@ pub(super) unsafe fn identify<'a>(l: *mut lua_State, state: &State, index: c_int
     }
 }
 
+/// The same for a short cut. It may give none for ours, though not just after [`identify`] has given it.
+#[inline(always)]
+pub(super) unsafe fn recognise<'a>(l: *mut lua_State, state: &State, index: c_int) -> Option<Instance<'a>> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let (memory, size, metatable) = vm::userdata(l, index)?;
+        confirm(memory, size, state.metatables.get_if_recent(metatable)?)
+    }
+}
+
 /// The rest of [`identify`], for a userdata whose metatable is known to be `info`'s.
 #[inline(always)]
 pub(super) unsafe fn confirm<'a>(
@@ -148,16 +159,10 @@ pub(super) unsafe fn confirm<'a>(
     // SAFETY: the caller's promise. The tag is read only from a userdata that is large enough.
     unsafe {
         if size < size_of::<Head>() || (*head.as_ptr()).tag != tag(head, info) {
-            return not_ours();
+            return super::declined();
         }
         Some(Instance { head: HeadRef::new(head), info })
     }
-}
-
-/// Makes the compiler branch, where it would compute both outcomes.
-#[cold]
-fn not_ours<'a>() -> Option<Instance<'a>> {
-    None
 }
 
 /// Makes the new userdata on top ours, with `table` as its metatable. It holds nothing yet.
@@ -221,10 +226,14 @@ pub(super) unsafe fn settle_in(head: NonNull<Head>, residence: Residence, flag: 
 /// Pushes a userdata that holds a copy of `value`.
 ///
 /// # Safety
-/// As for [`push_released`]; `value` is the bytes of the `Copy` type that `info` describes.
-#[inline]
-pub(super) unsafe fn push_value(l: *mut lua_State, info: &TypeInfo, table: Kept, flags: Flags, value: *const u8) {
-    let (size, align) = (info.layout.size(), info.layout.align());
+/// As for [`push_released`]; `value` is the bytes of a `T`, which is a value class and so `Copy`.
+pub(super) unsafe fn push_value<T: LuaClass<D>, D: LuaType>(
+    l: *mut lua_State,
+    table: Kept,
+    flags: Flags,
+    value: *const u8,
+) {
+    let (info, size, align) = (T::INFO, size_of::<T>(), align_of::<T>());
     // The flag ends 4 bytes past a multiple of 8, and the value follows at its own alignment.
     let padding = align.saturating_sub(size_of::<BorrowFlag>());
     // SAFETY: the userdata has room for the head, the flag, the worst padding and the value.

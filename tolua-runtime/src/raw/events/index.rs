@@ -4,7 +4,12 @@ use std::ffi::c_int;
 
 use mlua::ffi::{self, lua_State};
 
-use super::{ACCESSORS, INDEXER, KEY, SUBJECT, key_is_numeric, needs_object, run_getter, run_slot, subject_stands_in};
+#[cfg(change_marks)]
+use super::recall::index as index_past_entries;
+use super::{
+    ACCESSORS, INDEXER, KEY, SUBJECT, key_is_numeric, needs_object, run_getter, run_own_slot, run_slot,
+    subject_stands_in,
+};
 use crate::descriptor::{Role, Shelf};
 use crate::raw::chain::{self, Search, or_raise};
 use crate::raw::peer;
@@ -20,30 +25,31 @@ enum Member {
 
 /// Its upvalues are the state, `.get` and `.geti`.
 ///
-/// The commonest reads are done here. Whatever needs a call is left to another function, as the last step, so that
-/// this one has few registers to save.
+/// A read goes from function to function, each called as the last step of the one before. Each does so little that it
+/// need save no register.
 pub(in crate::raw) unsafe extern "C-unwind" fn class_index_event(l: *mut lua_State) -> c_int {
     // SAFETY: the closure was made with these upvalues, and the frame uses under 20 slots.
     unsafe {
         if !vm::holds(l, KEY) {
             return index_with_other_count(l);
         }
-        let state = State::of_closure(l);
-        let Some(this) = userdata::identify(l, state, SUBJECT) else { return index_table(l, state) };
-        let Some(name) = Name::at(l, KEY) else { return index_by_any_key(l, state, this) };
-        if this.head.has(Flags::PEER) {
-            if this.head.has(Flags::EXTRAS) {
-                return index_through_peer(l, state, this, name);
-            }
-            let peer = Reader::of_user_value(l, SUBJECT);
-            if let Some(found) = peer.get(name) {
-                return give(l, found);
-            } else if peer.metatable().is_some() {
-                return index_through_peer(l, state, this, name);
-            }
-        }
-        index_members(l, state, Reader::of_metatable(l, SUBJECT), Some(this), name)
+        let Some(this) = userdata::recognise(l, State::of_closure(l), SUBJECT) else { return index_unfamiliar(l) };
+        let Some(name) = Name::at(l, KEY) else { return index_by_any_key(l, this) };
+        if this.head.has(Flags::PEER) { index_peer(l, this, name) } else { index_class(l, this, name) }
     }
+}
+
+#[inline(never)]
+unsafe fn index_unfamiliar(l: *mut lua_State) -> c_int {
+    // SAFETY: as in `class_index_event`.
+    unsafe { if vm::kind(l, SUBJECT) == ffi::LUA_TTABLE { index_table(l) } else { identify_and_index(l) } }
+}
+
+#[cold]
+#[inline(never)]
+unsafe fn identify_and_index(l: *mut lua_State) -> c_int {
+    // SAFETY: as in `class_index_event`.
+    unsafe { userdata::identify(l, State::of_closure(l), SUBJECT).map_or_else(|| nil(l), |_| class_index_event(l)) }
 }
 
 /// A script may pass anything. The glue passes the state's address as well when it has read the peer itself.
@@ -58,44 +64,84 @@ unsafe fn index_with_other_count(l: *mut lua_State) -> c_int {
             && ffi::lua_touserdata(l, KEY + 1).cast_const() == std::ptr::from_ref(state).cast();
         vm::truncate(l, KEY);
         match (userdata::identify(l, state, SUBJECT), Name::at(l, KEY)) {
-            (Some(this), Some(name)) if is_past_peer => index_past_peer(l, state, this, name),
+            (Some(this), Some(name)) if is_past_peer => index_class(l, this, name),
             _ => class_index_event(l),
         }
     }
 }
 
 #[inline(never)]
-unsafe fn index_through_peer(l: *mut lua_State, state: &State, this: Instance<'_>, name: Name) -> c_int {
+unsafe fn index_peer(l: *mut lua_State, this: Instance<'_>, name: Name) -> c_int {
     // SAFETY: as in `class_index_event`; the object has a peer.
-    unsafe { if push_from_peer(l, state, this, name) { 1 } else { index_past_peer(l, state, this, name) } }
-}
-
-#[inline(never)]
-unsafe fn index_past_peer(l: *mut lua_State, state: &State, this: Instance<'_>, name: Name) -> c_int {
-    // SAFETY: as in `class_index_event`.
-    unsafe { index_members(l, state, Reader::of_metatable(l, SUBJECT), Some(this), name) }
-}
-
-#[inline(never)]
-unsafe fn index_by_any_key(l: *mut lua_State, state: &State, this: Instance<'_>) -> c_int {
-    // SAFETY: as in `class_index_event`.
     unsafe {
-        if vm::kind(l, KEY) == ffi::LUA_TNUMBER && !this.head.has(Flags::PEER) {
-            index_element(l, state, Reader::of_metatable(l, SUBJECT), Some(this))
-        } else {
-            index_in_full(l, state, this)
+        if this.head.has(Flags::EXTRAS) {
+            return index_through_peer(l, this, name);
+        }
+        let peer = Reader::of_user_value(l, SUBJECT);
+        match peer.get(name) {
+            Some(found) => give(l, found),
+            None if peer.metatable().is_some() => index_through_peer(l, this, name),
+            None => index_class(l, this, name),
         }
     }
 }
 
 #[inline(never)]
-unsafe fn index_in_full(l: *mut lua_State, state: &State, this: Instance<'_>) -> c_int {
+unsafe fn index_through_peer(l: *mut lua_State, this: Instance<'_>, name: Name) -> c_int {
+    // SAFETY: as in `class_index_event`; the object has a peer.
+    unsafe { if push_from_peer(l, State::of_closure(l), this, name) { 1 } else { index_class(l, this, name) } }
+}
+
+/// [`index_members`], with the object's own class taken out of the loop.
+#[inline(always)]
+unsafe fn index_class(l: *mut lua_State, this: Instance<'_>, name: Name) -> c_int {
+    // SAFETY: as in `class_index_event`. Our userdata has a metatable, unless a script has run and used `debug`.
+    unsafe {
+        let Some(class) = Reader::of_metatable(l, SUBJECT) else { return nil(l) };
+        class.get(name).map_or_else(|| index_past_entries(l, this, name, class), |found| give(l, found))
+    }
+}
+
+#[cfg(not(change_marks))]
+#[inline(never)]
+unsafe fn index_past_entries(l: *mut lua_State, this: Instance<'_>, name: Name, class: Reader) -> c_int {
     // SAFETY: as in `class_index_event`.
     unsafe {
-        if this.head.has(Flags::PEER) && push_from_peer(l, state, this, AnyKey(KEY)) {
+        match class.get_within(Name::upvalue(l, ACCESSORS), name) {
+            Some(getter) => run_getter(l, getter, Some(this)),
+            None => index_from(l, this, name, class.metatable()),
+        }
+    }
+}
+
+#[inline(never)]
+pub(super) unsafe fn index_from(l: *mut lua_State, this: Instance<'_>, name: Name, link: Option<Reader>) -> c_int {
+    // SAFETY: as in `class_index_event`.
+    unsafe { index_members(l, link, Some(this), name) }
+}
+
+#[inline(never)]
+unsafe fn index_by_any_key(l: *mut lua_State, this: Instance<'_>) -> c_int {
+    // SAFETY: as in `class_index_event`.
+    unsafe {
+        if vm::kind(l, KEY) == ffi::LUA_TNUMBER
+            && !this.head.has(Flags::PEER)
+            && let Some(results) = run_own_slot::<1>(l, INDEXER, this)
+        {
+            return results;
+        }
+        index_in_full(l, this)
+    }
+}
+
+#[inline(never)]
+unsafe fn index_in_full(l: *mut lua_State, this: Instance<'_>) -> c_int {
+    // SAFETY: as in `class_index_event`.
+    unsafe {
+        if this.head.has(Flags::PEER) && push_from_peer(l, State::of_closure(l), this, AnyKey::at(l, KEY)) {
             return 1;
         }
-        index_classes(l, state, Reader::of_metatable(l, SUBJECT), Some(this))
+        index_classes(l, Reader::of_metatable(l, SUBJECT), Some(this))
     }
 }
 
@@ -138,47 +184,32 @@ impl<K: Key> Search for FindMember<K> {
 }
 
 #[inline(always)]
-unsafe fn find_member(l: *mut lua_State, state: &State, class: Option<Reader>, key: impl Key) -> Option<Member> {
+unsafe fn find_member(l: *mut lua_State, class: Option<Reader>, key: impl Key) -> Option<Member> {
     // SAFETY: as in `class_index_event`.
-    unsafe { or_raise(l, state, chain::walk(class, &FindMember { key, getters: Name::upvalue(l, ACCESSORS) })) }
+    unsafe { or_raise(l, chain::walk(class, &FindMember { key, getters: Name::upvalue(l, ACCESSORS) })) }
 }
 
 /// Looks in an object's class and its bases, for a key of any sort.
-unsafe fn index_classes(l: *mut lua_State, state: &State, class: Option<Reader>, this: Option<Instance<'_>>) -> c_int {
+unsafe fn index_classes(l: *mut lua_State, class: Option<Reader>, this: Option<Instance<'_>>) -> c_int {
     // SAFETY: as in `class_index_event`.
     unsafe {
-        if key_is_numeric(l) {
-            index_element(l, state, class, this)
-        } else {
-            index_members(l, state, class, this, AnyKey(KEY))
+        if !key_is_numeric(l) {
+            return index_members(l, class, this, AnyKey::at(l, KEY));
         }
-    }
-}
-
-#[inline(always)]
-unsafe fn index_element(l: *mut lua_State, state: &State, class: Option<Reader>, this: Option<Instance<'_>>) -> c_int {
-    // SAFETY: as in `class_index_event`.
-    unsafe {
-        match or_raise(l, state, chain::walk(class, &chain::Raw(Name::upvalue(l, INDEXER)))) {
-            Some(indexer) => run_slot::<1>(l, state, indexer, this),
+        match or_raise(l, chain::walk(class, &chain::Raw(Name::upvalue(l, INDEXER)))) {
+            Some(indexer) => run_slot::<1>(l, indexer, this),
             None => nil(l),
         }
     }
 }
 
 #[inline(always)]
-unsafe fn index_members(
-    l: *mut lua_State,
-    state: &State,
-    class: Option<Reader>,
-    this: Option<Instance<'_>>,
-    key: impl Key,
-) -> c_int {
+unsafe fn index_members(l: *mut lua_State, class: Option<Reader>, this: Option<Instance<'_>>, key: impl Key) -> c_int {
     // SAFETY: as in `class_index_event`.
     unsafe {
-        match find_member(l, state, class, key) {
+        match find_member(l, class, key) {
             Some(Member::Raw(found)) => give(l, found),
-            Some(Member::Getter(getter)) => run_getter(l, state, getter, this),
+            Some(Member::Getter(getter)) => run_getter(l, getter, this),
             None => nil(l),
         }
     }
@@ -186,20 +217,18 @@ unsafe fn index_members(
 
 /// A read on a class table, or on any table that has one as its metatable.
 #[inline(never)]
-unsafe fn index_table(l: *mut lua_State, state: &State) -> c_int {
-    // SAFETY: as in `class_index_event`.
+unsafe fn index_table(l: *mut lua_State) -> c_int {
+    // SAFETY: as in `class_index_event`; the subject is a table.
     unsafe {
-        if vm::kind(l, SUBJECT) != ffi::LUA_TTABLE {
-            return nil(l);
-        }
+        let state = State::of_closure(l);
         let class = state.metatables.get(vm::address(l, SUBJECT));
         if class.is_none() && subject_stands_in(l) {
-            return index_classes(l, state, Some(Reader::of_table(l, SUBJECT)), None);
+            return index_classes(l, Some(Reader::of_table(l, SUBJECT)), None);
         }
         let (name, table) = (Name::at(l, KEY), Some(Reader::of_table(l, SUBJECT)));
         let found = match name {
-            Some(name) => find_member(l, state, table, name),
-            None => find_member(l, state, table, AnyKey(KEY)),
+            Some(name) => find_member(l, table, name),
+            None => find_member(l, table, AnyKey::at(l, KEY)),
         };
         match found {
             Some(Member::Raw(found)) => {
@@ -215,7 +244,7 @@ unsafe fn index_table(l: *mut lua_State, state: &State) -> c_int {
             }
             Some(Member::Getter(getter)) => match needs_object(l, state, getter, Shelf::Getters) {
                 Some(true) => nil(l),
-                Some(false) => run_getter(l, state, getter, None),
+                Some(false) => run_getter(l, getter, None),
                 // Lua classes look every key up on their native base, so one that wants an object must not raise.
                 None => {
                     getter.push(l);
@@ -230,7 +259,7 @@ unsafe fn index_table(l: *mut lua_State, state: &State) -> c_int {
 }
 
 #[inline(always)]
-unsafe fn give(l: *mut lua_State, found: Found) -> c_int {
+pub(super) unsafe fn give(l: *mut lua_State, found: Found) -> c_int {
     // SAFETY: the caller has room.
     unsafe { found.push(l) };
     1

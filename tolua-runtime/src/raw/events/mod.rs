@@ -6,19 +6,21 @@ pub(super) mod index;
 pub(super) mod module;
 pub(super) mod newindex;
 pub(super) mod operator;
+#[cfg(change_marks)]
+pub(super) mod recall;
 
 use std::ffi::c_int;
 
 use mlua::ffi::{self, lua_CFunction, lua_State};
 
 use super::chain::{self, call_script};
-use super::numeric::run_in_place;
 use super::reach::Reach;
+use super::short_cut::run_in_place;
 use super::state::State;
 use super::userdata::{self, Instance};
-use super::vm::{self, Found};
-use super::{Slot, Stack, call, scalar, view};
-use crate::descriptor::{Entry, Role, Shelf};
+use super::vm::{self, Found, Name, Reader};
+use super::{Slot, Stack, scalar, view};
+use crate::descriptor::{Role, Shelf};
 
 const SUBJECT: c_int = 1;
 const KEY: c_int = 2;
@@ -70,31 +72,27 @@ unsafe fn key_is_numeric(l: *mut lua_State) -> bool {
 
 /// Runs a getter, in this frame if it is native.
 #[inline(always)]
-unsafe fn run_getter(l: *mut lua_State, state: &State, getter: Found, this: Option<Instance<'_>>) -> c_int {
+unsafe fn run_getter(l: *mut lua_State, getter: Found, this: Option<Instance<'_>>) -> c_int {
     // SAFETY: the frame is an index event's.
     unsafe {
-        let entry = chain::native(state, getter);
-        if let (Some(entry), Some(this)) = (entry, this)
+        if let Some(this) = this
+            && let Some(entry) = chain::recent_native(State::of_closure(l), getter)
             && scalar::get(l, entry, this, Reach::Own).is_some()
         {
             return 1;
         }
-        match entry.filter(|entry| entry.role == Role::Get) {
-            Some(entry) => run_native_getter(l, state, entry, this),
-            None => call_script(l, state, getter, &[SUBJECT, KEY]),
-        }
+        run_any_getter(l, getter, this)
     }
 }
 
 #[inline(never)]
-unsafe fn run_native_getter(
-    l: *mut lua_State,
-    state: &State,
-    entry: &'static Entry,
-    this: Option<Instance<'_>>,
-) -> c_int {
+unsafe fn run_any_getter(l: *mut lua_State, getter: Found, this: Option<Instance<'_>>) -> c_int {
     // SAFETY: the frame is an index event's.
     unsafe {
+        let state = State::of_closure(l);
+        let Some(entry) = chain::native(state, getter).filter(|entry| entry.role == Role::Get) else {
+            return call_script(l, state, getter, &[SUBJECT, KEY]);
+        };
         if let Some(this) = this
             && (scalar::get(l, entry, this, Reach::Views).or_else(|| view::push_known_field(l, entry, this))).is_some()
         {
@@ -107,31 +105,27 @@ unsafe fn run_native_getter(
 
 /// Runs a setter, in this frame if it is native.
 #[inline(always)]
-unsafe fn run_setter(l: *mut lua_State, state: &State, setter: Found, this: Option<Instance<'_>>) -> c_int {
+unsafe fn run_setter(l: *mut lua_State, setter: Found, this: Option<Instance<'_>>) -> c_int {
     // SAFETY: the frame is a newindex event's.
     unsafe {
-        let entry = chain::native(state, setter);
-        if let (Some(entry), Some(this)) = (entry, this)
+        if let Some(this) = this
+            && let Some(entry) = chain::recent_native(State::of_closure(l), setter)
             && scalar::set(l, entry, this, VALUE, Reach::Own).is_some()
         {
             return 0;
         }
-        match entry.filter(|entry| entry.role == Role::Set) {
-            Some(entry) => run_native_setter(l, state, entry, this),
-            None => call_script(l, state, setter, &[SUBJECT, VALUE]),
-        }
+        run_any_setter(l, setter, this)
     }
 }
 
 #[inline(never)]
-unsafe fn run_native_setter(
-    l: *mut lua_State,
-    state: &State,
-    entry: &'static Entry,
-    this: Option<Instance<'_>>,
-) -> c_int {
+unsafe fn run_any_setter(l: *mut lua_State, setter: Found, this: Option<Instance<'_>>) -> c_int {
     // SAFETY: the frame is a newindex event's.
     unsafe {
+        let state = State::of_closure(l);
+        let Some(entry) = chain::native(state, setter).filter(|entry| entry.role == Role::Set) else {
+            return call_script(l, state, setter, &[SUBJECT, VALUE]);
+        };
         match this.and_then(|this| scalar::set(l, entry, this, VALUE, Reach::Views)) {
             Some(()) => 0,
             None => run_in_place::<1, VALUE>(l, state, entry, this),
@@ -141,14 +135,30 @@ unsafe fn run_native_setter(
 
 /// Runs a slot with the subject and the `N` values after it, in this frame if it is native.
 #[inline(always)]
-unsafe fn run_slot<const N: usize>(l: *mut lua_State, state: &State, slot: Found, this: Option<Instance<'_>>) -> c_int {
-    // SAFETY: the caller has that many values.
+unsafe fn run_slot<const N: usize>(l: *mut lua_State, slot: Found, this: Option<Instance<'_>>) -> c_int {
+    // SAFETY: the frame is an event's, and has that many values.
     unsafe {
-        match chain::native(state, slot).filter(|entry| entry.role == Role::Slot && entry.receiver.is_some()) {
-            #[expect(clippy::cast_possible_truncation, clippy::cast_possible_wrap, reason = "it is at most two")]
-            Some(entry) if entry.numeric[N].is_none() => {
-                call::invoke_apart(l, state, entry, this, [KEY, N as c_int + 1])
-            }
+        let state = State::of_closure(l);
+        match chain::recent_native(state, slot).filter(|entry| entry.runs_as_slot()) {
+            Some(entry) => run_in_place::<N, KEY>(l, state, entry, this),
+            None => run_any_slot::<N>(l, slot, this),
+        }
+    }
+}
+
+/// The same for the slot that an upvalue names, if the object's own class has it.
+#[inline(always)]
+unsafe fn run_own_slot<const N: usize>(l: *mut lua_State, upvalue: u8, this: Instance<'_>) -> Option<c_int> {
+    // SAFETY: as in `run_slot`; the object is the subject.
+    unsafe { Some(run_slot::<N>(l, Reader::of_metatable(l, SUBJECT)?.get(Name::upvalue(l, upvalue))?, Some(this))) }
+}
+
+#[inline(never)]
+unsafe fn run_any_slot<const N: usize>(l: *mut lua_State, slot: Found, this: Option<Instance<'_>>) -> c_int {
+    // SAFETY: as in `run_slot`.
+    unsafe {
+        let state = State::of_closure(l);
+        match chain::native(state, slot).filter(|entry| entry.runs_as_slot()) {
             Some(entry) => run_in_place::<N, KEY>(l, state, entry, this),
             None => call_script(l, state, slot, &[SUBJECT, KEY, VALUE][..=N]),
         }

@@ -24,7 +24,7 @@ unsafe fn find(l: *mut lua_State, state: &State, arguments: c_int) -> Result<Fou
         let (module, accessors) = (Reader::of_table(l, SUBJECT), Name::upvalue(l, ACCESSORS));
         let found = match Name::at(l, KEY) {
             Some(name) => module.get_within(accessors, name),
-            None => module.get_within(accessors, AnyKey(KEY)),
+            None => module.get_within(accessors, AnyKey::at(l, KEY)),
         };
         found.ok_or_else(|| {
             ffi::lua_pushvalue(l, PREVIOUS);
@@ -38,7 +38,7 @@ pub(in crate::raw) unsafe extern "C-unwind" fn module_index_event(l: *mut lua_St
     unsafe {
         let state = State::of_closure(l);
         match find(l, state, KEY) {
-            Ok(getter) if chain::native(state, getter).is_some() => run_getter(l, state, getter, None),
+            Ok(getter) if chain::native(state, getter).is_some() => run_getter(l, getter, None),
             Ok(getter) => {
                 getter.push(l);
                 // A C++ tolua++ keeps an array here, as the table that scripts index.
@@ -60,7 +60,7 @@ pub(in crate::raw) unsafe extern "C-unwind" fn module_newindex_event(l: *mut lua
     unsafe {
         let state = State::of_closure(l);
         match find(l, state, VALUE) {
-            Ok(setter) => run_setter(l, state, setter, None),
+            Ok(setter) => run_setter(l, setter, None),
             Err(ffi::LUA_TFUNCTION) => chain::call_top(l, state, &[SUBJECT, KEY, VALUE]),
             Err(previous) => {
                 ffi::lua_pushvalue(l, KEY);

@@ -4,9 +4,11 @@ use std::ffi::c_int;
 
 use mlua::ffi::{self, lua_State};
 
+#[cfg(change_marks)]
+use super::recall::write as write_class;
 use super::{
-    ACCESSORS, INDEXER, KEY, SUBJECT, VALUE, key_is_numeric, needs_object, run_setter, run_slot, subject_stands_in,
-    with_count,
+    ACCESSORS, INDEXER, KEY, SUBJECT, VALUE, key_is_numeric, needs_object, run_own_slot, run_setter, run_slot,
+    subject_stands_in, with_count,
 };
 use crate::descriptor::Shelf;
 use crate::raw::chain::{self, or_raise};
@@ -22,54 +24,81 @@ pub(in crate::raw) unsafe extern "C-unwind" fn class_newindex_event(l: *mut lua_
         if !vm::holds(l, VALUE) {
             return with_count(l, VALUE, class_newindex_event);
         }
-        let state = State::of_closure(l);
-        let Some(this) = userdata::identify(l, state, SUBJECT) else { return write_table(l, state) };
-        let Some(name) = Name::at(l, KEY) else { return write_object_by_any_key(l, state, this) };
-        match find_setter(l, state, Reader::of_metatable(l, SUBJECT), name) {
-            Some(setter) => run_setter(l, state, setter, Some(this)),
-            None => write_peer(l, state, this),
+        let Some(this) = userdata::recognise(l, State::of_closure(l), SUBJECT) else { return write_unfamiliar(l) };
+        let Some(name) = Name::at(l, KEY) else { return write_object_by_any_key(l, this) };
+        Reader::of_metatable(l, SUBJECT).map_or_else(|| write_peer(l, this), |class| write_class(l, this, name, class))
+    }
+}
+
+/// [`write_from`], with the object's own class taken out of the loop.
+#[cfg(not(change_marks))]
+#[inline(always)]
+unsafe fn write_class(l: *mut lua_State, this: Instance<'_>, name: Name, class: Reader) -> c_int {
+    // SAFETY: as in `class_newindex_event`.
+    unsafe {
+        match class.get_within(Name::upvalue(l, ACCESSORS), name) {
+            Some(setter) => run_setter(l, setter, Some(this)),
+            None => write_from(l, this, name, class.metatable()),
         }
     }
 }
 
-#[inline(always)]
-unsafe fn find_setter(l: *mut lua_State, state: &State, class: Option<Reader>, key: impl Key) -> Option<Found> {
+#[inline(never)]
+pub(super) unsafe fn write_from(l: *mut lua_State, this: Instance<'_>, name: Name, link: Option<Reader>) -> c_int {
     // SAFETY: as in `class_newindex_event`.
-    unsafe { or_raise(l, state, chain::walk(class, &(Name::upvalue(l, ACCESSORS), key))) }
+    unsafe {
+        find_setter(l, link, name).map_or_else(|| write_peer(l, this), |setter| run_setter(l, setter, Some(this)))
+    }
 }
 
 #[inline(never)]
-unsafe fn write_object_by_any_key(l: *mut lua_State, state: &State, this: Instance<'_>) -> c_int {
+unsafe fn write_unfamiliar(l: *mut lua_State) -> c_int {
     // SAFETY: as in `class_newindex_event`.
     unsafe {
-        write_by_any_key(l, state, Reader::of_metatable(l, SUBJECT), Some(this))
-            .unwrap_or_else(|| write_peer(l, state, this))
+        let state = State::of_closure(l);
+        userdata::identify(l, state, SUBJECT).map_or_else(|| write_table(l, state), |_| class_newindex_event(l))
     }
+}
+
+#[inline(always)]
+unsafe fn find_setter(l: *mut lua_State, class: Option<Reader>, key: impl Key) -> Option<Found> {
+    // SAFETY: as in `class_newindex_event`.
+    unsafe { or_raise(l, chain::walk(class, &(Name::upvalue(l, ACCESSORS), key))) }
+}
+
+#[inline(never)]
+unsafe fn write_object_by_any_key(l: *mut lua_State, this: Instance<'_>) -> c_int {
+    // SAFETY: as in `class_newindex_event`.
+    unsafe {
+        let results = (vm::kind(l, KEY) == ffi::LUA_TNUMBER).then(|| run_own_slot::<2>(l, INDEXER, this));
+        results.flatten().unwrap_or_else(|| write_in_full(l, this))
+    }
+}
+
+#[inline(never)]
+unsafe fn write_in_full(l: *mut lua_State, this: Instance<'_>) -> c_int {
+    // SAFETY: as in `class_newindex_event`.
+    unsafe { write_by_any_key(l, Reader::of_metatable(l, SUBJECT), Some(this)).unwrap_or_else(|| write_peer(l, this)) }
 }
 
 /// Runs the indexer or the setter that the class or a base has for the key.
-#[inline(always)]
-unsafe fn write_by_any_key(
-    l: *mut lua_State,
-    state: &State,
-    class: Option<Reader>,
-    this: Option<Instance<'_>>,
-) -> Option<c_int> {
+unsafe fn write_by_any_key(l: *mut lua_State, class: Option<Reader>, this: Option<Instance<'_>>) -> Option<c_int> {
     // SAFETY: as in `class_newindex_event`.
     unsafe {
-        Some(if key_is_numeric(l) {
-            let indexer = or_raise(l, state, chain::walk(class, &chain::Raw(Name::upvalue(l, INDEXER))))?;
-            run_slot::<2>(l, state, indexer, this)
+        if key_is_numeric(l) {
+            let indexer = or_raise(l, chain::walk(class, &chain::Raw(Name::upvalue(l, INDEXER))))?;
+            Some(run_slot::<2>(l, indexer, this))
         } else {
-            run_setter(l, state, find_setter(l, state, class, AnyKey(KEY))?, this)
-        })
+            find_setter(l, class, AnyKey::at(l, KEY)).map(|setter| run_setter(l, setter, this))
+        }
     }
 }
 
 #[inline(never)]
-unsafe fn write_peer(l: *mut lua_State, state: &State, this: Instance<'_>) -> c_int {
+unsafe fn write_peer(l: *mut lua_State, this: Instance<'_>) -> c_int {
     // SAFETY: as in `class_newindex_event`.
     unsafe {
+        let state = State::of_closure(l);
         if this.head.has(Flags::SEALED) {
             refuse_key(l, state, this);
         }
@@ -112,18 +141,18 @@ unsafe fn write_table(l: *mut lua_State, state: &State) -> c_int {
             chain::refuse(l, state, "invalid 'self' in function '__newindex'");
         }
         if state.metatables.get(vm::address(l, SUBJECT)).is_none() && subject_stands_in(l) {
-            if let Some(results) = write_by_any_key(l, state, Some(Reader::of_table(l, SUBJECT)), None) {
+            if let Some(results) = write_by_any_key(l, Some(Reader::of_table(l, SUBJECT)), None) {
                 return results;
             }
         } else {
             let (name, table) = (Name::at(l, KEY), Some(Reader::of_table(l, SUBJECT)));
             let setter = match name {
-                Some(name) => find_setter(l, state, table, name),
-                None => find_setter(l, state, table, AnyKey(KEY)),
+                Some(name) => find_setter(l, table, name),
+                None => find_setter(l, table, AnyKey::at(l, KEY)),
             };
             if let Some(setter) = setter.filter(|&setter| needs_object(l, state, setter, Shelf::Setters) != Some(true))
             {
-                return run_setter(l, state, setter, None);
+                return run_setter(l, setter, None);
             }
         }
         ffi::lua_settop(l, VALUE);

@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use mlua::ffi::{self, lua_State};
 
-use super::{SUBJECT, expect_arguments, run_slot};
+use super::{SUBJECT, expect_arguments, run_own_slot, run_slot};
 use crate::descriptor::Role;
 use crate::raw::call;
 use crate::raw::chain::{self, or_raise};
@@ -24,15 +24,26 @@ unsafe fn find<'a>(l: *mut lua_State, state: &State, slot: u8) -> Option<(Instan
     // SAFETY: the caller's frame has that upvalue, an operand and room.
     unsafe {
         let this = userdata::identify(l, state, SUBJECT)?;
-        Some((
-            this,
-            or_raise(l, state, chain::walk(Reader::of_metatable(l, SUBJECT), &chain::Raw(Name::upvalue(l, slot))))?,
-        ))
+        Some((this, or_raise(l, chain::walk(Reader::of_metatable(l, SUBJECT), &chain::Raw(Name::upvalue(l, slot))))?))
     }
 }
 
 pub(in crate::raw) unsafe extern "C-unwind" fn binary_event(l: *mut lua_State) -> c_int {
     // SAFETY: the closure has the state and both slot names.
+    unsafe {
+        if vm::holds(l, 2)
+            && let Some(this) = userdata::recognise(l, State::of_closure(l), SUBJECT)
+            && let Some(results) = run_own_slot::<1>(l, SLOT, this)
+        {
+            return results;
+        }
+        binary_in_full(l)
+    }
+}
+
+#[inline(never)]
+unsafe fn binary_in_full(l: *mut lua_State) -> c_int {
+    // SAFETY: as in `binary_event`.
     unsafe {
         let state = State::of_closure(l);
         expect_arguments(l, 2);
@@ -41,7 +52,7 @@ pub(in crate::raw) unsafe extern "C-unwind" fn binary_event(l: *mut lua_State) -
             ffi::lua_insert(l, SUBJECT);
             find(l, state, REFLECTED).unwrap_or_else(|| chain::refuse(l, state, INVALID_OPERAND))
         });
-        run_slot::<1>(l, state, slot, Some(this))
+        run_slot::<1>(l, slot, Some(this))
     }
 }
 
@@ -51,7 +62,7 @@ pub(in crate::raw) unsafe extern "C-unwind" fn unary_event(l: *mut lua_State) ->
         let state = State::of_closure(l);
         expect_arguments(l, 1);
         let (this, slot) = find(l, state, SLOT).unwrap_or_else(|| chain::refuse(l, state, INVALID_OPERAND));
-        run_slot::<0>(l, state, slot, Some(this))
+        run_slot::<0>(l, slot, Some(this))
     }
 }
 
@@ -62,7 +73,7 @@ pub(in crate::raw) unsafe extern "C-unwind" fn tostring_event(l: *mut lua_State)
         let state = State::of_closure(l);
         expect_arguments(l, 1);
         if let Some((this, slot)) = find(l, state, SLOT).filter(|(this, _)| !this.is_released()) {
-            return run_slot::<0>(l, state, slot, Some(this));
+            return run_slot::<0>(l, slot, Some(this));
         }
         ffi::lua_settop(l, 1);
         let kind = ffi::lua_typename(l, ffi::lua_type(l, SUBJECT));
@@ -82,7 +93,7 @@ pub(in crate::raw) unsafe extern "C-unwind" fn equality_event(l: *mut lua_State)
         }
         let is_dead = |operand| userdata::identify(l, state, operand).is_some_and(Instance::is_released);
         if let Some((this, slot)) = find(l, state, SLOT).filter(|_| !is_dead(1) && !is_dead(2)) {
-            return run_slot::<1>(l, state, slot, Some(this));
+            return run_slot::<1>(l, slot, Some(this));
         }
         vm::push_bool(l, false);
     }

@@ -178,7 +178,7 @@ unsafe extern "C" fn call<const VIEWS: bool>(
             if function.result.is_some() { GAVE_ONE } else { GAVE_NONE }
         }
         Err(payload) => {
-            PANIC.set(Some(message::panicked(entry, Fault::panicked(payload))));
+            PANIC.set(Some(message::failure(&message::place(entry), &Fault::panicked(payload))));
             PANICKED
         }
     }

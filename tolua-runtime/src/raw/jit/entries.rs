@@ -5,16 +5,25 @@ use std::ffi::{CStr, c_int};
 use mlua::ffi::{self, lua_State};
 
 use super::light;
-use crate::descriptor::{Entry, Role};
+use crate::descriptor::{Code, Entry, Role};
 use crate::raw::container::CONTAINER;
+use crate::raw::numeric::MAX_NUMBERS;
 use crate::raw::state::State;
-use crate::raw::{MAX_NUMBERS, Numeric, Scalar, view, vm};
+use crate::raw::{Numeric, Scalar, overload, view, vm};
 
 fn lua_type(scalar: Option<Scalar>) -> &'static [u8] {
     match scalar {
         None => b"nil",
         Some(Scalar::Bool) => b"boolean",
         Some(_) => b"number",
+    }
+}
+
+/// The function that a call with so many arguments runs, if that is sure not to reach Lua.
+fn closed(entry: &Entry, count: usize) -> Option<&'static Numeric> {
+    match &overload::only_one_taking(&entry.candidates, count)?.code {
+        Code::Numeric(function) if (function.is_closed)() => Some(function),
+        _ => None,
     }
 }
 
@@ -61,7 +70,7 @@ impl State {
                     _ => {}
                 }
             }
-            for function in entry.numeric.into_iter().flatten().filter(|function| (function.is_closed)()) {
+            for function in (0..=MAX_NUMBERS).filter_map(|count| closed(entry, count)) {
                 for &way in ways(entry, function) {
                     self.tell_glue(l, c"add_closed", entry, || push_signature(l, function, way));
                 }

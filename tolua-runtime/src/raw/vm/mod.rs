@@ -24,9 +24,9 @@ pub(crate) fn begins_name(byte: u8) -> bool {
 
 /// The number's integer part, unless the number is so large that it may have been rounded.
 #[inline(always)]
-#[expect(clippy::cast_possible_truncation, reason = "truncation toward zero is the contract")]
 pub(crate) fn truncate_unrounded(number: f64) -> Option<i64> {
-    (number.abs() < EXACT_BELOW).then_some(number as i64)
+    // SAFETY: it is in range, and so no NaN.
+    (number.abs() < EXACT_BELOW).then(|| unsafe { number.to_int_unchecked() })
 }
 
 /// A float holds every integer of smaller magnitude.

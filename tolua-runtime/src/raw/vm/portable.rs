@@ -34,10 +34,44 @@ forward! {
     push_copy(index: c_int) = lua_pushvalue;
 }
 
+/// The same as [`top`].
+#[inline(always)]
+pub(crate) unsafe fn count(l: *mut lua_State) -> usize {
+    // SAFETY: the caller's promise.
+    unsafe { top(l) }.unsigned_abs() as usize
+}
+
+/// Pushes a value for [`upvalue_address`]. May raise.
+pub(crate) unsafe fn push_address(l: *mut lua_State, address: *const c_void) {
+    // SAFETY: the caller's promise.
+    unsafe { ffi::lua_pushlightuserdata(l, address.cast_mut()) };
+}
+
+/// The address that is the running closure's second upvalue.
+#[inline(always)]
+pub(crate) unsafe fn upvalue_address(l: *mut lua_State) -> *const c_void {
+    // SAFETY: the caller's promise.
+    unsafe { ffi::lua_touserdata(l, ffi::lua_upvalueindex(2)) }
+}
+
 #[inline(always)]
 pub(crate) unsafe fn push_kept(l: *mut lua_State, table: Kept) {
     // SAFETY: the caller's promise.
     unsafe { super::fetch(l, ffi::LUA_REGISTRYINDEX, table.0) };
+}
+
+/// Pushes the table's raw entry for an integer. Needs room for two values.
+#[inline(always)]
+pub(crate) unsafe fn push_item(l: *mut lua_State, table: Kept, key: c_int) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if table.0 == ffi::LUA_REGISTRYINDEX {
+            return super::fetch(l, ffi::LUA_REGISTRYINDEX, key);
+        }
+        push_kept(l, table);
+        super::fetch(l, -1, key);
+        ffi::lua_replace(l, -2);
+    }
 }
 
 /// The memory of a value that is either our userdata or no userdata.
@@ -142,6 +176,11 @@ impl Kept {
         // SAFETY: the caller's promise.
         Self(unsafe { ffi::luaL_ref(l, ffi::LUA_REGISTRYINDEX) })
     }
+
+    /// The registry itself, which is only for [`push_item`].
+    pub(crate) unsafe fn registry(_: *mut lua_State) -> Self {
+        Self(ffi::LUA_REGISTRYINDEX)
+    }
 }
 
 /// A key to look up.
@@ -155,7 +194,14 @@ pub(crate) struct Name(c_int);
 
 /// The value at an index.
 #[derive(Clone, Copy)]
-pub(crate) struct AnyKey(pub(crate) c_int);
+pub(crate) struct AnyKey(c_int);
+
+impl AnyKey {
+    #[inline(always)]
+    pub(crate) fn at(_: *mut lua_State, index: c_int) -> Self {
+        Self(index)
+    }
+}
 
 impl Name {
     /// None if it is not such a string, and perhaps for some that are.

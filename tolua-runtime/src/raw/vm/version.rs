@@ -53,7 +53,11 @@ mod current {
     /// and mlua makes many such calls unprotected.
     pub(crate) const CONTAINS_FINALIZER_ERRORS: bool = false;
 
-    /// These collectors keep pace with finalized userdata by themselves, and a step would ignore their pause.
+    #[cfg(direct_reads)]
+    pub(crate) use crate::raw::vm::count_as_allocated as report_allocation;
+
+    /// The C API offers only a step, which would ignore the collector's pause.
+    #[cfg(not(direct_reads))]
     pub(crate) unsafe fn report_allocation(_: *mut lua_State, _: usize) {}
 
     #[inline]

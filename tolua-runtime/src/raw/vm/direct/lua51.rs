@@ -27,6 +27,14 @@ struct Thread {
     _header: [usize; 2],
     top: *mut Value,
     base: *mut Value,
+    global: *mut Global,
+}
+
+#[repr(C)]
+struct Global {
+    _strings_and_lists: [usize; 14],
+    next_step_at: usize,
+    allocated: usize,
 }
 
 #[repr(C)]
@@ -38,11 +46,14 @@ pub(super) struct Str {
 
 #[repr(C)]
 pub(super) struct Table {
-    _header: [u8; 11],
+    _header: [u8; 10],
+    pub(super) absent_events: u8,
     log_nodes: u8,
     pub(super) metatable: *mut Table,
-    _array: usize,
+    array: *const Value,
     nodes: *const Node,
+    _last_free_and_gray_list: [usize; 2],
+    array_size: u32,
 }
 
 #[repr(C)]
@@ -81,6 +92,14 @@ pub(super) unsafe fn upvalues(l: *mut lua_State) -> *const Value {
     unsafe { base(l).sub(1).read().object::<Value>().byte_add(CLOSURE_UPVALUES).as_ptr() }
 }
 
+pub(super) unsafe fn pace(l: *mut lua_State) -> (*mut usize, usize) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let global = (*l.cast::<Thread>()).global;
+        (&raw mut (*global).next_step_at, (*global).allocated)
+    }
+}
+
 /// The collector never takes back room that a frame was given.
 #[inline(always)]
 pub(super) unsafe fn restore_room(_: *mut lua_State) {}
@@ -107,6 +126,17 @@ impl Value {
     #[inline(always)]
     pub(super) fn of_table(table: NonNull<Table>) -> Self {
         Self { payload: Payload { object: table.as_ptr().cast() }, tag: ffi::LUA_TTABLE }
+    }
+
+    pub(super) fn of_address(address: *const c_void) -> Self {
+        Self { payload: Payload { object: address.cast_mut() }, tag: ffi::LUA_TLIGHTUSERDATA }
+    }
+
+    /// Field by field, as Lua does. A wider copy would have to wait for the stores that made the value.
+    #[inline(always)]
+    pub(super) unsafe fn store(self, slot: *mut Self) {
+        // SAFETY: the caller has a slot there.
+        unsafe { ((*slot).payload, (*slot).tag) = (self.payload, self.tag) };
     }
 
     #[inline(always)]
@@ -136,7 +166,7 @@ impl Value {
         self.number().and_then(vm::truncate_unrounded)
     }
 
-    /// The value must be a collectable `T`.
+    /// The value must be a collectable `T`, or the address of one.
     #[inline(always)]
     pub(super) unsafe fn object<T>(self) -> NonNull<T> {
         // SAFETY: the caller's promise.
@@ -185,6 +215,14 @@ impl Str {
 }
 
 impl Table {
+    /// The value for this key, if it belongs in the array.
+    #[inline(always)]
+    pub(super) unsafe fn item(this: NonNull<Self>, key: u32) -> Option<Value> {
+        let (this, place) = (this.as_ptr(), key.wrapping_sub(1));
+        // SAFETY: the array is at least that long.
+        unsafe { (place < (*this).array_size).then(|| (*this).array.add(place as usize).read()) }
+    }
+
     #[inline(always)]
     pub(super) unsafe fn get(this: NonNull<Self>, key: NonNull<Str>) -> Option<NonNull<Value>> {
         // SAFETY: there is always at least one node, and `next` stays among them.

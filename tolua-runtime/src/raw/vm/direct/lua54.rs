@@ -10,10 +10,12 @@ use crate::raw::rarely;
 /// A tag is the type in four bits, the variant in two, and a bit for a collectable value.
 const FALSE: u8 = 0x01;
 const TRUE: u8 = 0x11;
+const LIGHT_USERDATA: u8 = 0x02;
 const INTEGER: u8 = 0x03;
 const FLOAT: u8 = 0x13;
 const SHORT_STRING: u8 = 0x44;
 const LONG_STRING: u8 = 0x54;
+const VARIANT: u8 = SHORT_STRING ^ LONG_STRING;
 const TABLE: u8 = 0x45;
 const C_CLOSURE: u8 = 0x66;
 const USERDATA: u8 = 0x47;
@@ -55,8 +57,9 @@ pub(super) struct Str {
 pub(super) struct Table {
     _header: [u8; 11],
     log_nodes: u8,
-    _array_size: u32,
-    _array: usize,
+    /// The array may be longer.
+    array_size: u32,
+    array: *const Value,
     nodes: *const Node,
     _last_free: usize,
     pub(super) metatable: *mut Table,
@@ -131,6 +134,17 @@ impl Value {
         Self { payload: Payload { object: table.as_ptr().cast() }, tag: TABLE }
     }
 
+    pub(super) fn of_address(address: *const c_void) -> Self {
+        Self { payload: Payload { object: address.cast_mut() }, tag: LIGHT_USERDATA }
+    }
+
+    /// Field by field, as Lua does. A wider copy would have to wait for the stores that made the value.
+    #[inline(always)]
+    pub(super) unsafe fn store(self, slot: *mut Self) {
+        // SAFETY: the caller has a slot there.
+        unsafe { ((*slot).payload, (*slot).tag) = (self.payload, self.tag) };
+    }
+
     #[inline(always)]
     pub(super) fn kind(self) -> c_int {
         (self.tag & 0x0F).into()
@@ -159,7 +173,7 @@ impl Value {
         if self.tag == INTEGER { Some(unsafe { self.payload.integer }) } else { None }
     }
 
-    /// The value must be a collectable `T`.
+    /// The value must be a collectable `T`, or the address of one.
     #[inline(always)]
     pub(super) unsafe fn object<T>(self) -> NonNull<T> {
         // SAFETY: the caller's promise.
@@ -179,7 +193,8 @@ impl Value {
 
     #[inline(always)]
     pub(super) fn string(self) -> Option<NonNull<Str>> {
-        self.interned().or_else(|| self.tagged(LONG_STRING))
+        // SAFETY: the tag says what the payload is.
+        (self.tag | VARIANT == LONG_STRING).then(|| unsafe { self.object() })
     }
 
     #[inline(always)]
@@ -211,6 +226,14 @@ impl Str {
 }
 
 impl Table {
+    /// The value for this key, if it belongs in the array.
+    #[inline(always)]
+    pub(super) unsafe fn item(this: NonNull<Self>, key: u32) -> Option<Value> {
+        let (this, place) = (this.as_ptr(), key.wrapping_sub(1));
+        // SAFETY: the array is at least that long.
+        unsafe { (place < (*this).array_size).then(|| (*this).array.add(place as usize).read()) }
+    }
+
     #[inline(always)]
     pub(super) unsafe fn get(this: NonNull<Self>, key: NonNull<Str>) -> Option<NonNull<Value>> {
         // SAFETY: there is always at least one node, and `next` stays among them.

@@ -29,7 +29,7 @@ pub(crate) struct Value(u64);
 #[repr(C)]
 struct Thread {
     _header: [usize; 2],
-    global: *const Global,
+    global: *mut Global,
     _gray_list: usize,
     base: *mut Value,
     top: *mut Value,
@@ -38,7 +38,9 @@ struct Thread {
 
 #[repr(C)]
 struct Global {
-    _allocator_and_totals: [usize; 4],
+    _allocator: [usize; 2],
+    allocated: usize,
+    next_step_at: usize,
     current_white: u8,
     collector_phase: u8,
 }
@@ -53,10 +55,12 @@ pub(super) struct Str {
 
 #[repr(C)]
 pub(super) struct Table {
-    _header: [usize; 4],
+    _header: [usize; 2],
+    array: *const Value,
+    _gray_list: usize,
     pub(super) metatable: *mut Table,
     nodes: *const Node,
-    _array_size: u32,
+    array_size: u32,
     node_mask: u32,
 }
 
@@ -96,6 +100,14 @@ pub(super) unsafe fn base(l: *mut lua_State) -> *mut Value {
 pub(super) unsafe fn upvalues(l: *mut lua_State) -> *const Value {
     // SAFETY: the function and its frame link sit just below the arguments.
     unsafe { base(l).sub(2).read().object::<Value>().byte_add(CLOSURE_UPVALUES).as_ptr() }
+}
+
+pub(super) unsafe fn pace(l: *mut lua_State) -> (*mut usize, usize) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let global = (*l.cast::<Thread>()).global;
+        (&raw mut (*global).next_step_at, (*global).allocated)
+    }
 }
 
 /// The collector may shrink a stack below the room that was reserved, and the C API grows it again at each push.
@@ -147,6 +159,17 @@ impl Value {
         Self::of_object(table, TABLE)
     }
 
+    /// A tiny float with the address's bits. A light userdata's would have to be looked up in a table.
+    pub(super) fn of_address(address: *const c_void) -> Self {
+        Self(address.expose_provenance() as u64)
+    }
+
+    #[inline(always)]
+    pub(super) unsafe fn store(self, slot: *mut Self) {
+        // SAFETY: the caller has a slot there.
+        unsafe { slot.write(self) };
+    }
+
     #[inline(always)]
     fn tag(self) -> u64 {
         !self.0 >> TAG_SHIFT
@@ -177,7 +200,7 @@ impl Value {
         self.number().and_then(vm::truncate_unrounded)
     }
 
-    /// The value must be a collectable `T`.
+    /// The value must be a collectable `T`, or the address of one.
     #[inline(always)]
     pub(super) unsafe fn object<T>(self) -> NonNull<T> {
         // SAFETY: the caller's promise.
@@ -226,6 +249,14 @@ impl Str {
 }
 
 impl Table {
+    /// The value for this key, if it belongs in the array.
+    #[inline(always)]
+    pub(super) unsafe fn item(this: NonNull<Self>, key: u32) -> Option<Value> {
+        let (this, place) = (this.as_ptr(), key);
+        // SAFETY: the array is at least that long.
+        unsafe { (place < (*this).array_size).then(|| (*this).array.add(place as usize).read()) }
+    }
+
     #[inline(always)]
     pub(super) unsafe fn get(this: NonNull<Self>, key: NonNull<Str>) -> Option<NonNull<Value>> {
         // SAFETY: there is always at least one node, and `next` stays among them.

@@ -9,6 +9,8 @@ mod check;
 #[cfg_attr(feature = "lua54", path = "lua54.rs")]
 #[cfg_attr(feature = "luajit", path = "luajit.rs")]
 mod layout;
+#[cfg(change_marks)]
+mod marks;
 
 use std::ffi::{c_int, c_void};
 use std::ptr::NonNull;
@@ -33,7 +35,7 @@ unsafe fn push(l: *mut lua_State, value: Value) {
     unsafe {
         layout::restore_room(l);
         let top = layout::top(l);
-        (*top).write(value);
+        value.store(*top);
         *top = (*top).add(1);
     }
 }
@@ -41,8 +43,14 @@ unsafe fn push(l: *mut lua_State, value: Value) {
 #[inline(always)]
 #[expect(clippy::cast_possible_truncation, clippy::cast_possible_wrap, reason = "a frame's size fits a C int")]
 pub(crate) unsafe fn top(l: *mut lua_State) -> c_int {
+    // SAFETY: the caller's promise.
+    unsafe { count(l) as c_int }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn count(l: *mut lua_State) -> usize {
     // SAFETY: both point into the thread's stack.
-    unsafe { (*layout::top(l)).offset_from_unsigned(layout::base(l)) as c_int }
+    unsafe { (*layout::top(l)).offset_from_unsigned(layout::base(l)) }
 }
 
 #[inline(always)]
@@ -76,6 +84,7 @@ pushes! {
     push_bool(value: bool) = Value::of_bool(value);
     push_number(value: f64) = Value::of_number(value);
     push_integer(value: i64) = Value::of_integer(value);
+    push_address(address: *const c_void) = Value::of_address(address);
 }
 
 #[inline(always)]
@@ -88,6 +97,26 @@ pub(crate) unsafe fn push_copy(l: *mut lua_State, index: c_int) {
 pub(crate) unsafe fn push_kept(l: *mut lua_State, table: Kept) {
     // SAFETY: the caller has room, and the registry keeps the table.
     unsafe { push(l, Value::of_table(table.0)) }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn push_item(l: *mut lua_State, table: Kept, key: c_int) {
+    #[cold]
+    unsafe fn push_from_hash(l: *mut lua_State, table: Kept, key: c_int) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            push_kept(l, table);
+            super::fetch(l, -1, key);
+            ffi::lua_replace(l, -2);
+        }
+    }
+    // SAFETY: the caller has room, and the registry keeps the table.
+    unsafe {
+        match Table::item(table.0, key.cast_unsigned()).filter(|item| !item.is_nil()) {
+            Some(item) => push(l, item),
+            None => push_from_hash(l, table, key),
+        }
+    }
 }
 
 #[inline(always)]
@@ -161,6 +190,12 @@ pub(crate) unsafe fn upvalue(l: *mut lua_State) -> *mut c_void {
 }
 
 #[inline(always)]
+pub(crate) unsafe fn upvalue_address(l: *mut lua_State) -> *const c_void {
+    // SAFETY: the caller's promise.
+    unsafe { layout::upvalues(l).add(1).read().object().as_ptr() }
+}
+
+#[inline(always)]
 pub(crate) unsafe fn userdata(l: *mut lua_State, index: c_int) -> Option<(NonNull<c_void>, usize, *const c_void)> {
     // SAFETY: the slot keeps the userdata.
     unsafe {
@@ -174,6 +209,20 @@ pub(crate) unsafe fn userdata(l: *mut lua_State, index: c_int) -> Option<(NonNul
 pub(crate) unsafe fn before_change(l: *mut lua_State, index: c_int) {
     // SAFETY: the caller has our userdata there.
     unsafe { layout::Userdata::before_change(l, at(l, index).object()) }
+}
+
+/// Brings the collector's next step nearer, as allocating would.
+#[cfg(not(feature = "lua54"))]
+pub(crate) unsafe fn count_as_allocated(l: *mut lua_State, bytes: usize) {
+    /// A collector that has been stopped waits for at least this much.
+    const NEVER: usize = 1 << 46;
+    // SAFETY: the collector takes any number there, and `lua_gc` too lowers it.
+    unsafe {
+        let (next_step_at, _) = layout::pace(l);
+        if *next_step_at < NEVER {
+            *next_step_at = (*next_step_at).saturating_sub(bytes);
+        }
+    }
 }
 
 /// The size of the full userdata that has this memory.
@@ -197,6 +246,11 @@ impl Kept {
             Self(table)
         }
     }
+
+    pub(crate) unsafe fn registry(l: *mut lua_State) -> Self {
+        // SAFETY: the registry is a table.
+        Self(unsafe { NonNull::new_unchecked(ffi::lua_topointer(l, ffi::LUA_REGISTRYINDEX).cast_mut().cast()) })
+    }
 }
 
 pub(crate) trait Key: Copy {
@@ -204,11 +258,18 @@ pub(crate) trait Key: Copy {
 }
 
 /// A string that is compared by its address.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Name(NonNull<Str>);
 
 #[derive(Clone, Copy)]
-pub(crate) struct AnyKey(pub(crate) c_int);
+pub(crate) struct AnyKey(*mut lua_State, c_int);
+
+impl AnyKey {
+    #[inline(always)]
+    pub(crate) fn at(l: *mut lua_State, index: c_int) -> Self {
+        Self(l, index)
+    }
+}
 
 impl Name {
     #[inline(always)]
@@ -228,7 +289,7 @@ impl Key for Name {
     #[inline(always)]
     unsafe fn look_up(self, reader: &Reader) -> Option<NonNull<Value>> {
         // SAFETY: nothing has collected since the table was reached.
-        unsafe { Table::get(reader.table, self.0) }
+        unsafe { Table::get(reader.0, self.0) }
     }
 }
 
@@ -237,20 +298,19 @@ impl Key for AnyKey {
     unsafe fn look_up(self, reader: &Reader) -> Option<NonNull<Value>> {
         // SAFETY: the caller has room, and a raw read does not collect.
         unsafe {
-            push(reader.l, Value::of_table(reader.table));
-            push_copy(reader.l, self.0);
-            ffi::lua_rawget(reader.l, -2);
-            let top = layout::top(reader.l);
+            let Self(l, index) = self;
+            push(l, Value::of_table(reader.0));
+            push_copy(l, index);
+            ffi::lua_rawget(l, -2);
+            let top = layout::top(l);
             *top = (*top).sub(2);
             NonNull::new((*top).add(1))
         }
     }
 }
 
-pub(crate) struct Reader {
-    l: *mut lua_State,
-    table: NonNull<Table>,
-}
+#[cfg_attr(change_marks, derive(Clone, Copy, PartialEq))]
+pub(crate) struct Reader(NonNull<Table>);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Found(NonNull<Value>);
@@ -259,20 +319,20 @@ impl Reader {
     #[inline(always)]
     pub(crate) unsafe fn of_table(l: *mut lua_State, index: c_int) -> Self {
         // SAFETY: the caller has a table there.
-        Self { l, table: unsafe { at(l, index).object() } }
+        Self(unsafe { at(l, index).object() })
     }
 
     #[inline(always)]
     pub(crate) unsafe fn of_metatable(l: *mut lua_State, index: c_int) -> Option<Self> {
         // SAFETY: the caller has our userdata there, which has the layout that ours have.
         let (_, metatable) = unsafe { layout::Userdata::size_and_metatable(at(l, index).object()).unwrap_unchecked() };
-        NonNull::new(metatable).map(|table| Self { l, table })
+        NonNull::new(metatable).map(Self)
     }
 
     #[inline(always)]
     pub(crate) unsafe fn of_user_value(l: *mut lua_State, index: c_int) -> Self {
         // SAFETY: the caller has our userdata there, whose user value is a table.
-        Self { l, table: unsafe { layout::Userdata::user_table(at(l, index).object()) } }
+        Self(unsafe { layout::Userdata::user_table(at(l, index).object()) })
     }
 
     #[inline(always)]
@@ -287,13 +347,19 @@ impl Reader {
     #[inline(always)]
     pub(crate) unsafe fn get_within(&self, shelf: Name, key: impl Key) -> Option<Found> {
         // SAFETY: the caller's promise.
-        unsafe { Self { l: self.l, table: shelf.look_up(self)?.read().table()? }.get(key) }
+        unsafe { self.table_under(shelf)?.get(key) }
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn table_under(&self, name: Name) -> Option<Self> {
+        // SAFETY: the caller's promise.
+        unsafe { name.look_up(self)?.read() }.table().map(Self)
     }
 
     #[inline(always)]
     pub(crate) unsafe fn metatable(self) -> Option<Self> {
         // SAFETY: as in `get`.
-        NonNull::new(unsafe { self.table.as_ref() }.metatable).map(|table| Self { table, ..self })
+        NonNull::new(unsafe { self.0.as_ref() }.metatable).map(Self)
     }
 }
 

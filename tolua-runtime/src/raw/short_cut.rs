@@ -1,0 +1,326 @@
+//! Takes a call past the trampoline, if it is in no way out of the ordinary.
+//!
+//! The macros write a second, plainer body for a function with a simple signature, and it is compiled into a C function
+//! of its own. That body knows no coercion and no message. It declines before it has had any effect, and the call then
+//! goes the whole way.
+
+use std::cell::OnceCell;
+use std::ffi::c_int;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::NonNull;
+
+use mlua::ffi::{self, lua_CFunction, lua_State};
+
+use super::access::Guard;
+use super::call::{self, Call};
+use super::fault::{Fault, Results, narrow, widen};
+use super::reach::{self, Reach};
+use super::scalar::Number;
+use super::stack::{Stack, TailBytes};
+use super::state::State;
+use super::userdata::{self, Instance};
+use super::{c_stack, declined, vm};
+use crate::descriptor::Entry;
+use crate::object::{Borrow, Mode, TypeInfo};
+
+/// How many arguments a function with a short cut may have beside `self`.
+pub(crate) const MAX_ARGUMENTS: usize = 4;
+
+type InPlace = unsafe fn(*mut lua_State, &State, &'static Entry, Option<Instance<'_>>) -> c_int;
+
+/// One function's short cut.
+#[derive(Clone, Copy)]
+pub struct ShortCut(Way);
+
+#[derive(Clone, Copy)]
+enum Way {
+    /// As the C function of the entry's closure.
+    Called(lua_CFunction),
+    /// In the frame of an event, which has found `self`.
+    InPlace(InPlace),
+}
+
+impl ShortCut {
+    /// For a method with `COUNT` arguments.
+    #[must_use]
+    pub const fn method<const COUNT: c_int, F: Fn(&Frame<'_>) -> Option<Results> + Copy>(_: F) -> Self {
+        Self(Way::Called(method::<COUNT, F>))
+    }
+
+    /// For a function with no `self`.
+    #[must_use]
+    pub const fn function<const COUNT: c_int, F: Fn(&Frame<'_>) -> Option<Results> + Copy>(_: F) -> Self {
+        Self(Way::Called(function::<COUNT, F>))
+    }
+
+    /// For an operator or an indexer.
+    #[must_use]
+    pub const fn slot<const COUNT: c_int, F: Fn(&Frame<'_>) -> Option<Results> + Copy>(_: F) -> Self {
+        Self(Way::InPlace(in_place::<2, COUNT, F>))
+    }
+
+    /// For a getter or a setter, whose event has the key between `self` and the value.
+    #[must_use]
+    pub const fn accessor<const COUNT: c_int, F: Fn(&Frame<'_>) -> Option<Results> + Copy>(_: F) -> Self {
+        Self(Way::InPlace(in_place::<3, COUNT, F>))
+    }
+}
+
+/// What a short cut's body works on.
+pub struct Frame<'a> {
+    l: *mut lua_State,
+    state: &'a State,
+    this: Option<Instance<'a>>,
+    first: c_int,
+    count: c_int,
+    entry: &'static Entry,
+    /// Made only for a result that is no number.
+    call: &'a OnceCell<Call<'a>>,
+    tail_bytes: NonNull<TailBytes>,
+}
+
+impl Frame<'_> {
+    /// The argument at this place after `self`.
+    ///
+    /// # Panics
+    /// If there is none.
+    #[inline(always)]
+    #[must_use]
+    pub fn argument(&self, place: c_int) -> Plain<'_> {
+        assert!((0..self.count).contains(&place));
+        // SAFETY: the sum is an index in the frame.
+        Plain { l: self.l, state: self.state, index: unsafe { self.first.unchecked_add(place) } }
+    }
+
+    /// Borrows the class's part of `self`.
+    #[inline(always)]
+    pub(crate) fn lock_this(&self, class: &TypeInfo, mode: Mode) -> Option<Guard> {
+        lock(self.this?, class, mode)
+    }
+
+    /// Gives a number, a boolean or nothing.
+    ///
+    /// # Errors
+    /// Never; it has the type of [`Frame::give`].
+    #[inline(always)]
+    pub fn give_number(&self, result: impl Number) -> Results {
+        // SAFETY: there is room.
+        Ok(widen(unsafe { result.push(self.l) }))
+    }
+
+    /// Gives any other result, as a whole body would.
+    ///
+    /// # Errors
+    /// If `give` fails.
+    #[inline(always)]
+    pub fn give(&self, give: impl FnOnce(&Call<'_>) -> Results) -> Results {
+        give(self.call.get_or_init(|| {
+            // SAFETY: the frame is a C function's, and has room.
+            let stack = unsafe { Stack::new(self.l, self.state) }.deferring_to(self.tail_bytes);
+            Call::new(stack, self.entry, None, self.first, self.first - 1 + self.count)
+        }))
+    }
+}
+
+/// An argument, which is read only if it has exactly the Lua type that is asked for.
+#[derive(Clone, Copy)]
+pub struct Plain<'a> {
+    l: *mut lua_State,
+    state: &'a State,
+    index: c_int,
+}
+
+impl<'a> Plain<'a> {
+    /// A number or a boolean.
+    #[inline(always)]
+    #[must_use]
+    pub fn number<T: Number>(self) -> Option<T> {
+        // SAFETY: the index is valid.
+        unsafe { T::read(self.l, self.index) }
+    }
+
+    /// What a number converts to, if nothing can have rounded it.
+    #[inline(always)]
+    pub(crate) fn integer<T: TryFrom<i64>>(self) -> Option<T> {
+        // SAFETY: the index is valid.
+        unsafe { super::scalar::integer(self.l, self.index) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn string(self) -> Option<&'a [u8]> {
+        // SAFETY: the index is valid, and the frame keeps the string.
+        unsafe { vm::string(self.l, self.index) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_nil(self) -> bool {
+        // SAFETY: the index is valid.
+        unsafe { vm::kind(self.l, self.index) == ffi::LUA_TNIL }
+    }
+
+    /// Borrows the class's part of an object.
+    #[inline(always)]
+    pub(crate) fn lock(self, class: &TypeInfo, mode: Mode) -> Option<Guard> {
+        // SAFETY: the index is valid and there is room; the frame keeps the userdata.
+        lock(unsafe { userdata::recognise(self.l, self.state, self.index) }?, class, mode)
+    }
+}
+
+#[inline(always)]
+fn lock(instance: Instance<'_>, class: &TypeInfo, mode: Mode) -> Option<Guard> {
+    let offset = instance.info.offset_of(class)?;
+    let (value, flag) = reach::whole(instance, mode, Reach::Own)?;
+    // SAFETY: the part lies within the value. A cell outlives its borrows, and the frame keeps any other flag.
+    unsafe { Some(Guard { data: value.add(offset), borrow: Borrow::attempt(flag, mode)? }) }
+}
+
+/// Runs the body. None if the call is still to be made.
+///
+/// # Safety
+/// May raise. The frame has these arguments, and room. `this` is what index 1 holds, if that is given.
+#[inline(always)]
+unsafe fn attempt<F: Fn(&Frame<'_>) -> Option<Results> + Copy>(
+    l: *mut lua_State,
+    state: &State,
+    entry: &'static Entry,
+    this: Option<Instance<'_>>,
+    [first, count]: [c_int; 2],
+) -> Option<c_int> {
+    const { assert!(size_of::<F>() == 0) };
+    let depth = state.depth.get();
+    // SAFETY: the caller's promise. `ShortCut` was given a body of this type, which can be copied and has no bytes.
+    unsafe {
+        if depth >= c_stack::DEEP || vm::finalizers_are_due(l) {
+            return declined();
+        }
+        let (body, call, mut tail_bytes) = (std::mem::zeroed::<F>(), OnceCell::new(), TailBytes::uninit());
+        let tail_bytes = NonNull::from(&mut tail_bytes);
+        let frame = Frame { l, state, this, first, count, entry, call: &call, tail_bytes };
+        state.depth.set(depth + 1);
+        let caught = catch_unwind(AssertUnwindSafe(|| state.entrance.holding(|| body(&frame))));
+        state.depth.set(depth);
+        match caught.unwrap_or_else(|payload| Some(Err(Fault::panicked(payload)))).transpose() {
+            Ok(results) => {
+                let call = call.get();
+                state.close_if_due();
+                call.inspect(|call| call.stack.push_tail(tail_bytes));
+                results.map(narrow)
+            }
+            Err(fault) => Some(fail(l, state, entry, [first, count], fault)),
+        }
+    }
+}
+
+#[cold]
+#[inline(never)]
+unsafe fn fail(
+    l: *mut lua_State,
+    state: &State,
+    entry: &'static Entry,
+    [first, count]: [c_int; 2],
+    fault: Fault,
+) -> c_int {
+    // SAFETY: the caller owns nothing else.
+    unsafe { call::fail(&Call::new(Stack::new(l, state), entry, None, first, first - 1 + count), fault) }
+}
+
+unsafe extern "C-unwind" fn method<const COUNT: c_int, F: Fn(&Frame<'_>) -> Option<Results> + Copy>(
+    l: *mut lua_State,
+) -> c_int {
+    // SAFETY: the closure is a native one, and the values are read only if they are there.
+    unsafe {
+        let (state, entry) = call::of_closure(l);
+        if vm::holds(l, COUNT + 1)
+            && let Some(this) = userdata::recognise(l, state, 1)
+            && let Some(results) = attempt::<F>(l, state, entry, Some(this), [2, COUNT])
+        {
+            return results;
+        }
+        call::trampoline(l)
+    }
+}
+
+unsafe extern "C-unwind" fn function<const COUNT: c_int, F: Fn(&Frame<'_>) -> Option<Results> + Copy>(
+    l: *mut lua_State,
+) -> c_int {
+    // SAFETY: as in `method`.
+    unsafe {
+        let (state, entry) = call::of_closure(l);
+        let first = call::first_of_static(l, state, entry);
+        if vm::holds(l, first - 1 + COUNT)
+            && let Some(results) = attempt::<F>(l, state, entry, None, [first, COUNT])
+        {
+            return results;
+        }
+        call::trampoline(l)
+    }
+}
+
+unsafe fn in_place<const FIRST: c_int, const COUNT: c_int, F: Fn(&Frame<'_>) -> Option<Results> + Copy>(
+    l: *mut lua_State,
+    state: &State,
+    entry: &'static Entry,
+    this: Option<Instance<'_>>,
+) -> c_int {
+    // SAFETY: as for `run_in_place`.
+    unsafe {
+        attempt::<F>(l, state, entry, this, [FIRST, COUNT])
+            .unwrap_or_else(|| call::invoke_apart(l, state, entry, this, [FIRST, FIRST - 1 + COUNT]))
+    }
+}
+
+/// Runs a slot or an accessor on the `N` values from index `FIRST` on, by its short cut if it has one.
+///
+/// # Safety
+/// As for [`call::invoke`]. `FIRST` is 2 for a slot, and 3 for an accessor.
+#[inline(always)]
+#[expect(clippy::cast_possible_truncation, clippy::cast_possible_wrap, reason = "it is at most two")]
+pub(super) unsafe fn run_in_place<const N: usize, const FIRST: c_int>(
+    l: *mut lua_State,
+    state: &State,
+    entry: &'static Entry,
+    this: Option<Instance<'_>>,
+) -> c_int {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match entry.short_cuts[N] {
+            Some(ShortCut(Way::InPlace(run))) => run(l, state, entry, this),
+            _ => call::invoke_apart(l, state, entry, this, [FIRST, FIRST - 1 + N as c_int]),
+        }
+    }
+}
+
+/// The C function of the entry's closure, if some call of that has a short cut.
+pub(crate) fn c_function_for(entry: &Entry) -> Option<lua_CFunction> {
+    let mut short_cuts = entry.short_cuts.iter().flatten();
+    match (short_cuts.next()?.0, short_cuts.next()) {
+        (Way::Called(only), None) => Some(only),
+        (Way::Called(_), Some(_)) if entry.receiver.is_some() => Some(choose_overload::<true>),
+        (Way::Called(_), Some(_)) => Some(choose_overload::<false>),
+        (Way::InPlace(_), _) => entry.runs_as_slot().then_some(call_slot),
+    }
+}
+
+unsafe extern "C-unwind" fn choose_overload<const HAS_SELF: bool>(l: *mut lua_State) -> c_int {
+    // SAFETY: the closure is a native one, as each overload's C function expects.
+    unsafe {
+        let (state, entry) = call::of_closure(l);
+        let first = if HAS_SELF { 2 } else { call::first_of_static(l, state, entry) };
+        match entry.short_cuts.get((vm::count(l) + 1).wrapping_sub(first.unsigned_abs() as usize)) {
+            Some(Some(ShortCut(Way::Called(overload)))) => overload(l),
+            _ => call::trampoline(l),
+        }
+    }
+}
+
+/// For a slot that is called as a function, as `LuaJIT`'s glue does.
+unsafe extern "C-unwind" fn call_slot(l: *mut lua_State) -> c_int {
+    // SAFETY: the closure is a native one, and the frame is then as an event's.
+    unsafe {
+        let (state, entry) = call::of_closure(l);
+        match entry.short_cuts.get(vm::count(l).wrapping_sub(1)) {
+            Some(Some(ShortCut(Way::InPlace(run)))) => run(l, state, entry, userdata::identify(l, state, 1)),
+            _ => call::trampoline(l),
+        }
+    }
+}
