@@ -2,7 +2,7 @@
 
 use mlua::{Function, Result, Table};
 
-use super::{Installer, common, entries};
+use super::{Installer, common, count_on, entries};
 use crate::descriptor::{Definition, Role, Shelf};
 use crate::object::Ownership;
 use crate::raw::{ClassTables, State};
@@ -24,8 +24,11 @@ impl Installer<'_> {
             let link = State::new_link(self.lua, events, &ubox, next, common::LINK_KEYS + extra.len() + members)?;
             extra.iter().try_for_each(|(event, function)| link.raw_set(*event, function)).map(|()| link)
         };
-        let own = entries(definition)?.iter().filter(|entry| entry.shelf() == Shelf::Own).count();
-        let table = link(&base, own + OTHER_KEYS)?;
+        let entries = entries(definition)?;
+        let own = count_on(entries, Shelf::Own);
+        // Fields and inherited members are first looked for in vain, which is quickest in a table that is half empty.
+        let spare = if info.base.is_some() || own < entries.len() { common::LINK_KEYS + OTHER_KEYS + own } else { 0 };
+        let table = link(&base, own + OTHER_KEYS + spare)?;
         let const_table = link(&table, 0)?;
         table.raw_set(".isclass", true)?;
         table.raw_set(".classname", info.name)?;

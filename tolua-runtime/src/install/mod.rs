@@ -45,6 +45,10 @@ fn entries(definition: &'static Definition) -> Result<&'static [Entry]> {
     definition.entries().map_err(mlua::Error::runtime)
 }
 
+fn count_on(entries: &[Entry], shelf: Shelf) -> usize {
+    entries.iter().filter(|entry| entry.shelf() == shelf).count()
+}
+
 pub(crate) fn is_c_function(value: &Value) -> bool {
     value.as_function().is_some_and(|function| function.info().what == "C")
 }
@@ -101,6 +105,9 @@ impl Installer<'_> {
             let mut variables = entries.iter().filter(|entry| entry.shelf() != Shelf::Own);
             variables.try_for_each(|variable| table.raw_set(variable.key, Value::Nil))?;
             for (key, shelf) in [(".get", Shelf::Getters), (".set", Shelf::Setters)] {
+                if table.raw_get::<Value>(key)?.is_nil() {
+                    table.raw_set(key, self.lua.create_table_with_capacity(0, 2 * count_on(entries, shelf))?)?;
+                }
                 let accessors = self.submodule(table, key)?;
                 self.state.shelve(self.lua, &accessors, entries, shelf)?;
                 if self.state.class_of_table(table).is_some() {

@@ -40,7 +40,7 @@ pub(crate) struct ClassTables<'a> {
 impl State {
     pub(crate) fn event(&self, lua: &Lua, event: Event<'_>) -> mlua::Result<Function> {
         match event {
-            Event::Index => self.closure(lua, index::class_index_event, (".get", ".geti")),
+            Event::Index => self.closure(lua, index::class_index_event, (".get", ".geti", "__index")),
             Event::NewIndex => self.closure(lua, newindex::class_newindex_event, (".set", ".seti")),
             Event::Gc => self.closure(lua, finalizer::class_gc_event, ".collector"),
             Event::Call => self.closure(lua, operator::call_event, ".call"),

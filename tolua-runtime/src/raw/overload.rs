@@ -106,6 +106,9 @@ pub(crate) fn short_cuts_by_count(candidates: &[Candidate]) -> [Option<&'static 
 
 #[inline]
 pub(super) fn dispatch(call: &Call<'_>) -> Results {
+    if let [only] = &call.entry.candidates[..] {
+        return only.run(call);
+    }
     let (candidates, count) = (&call.entry.candidates, call.arguments().len());
     let mut fitting = candidates.iter().filter(|candidate| candidate.takes(count));
     match (fitting.next(), fitting.next()) {

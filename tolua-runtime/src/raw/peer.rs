@@ -48,11 +48,8 @@ pub(super) unsafe fn push_peer(l: *mut lua_State, index: c_int, head: &Head) {
 pub(super) unsafe fn reader(l: *mut lua_State, index: c_int, head: &Head) -> Reader {
     // SAFETY: as in `push_peer`.
     unsafe {
-        if !head.has(Flags::EXTRAS) {
-            return Reader::of_user_value(l, index);
-        }
-        push_peer(l, index, head);
-        Reader::of_table(l, vm::top(l))
+        let value = Reader::of_user_value(l, index);
+        if head.has(Flags::EXTRAS) { value.table_at(l, extra::PEER) } else { value }
     }
 }
 

@@ -21,7 +21,7 @@ use super::state::State;
 use super::userdata::{self, Instance};
 use super::{c_stack, declined, vm};
 use crate::descriptor::Entry;
-use crate::object::{Borrow, Mode, TypeInfo};
+use crate::object::{Borrow, Mode, Ownership, TypeInfo};
 
 /// How many arguments a function with a short cut may have beside `self`.
 pub(crate) const MAX_ARGUMENTS: usize = 4;
@@ -166,10 +166,12 @@ impl<'a> Plain<'a> {
     }
 }
 
+/// Views are mostly of value classes. Following one takes a call, for which any other class's function would prepare.
 #[inline(always)]
 fn lock(instance: Instance<'_>, class: &TypeInfo, mode: Mode) -> Option<Guard> {
     let offset = instance.info.offset_of(class)?;
-    let (value, flag) = reach::whole(instance, mode, Reach::Own)?;
+    let (value, flag) =
+        reach::whole(instance, mode, if class.ownership == Ownership::Value { Reach::Views } else { Reach::Own })?;
     // SAFETY: the part lies within the value. A cell outlives its borrows, and the frame keeps any other flag.
     unsafe { Some(Guard { data: value.add(offset), borrow: Borrow::attempt(flag, mode)? }) }
 }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ffi::{CStr, c_int, c_void};
 use std::ptr::{self, NonNull};
 
-use mlua::ffi::{self, lua_State};
+use mlua::ffi::lua_State;
 
 use super::state::State;
 use super::vm::{self, Kept};
@@ -187,8 +187,7 @@ pub(super) unsafe fn adopt(
             reach: 0,
             flag: Cell::new(BorrowFlag::refusing()),
         });
-        vm::push_kept(l, table);
-        ffi::lua_setmetatable(l, -2);
+        vm::give_metatable(l, table);
         head
     }
 }

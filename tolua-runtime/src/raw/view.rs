@@ -250,9 +250,15 @@ pub(super) enum Name<'a> {
     Keeping(Slot<'a>),
 }
 
-/// An entry's address as a table key. No Lua has trouble with 48 bits, and pushing a number never allocates.
+/// An entry's address as a table key, since pushing a number never allocates.
 pub(super) fn entry_key(entry: &Entry) -> ffi::lua_Integer {
-    ptr::from_ref(entry).addr().cast_signed() as ffi::lua_Integer
+    address_key(ptr::from_ref(entry).addr())
+}
+
+/// Positive, and exact as a float. Android's allocator has a tag in an address's top byte, with which it would round.
+#[allow(clippy::cast_possible_truncation, reason = "it fits on every target")]
+fn address_key(address: usize) -> ffi::lua_Integer {
+    ((address as u64 & (u64::MAX >> 8)) / align_of::<Entry>() as u64).cast_signed() as ffi::lua_Integer
 }
 
 impl Stack<'_> {
@@ -404,5 +410,14 @@ pub(super) unsafe fn keep_for_its_peer(l: *mut lua_State, index: c_int, mut inst
             instance = owner;
         }
         ffi::lua_pop(l, 1);
+    }
+}
+
+#[cfg(all(test, target_pointer_width = "64"))]
+mod tests {
+    #[test]
+    fn a_tagged_address_gives_a_key_that_a_float_holds() {
+        let keys = [0xB400_007F_1234_5600, 0xB400_007F_1234_5680].map(super::address_key);
+        assert!(0 < keys[0] && keys[0] < keys[1] && keys[1] < 1 << 53, "{keys:?}");
     }
 }

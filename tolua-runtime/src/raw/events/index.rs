@@ -15,7 +15,7 @@ use crate::raw::chain::{self, Search, or_raise};
 use crate::raw::peer;
 use crate::raw::state::State;
 use crate::raw::userdata::{self, Flags, Instance};
-use crate::raw::vm::{self, AnyKey, Found, Key, Name, Reader};
+use crate::raw::vm::{self, AnyKey, Followed, Found, Key, Name, Reader};
 
 #[derive(Clone, Copy)]
 enum Member {
@@ -23,7 +23,10 @@ enum Member {
     Getter(Found),
 }
 
-/// Its upvalues are the state, `.get` and `.geti`.
+/// The upvalue that is the string `__index`.
+const OWN_NAME: u8 = 4;
+
+/// Its upvalues are the state, `.get`, `.geti` and `__index`.
 ///
 /// A read goes from function to function, each called as the last step of the one before. Each does so little that it
 /// need save no register.
@@ -150,15 +153,17 @@ unsafe fn index_in_full(l: *mut lua_State, this: Instance<'_>) -> c_int {
 unsafe fn push_from_peer(l: *mut lua_State, state: &State, this: Instance<'_>, key: impl Key) -> bool {
     // SAFETY: as in `class_index_event`; the object has a peer.
     unsafe {
-        let table = peer::reader(l, SUBJECT, &this.head);
-        if let Some(found) = table.get(key) {
-            found.push(l);
-            return true;
-        }
-        table.metatable().is_some() && {
-            peer::push_peer(l, SUBJECT, &this.head);
-            vm::push_copy(l, KEY);
-            chain::bounded(l, state, || ffi::lua_gettable(l, -2)) != ffi::LUA_TNIL
+        match peer::reader(l, SUBJECT, &this.head).follow(key, Name::upvalue(l, OWN_NAME)) {
+            Followed::Found(found) => {
+                found.push(l);
+                true
+            }
+            Followed::Missing => false,
+            Followed::Unknown(table) => {
+                table.push(l);
+                vm::push_copy(l, KEY);
+                chain::bounded(l, state, || ffi::lua_gettable(l, -2)) != ffi::LUA_TNIL
+            }
         }
     }
 }

@@ -20,7 +20,7 @@ use super::state::State;
 use super::userdata::{self, Instance};
 use super::vm::{self, Found, Name, Reader};
 use super::{Slot, Stack, scalar, view};
-use crate::descriptor::{Role, Shelf};
+use crate::descriptor::{Entry, Role, Shelf};
 
 const SUBJECT: c_int = 1;
 const KEY: c_int = 2;
@@ -90,16 +90,24 @@ unsafe fn run_any_getter(l: *mut lua_State, getter: Found, this: Option<Instance
     // SAFETY: the frame is an index event's.
     unsafe {
         let state = State::of_closure(l);
-        let Some(entry) = chain::native(state, getter).filter(|entry| entry.role == Role::Get) else {
-            return call_script(l, state, getter, &[SUBJECT, KEY]);
-        };
+        match chain::native(state, getter).filter(|entry| entry.role == Role::Get) {
+            Some(entry) => run_native_getter(l, entry, this),
+            None => call_script(l, state, getter, &[SUBJECT, KEY]),
+        }
+    }
+}
+
+#[inline(never)]
+unsafe fn run_native_getter(l: *mut lua_State, entry: &'static Entry, this: Option<Instance<'_>>) -> c_int {
+    // SAFETY: the frame is an index event's.
+    unsafe {
         if let Some(this) = this
             && (scalar::get(l, entry, this, Reach::Views).or_else(|| view::push_known_field(l, entry, this))).is_some()
         {
             return 1;
         }
         vm::truncate(l, KEY);
-        run_in_place::<0, VALUE>(l, state, entry, this)
+        run_in_place::<0, VALUE>(l, State::of_closure(l), entry, this)
     }
 }
 
@@ -123,12 +131,20 @@ unsafe fn run_any_setter(l: *mut lua_State, setter: Found, this: Option<Instance
     // SAFETY: the frame is a newindex event's.
     unsafe {
         let state = State::of_closure(l);
-        let Some(entry) = chain::native(state, setter).filter(|entry| entry.role == Role::Set) else {
-            return call_script(l, state, setter, &[SUBJECT, VALUE]);
-        };
+        match chain::native(state, setter).filter(|entry| entry.role == Role::Set) {
+            Some(entry) => run_native_setter(l, entry, this),
+            None => call_script(l, state, setter, &[SUBJECT, VALUE]),
+        }
+    }
+}
+
+#[inline(never)]
+unsafe fn run_native_setter(l: *mut lua_State, entry: &'static Entry, this: Option<Instance<'_>>) -> c_int {
+    // SAFETY: the frame is a newindex event's.
+    unsafe {
         match this.and_then(|this| scalar::set(l, entry, this, VALUE, Reach::Views)) {
             Some(()) => 0,
-            None => run_in_place::<1, VALUE>(l, state, entry, this),
+            None => run_in_place::<1, VALUE>(l, State::of_closure(l), entry, this),
         }
     }
 }

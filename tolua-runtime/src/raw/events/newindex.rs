@@ -26,7 +26,8 @@ pub(in crate::raw) unsafe extern "C-unwind" fn class_newindex_event(l: *mut lua_
         }
         let Some(this) = userdata::recognise(l, State::of_closure(l), SUBJECT) else { return write_unfamiliar(l) };
         let Some(name) = Name::at(l, KEY) else { return write_object_by_any_key(l, this) };
-        Reader::of_metatable(l, SUBJECT).map_or_else(|| write_peer(l, this), |class| write_class(l, this, name, class))
+        Reader::of_metatable(l, SUBJECT)
+            .map_or_else(|| write_peer_in_full(l, this), |class| write_class(l, this, name, class))
     }
 }
 
@@ -47,7 +48,7 @@ unsafe fn write_class(l: *mut lua_State, this: Instance<'_>, name: Name, class: 
 pub(super) unsafe fn write_from(l: *mut lua_State, this: Instance<'_>, name: Name, link: Option<Reader>) -> c_int {
     // SAFETY: as in `class_newindex_event`.
     unsafe {
-        find_setter(l, link, name).map_or_else(|| write_peer(l, this), |setter| run_setter(l, setter, Some(this)))
+        find_setter(l, link, name).map_or_else(|| write_peer(l, this, name), |setter| run_setter(l, setter, Some(this)))
     }
 }
 
@@ -78,7 +79,9 @@ unsafe fn write_object_by_any_key(l: *mut lua_State, this: Instance<'_>) -> c_in
 #[inline(never)]
 unsafe fn write_in_full(l: *mut lua_State, this: Instance<'_>) -> c_int {
     // SAFETY: as in `class_newindex_event`.
-    unsafe { write_by_any_key(l, Reader::of_metatable(l, SUBJECT), Some(this)).unwrap_or_else(|| write_peer(l, this)) }
+    unsafe {
+        write_by_any_key(l, Reader::of_metatable(l, SUBJECT), Some(this)).unwrap_or_else(|| write_peer_in_full(l, this))
+    }
 }
 
 /// Runs the indexer or the setter that the class or a base has for the key.
@@ -95,7 +98,20 @@ unsafe fn write_by_any_key(l: *mut lua_State, class: Option<Reader>, this: Optio
 }
 
 #[inline(never)]
-unsafe fn write_peer(l: *mut lua_State, this: Instance<'_>) -> c_int {
+pub(super) unsafe fn write_peer(l: *mut lua_State, this: Instance<'_>, name: Name) -> c_int {
+    let has_peer = this.head.has(Flags::PEER) && !this.head.has(Flags::SEALED);
+    // SAFETY: as in `class_newindex_event`.
+    unsafe {
+        if has_peer && vm::overwrite(l, || peer::reader(l, SUBJECT, &this.head), name, VALUE) {
+            0
+        } else {
+            write_peer_in_full(l, this)
+        }
+    }
+}
+
+#[inline(never)]
+unsafe fn write_peer_in_full(l: *mut lua_State, this: Instance<'_>) -> c_int {
     // SAFETY: as in `class_newindex_event`.
     unsafe {
         let state = State::of_closure(l);

@@ -14,10 +14,12 @@ use mlua::ffi::lua_State;
 use rustc_hash::FxHashSet;
 
 use super::index::{give, index_from};
-use super::newindex::write_from;
-use super::{ACCESSORS, VALUE};
+use super::newindex::{write_from, write_peer};
+use super::{ACCESSORS, VALUE, run_native_getter, run_native_setter};
+use crate::descriptor::{Entry, Role};
 use crate::object::Mode;
 use crate::raw::chain::{self, MAX_LINKS};
+use crate::raw::declined;
 use crate::raw::reach::{self, Reach};
 use crate::raw::scalar::{self, Place, Scalar};
 use crate::raw::state::State;
@@ -30,21 +32,34 @@ const ANSWERS: usize = 512;
 const PATIENCE: u8 = 16;
 
 /// A link as it was. `shelf` is its `.get` or `.set`, or else the link again.
+#[derive(Clone, Copy)]
 struct Seen {
     link: Reader,
     shelf: Reader,
-    next: Option<Reader>,
+    next: *const c_void,
+}
+
+impl Seen {
+    #[inline(always)]
+    unsafe fn stands(&self) -> bool {
+        // SAFETY: these tables are never collected.
+        unsafe { self.link.is_marked() && self.shelf.is_marked() && self.link.metatable_address() == self.next }
+    }
 }
 
 /// Where reading or writing one name leads, for the objects that have one metatable.
 #[derive(Default)]
 struct Answer {
-    question: Option<(Reader, Name)>,
+    name: Option<Name>,
     era: u64,
-    rests_on: Vec<Seen>,
+    /// The metatable, which is all that most answers rest on.
+    first: Option<Seen>,
+    further: Option<Box<[Seen]>>,
     /// The first link that may have the name.
     link: Option<Reader>,
-    /// If that has it as a scalar field: its type, and where it lies in the object.
+    /// If that has a native getter or setter for it. Their closures are never collected.
+    accessor: Option<&'static Entry>,
+    /// If that is a scalar field's: its type, and where it lies in the object.
     field: Option<(Scalar, u32)>,
 }
 
@@ -87,22 +102,21 @@ impl Recall {
         // SAFETY: see the field. An answer's tables are never collected.
         unsafe {
             let answer = &*self.place(class, name, mode);
-            let stands =
-                |seen: &Seen| seen.link.is_marked() && seen.shelf.is_marked() && seen.link.metatable() == seen.next;
-            (answer.question == Some((class, name))
+            let stands = answer.name == Some(name)
                 && answer.era == self.era.get()
-                && answer.rests_on.iter().all(stands))
-            .then_some(answer)
+                && answer.first.is_some_and(|first| first.link == class && first.stands())
+                && answer.further.as_ref().is_none_or(|further| further.iter().all(|seen| seen.stands()));
+            if stands { Some(answer) } else { declined() }
         }
     }
 }
 
 impl Answer {
     #[inline(always)]
-    fn place(&self, this: Instance<'_>, mode: Mode, reach: Reach) -> Option<Place> {
+    fn place(&self, this: Instance<'_>, mode: Mode) -> Option<Place> {
         let (scalar, offset) = self.field?;
         // SAFETY: the metatable gives the object's class, for which the offset was found.
-        reach::whole(this, mode, reach).map(|(value, _)| (scalar, unsafe { value.add(offset as usize) }))
+        reach::whole(this, mode, Reach::Own).map(|(value, _)| (scalar, unsafe { value.add(offset as usize) }))
     }
 }
 
@@ -117,26 +131,31 @@ pub(super) unsafe fn index(l: *mut lua_State, this: Instance<'_>, name: Name, cl
         let Some(answer) = State::of_closure(l).recall.answer(class, name, Mode::Read) else {
             return ask::<false>(l, this, name, class);
         };
-        let Some((scalar, data)) = answer.place(this, Mode::Read, Reach::Own) else {
+        if let Some((scalar, data)) = answer.place(this, Mode::Read) {
+            scalar.push(l, data);
+            1
+        } else if let Some(getter) = answer.accessor {
+            run_native_getter(l, getter, Some(this))
+        } else {
             let found = answer.link.and_then(|link| link.get(name));
-            return found.map_or_else(|| index_from(l, this, name, answer.link), |found| give(l, found));
-        };
-        scalar.push(l, data);
+            found.map_or_else(|| index_from(l, this, name, answer.link), |found| give(l, found))
+        }
     }
-    1
 }
 
 /// The same for a write.
-#[inline(always)]
+#[inline(never)]
 pub(super) unsafe fn write(l: *mut lua_State, this: Instance<'_>, name: Name, class: Reader) -> c_int {
     // SAFETY: the frame is a newindex event's. Nothing can run between finding a place and writing it.
     unsafe {
         let Some(answer) = State::of_closure(l).recall.answer(class, name, Mode::Write) else {
             return ask::<true>(l, this, name, class);
         };
-        match answer.place(this, Mode::Write, Reach::Own) {
-            Some((scalar, data)) if scalar.assign(l, VALUE, data).is_some() => 0,
-            _ => write_from(l, this, name, answer.link),
+        match (answer.place(this, Mode::Write), answer.accessor, answer.link) {
+            (Some((scalar, data)), ..) if scalar.assign(l, VALUE, data).is_some() => 0,
+            (_, Some(setter), _) => run_native_setter(l, setter, Some(this)),
+            (.., None) => write_peer(l, this, name),
+            (.., link) => write_from(l, this, name, link),
         }
     }
 }
@@ -171,27 +190,35 @@ unsafe fn learn(state: &State, this: Instance<'_>, (class, name): (Reader, Name)
     };
     // SAFETY: nothing else refers to the answer. The object keeps the chain, and each link its shelf.
     unsafe {
-        let answer = &mut *recall.place(class, name, mode);
-        answer.rests_on.clear();
-        (answer.link, answer.field) = (Some(class), None);
-        while let Some(link) = answer.link.filter(|_| answer.rests_on.len() < MAX_LINKS as usize) {
-            let seen = Seen { link, shelf: link.table_under(shelf).unwrap_or(link), next: link.metatable() };
+        let (mut answer, mut rests_on) =
+            (Answer { name: Some(name), link: Some(class), ..Answer::default() }, Vec::new());
+        while let Some(link) = answer.link.filter(|_| rests_on.len() < MAX_LINKS as usize) {
+            let seen = Seen { link, shelf: link.table_under(shelf).unwrap_or(link), next: link.metatable_address() };
             if !lasts(link) || !lasts(seen.shelf) || (mode == Mode::Read && link.get(name).is_some()) {
                 break;
             }
             let accessor = link.get_within(shelf, name);
-            let field = accessor.and_then(|accessor| scalar::field(chain::native(state, accessor)?, this.info, mode));
+            let role = if mode == Mode::Read { Role::Get } else { Role::Set };
+            answer.accessor = accessor.and_then(|found| chain::native(state, found)).filter(|entry| entry.role == role);
+            let field = answer.accessor.and_then(|entry| scalar::field(entry, this.info, mode));
             answer.field = field.and_then(|(scalar, offset)| Some((scalar, offset.try_into().ok()?)));
             for table in [link, seen.shelf].into_iter().filter(|table| !table.is_marked()) {
                 table.mark();
                 recall.era.update(|era| era + 1);
             }
-            answer.rests_on.push(seen);
+            rests_on.push(seen);
             if accessor.is_some() {
                 break;
             }
             answer.link = link.metatable();
         }
-        (answer.question, answer.era) = (Some((class, name)), recall.era.get());
+        if let [first, further @ ..] = &rests_on[..] {
+            *recall.place(class, name, mode) = Answer {
+                era: recall.era.get(),
+                first: Some(*first),
+                further: (!further.is_empty()).then(|| further.into()),
+                ..answer
+            };
+        }
     }
 }

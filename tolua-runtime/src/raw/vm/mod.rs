@@ -16,6 +16,14 @@ pub(crate) use collector::*;
 pub(crate) use reads::*;
 pub(crate) use version::*;
 
+/// How far an ordinary read of a table has got by raw reads.
+pub(crate) enum Followed {
+    Found(Found),
+    Missing,
+    /// An ordinary read of this table gives the rest.
+    Unknown(Reader),
+}
+
 /// Whether a string that starts with this byte is a name, not a number. `inf` and `nan` are names on every VM.
 #[inline(always)]
 pub(crate) fn begins_name(byte: u8) -> bool {

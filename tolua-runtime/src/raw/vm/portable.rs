@@ -8,6 +8,8 @@ use std::ptr::NonNull;
 
 use mlua::ffi::{self, lua_State};
 
+use super::Followed;
+
 /// Whether this implementation works with the running VM. May raise.
 pub(crate) unsafe fn works(_: *mut lua_State) -> bool {
     true
@@ -58,6 +60,16 @@ pub(crate) unsafe fn upvalue_address(l: *mut lua_State) -> *const c_void {
 pub(crate) unsafe fn push_kept(l: *mut lua_State, table: Kept) {
     // SAFETY: the caller's promise.
     unsafe { super::fetch(l, ffi::LUA_REGISTRYINDEX, table.0) };
+}
+
+/// Gives our new userdata on top its first metatable. Needs room for one value.
+#[inline(always)]
+pub(crate) unsafe fn give_metatable(l: *mut lua_State, table: Kept) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        push_kept(l, table);
+        ffi::lua_setmetatable(l, -2);
+    }
 }
 
 /// Pushes the table's raw entry for an integer. Needs room for two values.
@@ -160,6 +172,12 @@ pub(crate) unsafe fn userdata(l: *mut lua_State, index: c_int) -> Option<(NonNul
         ffi::lua_pop(l, 1);
         Some((memory, ffi::lua_rawlen(l, index), metatable))
     }
+}
+
+/// Stores the value at `index` in a table that has one under the name already. It may always decline.
+#[inline(always)]
+pub(crate) unsafe fn overwrite(_: *mut lua_State, _table: impl FnOnce() -> Reader, _: Name, _index: c_int) -> bool {
+    false
 }
 
 /// Comes before a change to the metatable or the user value of our userdata, which may be awaiting its finalizer.
@@ -289,6 +307,38 @@ impl Reader {
             found
         }
     }
+
+    /// Looks in the table, and perhaps in some that its `__index` leads to. `index_key` is that string.
+    #[inline(always)]
+    pub(crate) unsafe fn follow(self, key: impl Key, _index_key: Name) -> Followed {
+        // SAFETY: the table is on top.
+        unsafe {
+            if let Some(found) = self.get(key) {
+                Followed::Found(found)
+            } else if ffi::lua_getmetatable(self.0, -1) == 0 {
+                Followed::Missing
+            } else {
+                ffi::lua_pop(self.0, 1);
+                Followed::Unknown(self)
+            }
+        }
+    }
+
+    /// Goes on to the table that this one has for an integer.
+    #[inline(always)]
+    pub(crate) unsafe fn table_at(self, l: *mut lua_State, key: c_int) -> Self {
+        // SAFETY: the table is on top.
+        unsafe {
+            super::fetch(l, -1, key);
+            ffi::lua_replace(l, -2);
+        }
+        self
+    }
+
+    /// Leaves the table on top.
+    #[inline(always)]
+    #[expect(clippy::unused_self, reason = "it is there already")]
+    pub(crate) unsafe fn push(self, _: *mut lua_State) {}
 
     /// Goes on to the table's metatable.
     #[inline(always)]

@@ -46,7 +46,8 @@ pub(super) struct Str {
 
 #[repr(C)]
 pub(super) struct Table {
-    _header: [u8; 10],
+    _header: [u8; 9],
+    colour: u8,
     pub(super) absent_events: u8,
     log_nodes: u8,
     pub(super) metatable: *mut Table,
@@ -66,11 +67,12 @@ struct Node {
 #[repr(C)]
 pub(super) struct Userdata {
     _header: [usize; 2],
-    metatable: *mut Table,
+    pub(super) metatable: *mut Table,
     environment: NonNull<Table>,
     size: usize,
 }
 
+const BLACK: u8 = 1 << 2;
 const CLOSURE_UPVALUES: usize = 40;
 
 #[inline(always)]
@@ -215,6 +217,28 @@ impl Str {
 }
 
 impl Table {
+    #[inline(always)]
+    pub(super) unsafe fn is_black(this: NonNull<Self>) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { (*this.as_ptr()).colour & BLACK != 0 }
+    }
+
+    /// `place` is one of its values, and is not nil.
+    #[inline(always)]
+    pub(super) unsafe fn overwrite(this: NonNull<Self>, place: NonNull<Value>, value: Value) {
+        // SAFETY: the caller's promise. As with any write, the table loses its mark.
+        unsafe {
+            value.store(place.as_ptr());
+            (*this.as_ptr()).absent_events = 0;
+        }
+    }
+
+    /// Whether a userdata can have this metatable unknown to the collector, which here looks for `__gc` by itself.
+    #[inline(always)]
+    pub(super) unsafe fn needs_no_notice(_: NonNull<Self>) -> bool {
+        true
+    }
+
     /// The value for this key, if it belongs in the array.
     #[inline(always)]
     pub(super) unsafe fn item(this: NonNull<Self>, key: u32) -> Option<Value> {
@@ -236,7 +260,7 @@ impl Table {
                 }
                 rarely();
             }
-            Some(NonNull::from(&(*node).value))
+            Some(NonNull::new_unchecked(node.cast_mut().cast()))
         }
     }
 }

@@ -55,7 +55,9 @@ pub(super) struct Str {
 
 #[repr(C)]
 pub(super) struct Table {
-    _header: [u8; 11],
+    _header: [u8; 9],
+    colour: u8,
+    absent_events: u8,
     log_nodes: u8,
     /// The array may be longer.
     array_size: u32,
@@ -81,11 +83,12 @@ pub(super) struct Userdata {
     _header: [u8; 10],
     user_values: u16,
     size: usize,
-    metatable: *mut Table,
+    pub(super) metatable: *mut Table,
     _gray_list: usize,
     user_value: Value,
 }
 
+const BLACK: u8 = 1 << 5;
 const CLOSURE_UPVALUES: usize = 32;
 
 #[inline(always)]
@@ -226,6 +229,27 @@ impl Str {
 }
 
 impl Table {
+    #[inline(always)]
+    pub(super) unsafe fn is_black(this: NonNull<Self>) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { (*this.as_ptr()).colour & BLACK != 0 }
+    }
+
+    /// `place` is one of its values, and is not nil.
+    #[inline(always)]
+    pub(super) unsafe fn overwrite(_: NonNull<Self>, place: NonNull<Value>, value: Value) {
+        // SAFETY: the caller's promise.
+        unsafe { value.store(place.as_ptr()) };
+    }
+
+    /// Whether a userdata can have this metatable unknown to the collector: Lua has noted that it has no `__gc`.
+    #[inline(always)]
+    pub(super) unsafe fn needs_no_notice(this: NonNull<Self>) -> bool {
+        const NO_FINALIZER: u8 = 1 << 2;
+        // SAFETY: the caller's promise.
+        unsafe { (*this.as_ptr()).absent_events & NO_FINALIZER != 0 }
+    }
+
     /// The value for this key, if it belongs in the array.
     #[inline(always)]
     pub(super) unsafe fn item(this: NonNull<Self>, key: u32) -> Option<Value> {

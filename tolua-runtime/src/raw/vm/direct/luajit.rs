@@ -55,7 +55,8 @@ pub(super) struct Str {
 
 #[repr(C)]
 pub(super) struct Table {
-    _header: [usize; 2],
+    _next: usize,
+    colour: u8,
     array: *const Value,
     _gray_list: usize,
     pub(super) metatable: *mut Table,
@@ -77,10 +78,11 @@ pub(super) struct Userdata {
     colour: u8,
     environment: NonNull<Table>,
     size: u32,
-    metatable: *mut Table,
+    pub(super) metatable: *mut Table,
     _padding: usize,
 }
 
+const BLACK: u8 = 1 << 2;
 const CLOSURE_UPVALUES: usize = 48;
 
 #[inline(always)]
@@ -249,6 +251,25 @@ impl Str {
 }
 
 impl Table {
+    #[inline(always)]
+    pub(super) unsafe fn is_black(this: NonNull<Self>) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { (*this.as_ptr()).colour & BLACK != 0 }
+    }
+
+    /// `place` is one of its values, and is not nil.
+    #[inline(always)]
+    pub(super) unsafe fn overwrite(_: NonNull<Self>, place: NonNull<Value>, value: Value) {
+        // SAFETY: the caller's promise.
+        unsafe { value.store(place.as_ptr()) };
+    }
+
+    /// Whether a userdata can have this metatable unknown to the collector, which here looks for `__gc` by itself.
+    #[inline(always)]
+    pub(super) unsafe fn needs_no_notice(_: NonNull<Self>) -> bool {
+        true
+    }
+
     /// The value for this key, if it belongs in the array.
     #[inline(always)]
     pub(super) unsafe fn item(this: NonNull<Self>, key: u32) -> Option<Value> {
@@ -269,7 +290,7 @@ impl Table {
                 }
                 rarely();
             }
-            Some(NonNull::from(&(*node).value))
+            Some(NonNull::new_unchecked(node.cast_mut().cast()))
         }
     }
 }
@@ -281,7 +302,6 @@ impl Userdata {
     pub(super) unsafe fn before_change(l: *mut lua_State, this: NonNull<Self>) {
         const FINALIZING: u8 = 5;
         const WHITES: u8 = 3;
-        const BLACK: u8 = 4;
         // SAFETY: the caller's promise. Nothing is being marked in this phase, so colours carry no invariant.
         unsafe {
             let (global, colour) = ((*l.cast::<Thread>()).global, &raw mut (*this.as_ptr()).colour);

@@ -13,6 +13,12 @@ impl Reader {
         self.0.as_ptr().cast()
     }
 
+    #[inline(always)]
+    pub(crate) unsafe fn metatable_address(self) -> *const c_void {
+        // SAFETY: the table has not been collected.
+        unsafe { (*self.0.as_ptr()).metatable.cast() }
+    }
+
     /// A table that has never been written to has the mark too.
     #[inline(always)]
     pub(crate) unsafe fn is_marked(self) -> bool {

@@ -1,8 +1,8 @@
 //! Reads the VM's memory, with the interface and the contracts of `portable.rs`.
 //!
 //! A member lookup takes up to seven C API calls for each class in the chain, and nothing tells us when a script has
-//! changed a class table, so they cannot be cached away. Done here, each is a few loads. The only writes are to the
-//! top of the stack, which needs no barrier, and the one that `luajit.rs` explains.
+//! changed a class table, so they cannot be cached away. Done here, each is a few loads. Nothing is allocated here, and
+//! no write needs a barrier: they are to the top of the stack, and the few that each say why.
 
 mod check;
 #[cfg_attr(feature = "lua51", path = "lua51.rs")]
@@ -19,6 +19,7 @@ use mlua::ffi::{self, lua_State};
 
 pub(crate) use self::check::works;
 use self::layout::{Str, Table, Value};
+use super::Followed;
 
 #[inline(always)]
 unsafe fn at(l: *mut lua_State, index: c_int) -> Value {
@@ -100,23 +101,42 @@ pub(crate) unsafe fn push_kept(l: *mut lua_State, table: Kept) {
 }
 
 #[inline(always)]
-pub(crate) unsafe fn push_item(l: *mut lua_State, table: Kept, key: c_int) {
-    #[cold]
-    unsafe fn push_from_hash(l: *mut lua_State, table: Kept, key: c_int) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            push_kept(l, table);
-            super::fetch(l, -1, key);
-            ffi::lua_replace(l, -2);
-        }
-    }
-    // SAFETY: the caller has room, and the registry keeps the table.
+pub(crate) unsafe fn give_metatable(l: *mut lua_State, table: Kept) {
+    // SAFETY: the caller's promise. The registry keeps the table, so the collector need not hear of this reference.
     unsafe {
-        match Table::item(table.0, key.cast_unsigned()).filter(|item| !item.is_nil()) {
-            Some(item) => push(l, item),
-            None => push_from_hash(l, table, key),
+        if layout::Table::needs_no_notice(table.0) {
+            (*(*layout::top(l)).sub(1).read().object::<layout::Userdata>().as_ptr()).metatable = table.0.as_ptr();
+        } else {
+            push_kept(l, table);
+            ffi::lua_setmetatable(l, -2);
         }
     }
+}
+
+/// The table's raw entry for an integer. Needs room for two values.
+#[inline(always)]
+unsafe fn item(l: *mut lua_State, table: NonNull<Table>, key: c_int) -> Value {
+    #[cold]
+    unsafe fn ask(l: *mut lua_State, table: NonNull<Table>, key: c_int) -> Value {
+        // SAFETY: the caller's promise. A raw read does not collect.
+        unsafe {
+            push(l, Value::of_table(table));
+            super::fetch(l, -1, key);
+            let value = at(l, top(l));
+            truncate(l, top(l) - 2);
+            value
+        }
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        Table::item(table, key.cast_unsigned()).filter(|item| !item.is_nil()).unwrap_or_else(|| ask(l, table, key))
+    }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn push_item(l: *mut lua_State, table: Kept, key: c_int) {
+    // SAFETY: the caller has room, and the registry keeps the table.
+    unsafe { push(l, item(l, table.0, key)) }
 }
 
 #[inline(always)]
@@ -202,6 +222,17 @@ pub(crate) unsafe fn userdata(l: *mut lua_State, index: c_int) -> Option<(NonNul
         let userdata = at(l, index).userdata()?;
         let (size, metatable) = layout::Userdata::size_and_metatable(userdata)?;
         Some((layout::Userdata::memory(userdata), size, metatable.cast()))
+    }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn overwrite(l: *mut lua_State, table: impl FnOnce() -> Reader, name: Name, index: c_int) -> bool {
+    // SAFETY: the caller's promise. The barrier is only for an object that goes into a table that has been traversed.
+    unsafe {
+        let (table, value) = (table(), at(l, index));
+        let needs_no_barrier = value.number().is_some() || !Table::is_black(table.0);
+        let place = table.get(name).filter(|_| needs_no_barrier);
+        place.inspect(|place| Table::overwrite(table.0, place.0, value)).is_some()
     }
 }
 
@@ -354,6 +385,38 @@ impl Reader {
     pub(crate) unsafe fn table_under(&self, name: Name) -> Option<Self> {
         // SAFETY: the caller's promise.
         unsafe { name.look_up(self)?.read() }.table().map(Self)
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn follow(mut self, key: impl Key, index_key: Name) -> Followed {
+        /// A longer chain is left to Lua, which knows what to say of a circular one.
+        const LINKS: usize = 16;
+        // SAFETY: the caller's promise.
+        unsafe {
+            for _ in 0..LINKS {
+                if let Some(found) = self.get(key) {
+                    return Followed::Found(found);
+                }
+                let Some(next) = Self(self.0).metatable().and_then(|metatable| metatable.get(index_key)) else {
+                    return Followed::Missing;
+                };
+                let Some(table) = next.0.read().table() else { break };
+                self = Self(table);
+            }
+        }
+        Followed::Unknown(self)
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn table_at(self, l: *mut lua_State, key: c_int) -> Self {
+        // SAFETY: the caller has room, and knows that a table is there.
+        Self(unsafe { item(l, self.0, key).object() })
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn push(self, l: *mut lua_State) {
+        // SAFETY: the caller has room.
+        unsafe { push(l, Value::of_table(self.0)) }
     }
 
     #[inline(always)]
