@@ -1,12 +1,13 @@
 //! A set of things to give to Lua.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use mlua::{Lua, Table};
+use rustc_hash::FxHashSet;
 
 use crate::class::LuaType;
-use crate::descriptor::{Definition, Kind, Member, Scope, Type};
+use crate::descriptor::{Code, Definition, Function, Kind, Member, Scope, Type};
 use crate::raw::locked;
 use crate::stubs;
 
@@ -108,7 +109,7 @@ impl Bindings {
 
     /// The roots and all that they mention, each after its bases, in an order that depends only on the source.
     fn definitions(&self) -> Vec<&'static Definition> {
-        let (mut seen, mut ordered) = (HashSet::new(), Vec::new());
+        let (mut seen, mut ordered) = (FxHashSet::default(), Vec::new());
         let mut waiting: Vec<_> = self.roots.iter().rev().copied().collect();
         while let Some(next) = waiting.pop() {
             let unseen: Vec<_> = next.lineage().take_while(|it| seen.insert(std::ptr::from_ref(*it))).collect();
@@ -137,6 +138,7 @@ fn each_mention(definition: &'static Definition, visit: &mut impl FnMut(&'static
         match member {
             Member::Nested(nested) => visit(nested()),
             Member::Field(field) => types.push(&field.storage.ty),
+            Member::Function(Function { code: Code::Numeric(_), .. }) => {}
             Member::Function(function) => {
                 types.extend(function.parameters.iter().map(|it| &it.ty).chain([&function.result]));
             }

@@ -4,10 +4,11 @@ use std::sync::LazyLock;
 
 use mlua::lua_CFunction;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 use super::{Definition, Field, Form, Function, Kind, Member, Methods, Role};
 use crate::object::{Ownership, TypeInfo};
-use crate::raw::{self, Body, Candidate, MAX_ARGUMENTS, Scalar, ShortCut};
+use crate::raw::{self, Body, Candidate, Scalar, ShortCuts};
 
 /// Which of a class's or module's tables holds an entry.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,8 +21,6 @@ pub(crate) enum Shelf {
 /// One function as Lua holds it.
 pub(crate) struct Entry {
     pub(crate) key: &'static str,
-    /// What error messages call it.
-    pub(crate) label: &'static str,
     pub(crate) role: Role,
     /// The class that `self` must be, if it takes one.
     pub(crate) receiver: Option<&'static TypeInfo>,
@@ -30,14 +29,12 @@ pub(crate) struct Entry {
     pub(crate) body: Body,
     /// A C function that takes the commonest calls before the trampoline does.
     pub(crate) c_function: Option<lua_CFunction>,
-    /// For the getter of a scalar field: its type and its offset.
-    pub(crate) reads: Option<(Scalar, u32)>,
-    /// The same for its setter, unless that runs a hook.
-    pub(crate) writes: Option<(Scalar, u32)>,
-    /// By the number of arguments, the short cut of the one overload that takes so many.
-    pub(crate) short_cuts: [Option<&'static ShortCut>; MAX_ARGUMENTS + 1],
+    /// For a scalar field's getter, or its setter unless that runs a hook: its type and its offset.
+    pub(crate) scalar: Option<(Scalar, u32)>,
+    /// None where the C function is all that is needed.
+    pub(crate) short_cuts: Option<Box<ShortCuts>>,
     /// The overloads, in declaration order. None for a field or a built-in.
-    pub(crate) candidates: Vec<Candidate>,
+    pub(crate) candidates: SmallVec<[Candidate; 1]>,
     pub(crate) field: Option<&'static Field>,
     /// Where the lists in a getter's result start, if its class says.
     pub(crate) index_base: Option<u8>,
@@ -55,30 +52,32 @@ impl Entry {
     ) -> Self {
         Self {
             key,
-            label: key,
             role,
             receiver,
             static_of: None,
             body,
             c_function: None,
-            reads: None,
-            writes: None,
-            short_cuts: [None; MAX_ARGUMENTS + 1],
-            candidates: Vec::new(),
+            scalar: None,
+            short_cuts: None,
+            candidates: SmallVec::new_const(),
             field: None,
             index_base: None,
             setter: None,
         }
     }
 
-    pub(crate) const fn labelled(mut self, label: &'static str) -> Self {
-        self.label = label;
-        self
-    }
-
     pub(crate) const fn with_c_function(mut self, c_function: lua_CFunction) -> Self {
         self.c_function = Some(c_function);
         self
+    }
+
+    /// What error messages call it.
+    pub(crate) fn label(&self) -> &'static str {
+        match (self.functions().next(), self.key) {
+            (Some(function), _) => function.name,
+            (None, "__index" | "__newindex") => "element",
+            (None, key) => key,
+        }
     }
 
     pub(crate) fn shelf(&self) -> Shelf {
@@ -131,7 +130,7 @@ impl Definition {
 
 pub(super) fn resolve(definition: &'static Definition) -> Result<Vec<Entry>, String> {
     let expected = definition.members().count() + 3;
-    let places = FxHashMap::with_capacity_and_hasher(expected, FxBuildHasher);
+    let places = Places(FxHashMap::with_capacity_and_hasher(expected, FxBuildHasher));
     let mut entries = Entries { definition, list: Vec::with_capacity(expected), places };
     for member in definition.members() {
         match member {
@@ -154,25 +153,33 @@ pub(super) fn resolve(definition: &'static Definition) -> Result<Vec<Entry>, Str
     }
     entries.check_overrides()?;
     for entry in &mut entries.list {
-        let (shelf, key) = if entry.key == ".geti" { (Shelf::Own, ".seti") } else { (Shelf::Setters, entry.key) };
-        entry.setter =
-            entries.places.get(key).and_then(|places| places[shelf as usize]).map(|place| (definition, place));
+        let setter = match entry.role {
+            Role::Get | Role::Set => entries.places.find(entry.key, Shelf::Setters),
+            Role::Slot if entry.key == ".geti" => entries.places.find(".seti", Shelf::Own),
+            _ => None,
+        };
+        entry.setter = setter.map(|place| (definition, place));
         if entry.role != Role::Constructor && !entry.candidates.is_empty() {
             entry.body = raw::body_for(&entry.candidates);
-            entry.short_cuts = raw::short_cuts_by_count(&entry.candidates);
-            entry.c_function = raw::c_function_for(entry);
+            raw::choose_short_cuts(entry);
         }
     }
     Ok(entries.list)
 }
 
-/// Where the list has the entry with one key, for each shelf.
-type Places = [Option<usize>; 3];
+/// Where the list has the entry with each key, for each shelf.
+struct Places(FxHashMap<&'static str, [Option<u32>; 3]>);
+
+impl Places {
+    fn find(&self, key: &str, shelf: Shelf) -> Option<usize> {
+        self.0.get(key)?[shelf as usize].map(|place| place as usize)
+    }
+}
 
 struct Entries {
     definition: &'static Definition,
     list: Vec<Entry>,
-    places: FxHashMap<&'static str, Places>,
+    places: Places,
 }
 
 impl Entries {
@@ -181,9 +188,9 @@ impl Entries {
         let accessor =
             |role, body| Entry { field: Some(field), ..Entry::builtin(field.name, role, self.definition.info(), body) };
         let get = if matches!(field.storage.form, Form::Copied) { field.storage.get_field } else { raw::view_field };
-        let getter = Entry { reads: scalar, ..accessor(Role::Get, get) };
-        let writes = scalar.filter(|_| field.options.on_change.is_none());
-        let setter = Entry { writes, ..accessor(Role::Set, field.storage.set_field) };
+        let getter = Entry { scalar, ..accessor(Role::Get, get) };
+        let scalar = scalar.filter(|_| field.options.on_change.is_none());
+        let setter = Entry { scalar, ..accessor(Role::Set, field.storage.set_field) };
         self.add(getter)?;
         if field.options.read_only { Ok(()) } else { self.add(setter) }
     }
@@ -200,9 +207,8 @@ impl Entries {
         };
         for &(key, body) in keys {
             self.add(Entry {
-                label: function.name,
                 static_of: class.filter(|_| function.receiver.is_none()),
-                candidates: vec![Candidate::new(function)],
+                candidates: SmallVec::from_buf([Candidate::new(function)]),
                 ..Entry::builtin(key, function.role, class.filter(|_| function.receiver.is_some()), body)
             })?;
         }
@@ -213,12 +219,7 @@ impl Entries {
     fn check_overrides(&self) -> Result<(), String> {
         for base in self.definition.lineage().skip(1) {
             for inherited in base.entries()?.iter().filter(|entry| entry.is_virtual()) {
-                if self
-                    .places
-                    .get(inherited.key)
-                    .and_then(|places| places[Shelf::Own as usize])
-                    .is_some_and(|own| !self.list[own].is_virtual())
-                {
+                if self.places.find(inherited.key, Shelf::Own).is_some_and(|own| !self.list[own].is_virtual()) {
                     let (class, base, name) =
                         (self.definition.declared.rust_name, base.declared.rust_name, inherited.key);
                     return Err(format!(
@@ -230,16 +231,17 @@ impl Entries {
         Ok(())
     }
 
+    #[inline(always)]
     fn add(&mut self, mut entry: Entry) -> Result<(), String> {
         let clash = || format!("`{}` has two members named '{}'", self.definition.declared.rust_name, entry.key);
         let rivals: &[Shelf] =
             if entry.shelf() == Shelf::Own { &[Shelf::Getters, Shelf::Setters] } else { &[Shelf::Own] };
-        let places = self.places.entry(entry.key).or_default();
+        let places = self.places.0.entry(entry.key).or_default();
         if rivals.iter().any(|&shelf| places[shelf as usize].is_some()) {
             return Err(clash());
         }
         if let Some(place) = places[entry.shelf() as usize] {
-            let first = &mut self.list[place];
+            let first = &mut self.list[place as usize];
             let overloads = first.role == entry.role
                 && !matches!(entry.role, Role::Get | Role::Constant)
                 && first.receiver.is_some() == entry.receiver.is_some()
@@ -251,7 +253,7 @@ impl Entries {
             }
             first.candidates.append(&mut entry.candidates);
         } else {
-            places[entry.shelf() as usize] = Some(self.list.len());
+            places[entry.shelf() as usize] = self.list.len().try_into().ok();
             self.list.push(entry);
         }
         Ok(())

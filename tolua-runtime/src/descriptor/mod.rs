@@ -139,6 +139,13 @@ pub enum Role {
     Constant,
 }
 
+impl Role {
+    #[inline(always)]
+    pub(crate) fn of_accessor(mode: Mode) -> Self {
+        if mode == Mode::Read { Self::Get } else { Self::Set }
+    }
+}
+
 /// One Rust function, as Lua sees it.
 pub struct Function {
     /// The Lua name. Functions that share one are overloads.

@@ -1,9 +1,9 @@
 //! The mistakes that only installing can find. Nothing here changes the state.
 
-use std::collections::{HashMap, HashSet};
 use std::ptr;
 
 use mlua::{Error, Lua, Result, Table, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::common::{self, Common};
 use super::entries;
@@ -17,14 +17,14 @@ pub(super) fn check(lua: &Lua, root: &Table, definitions: &[&'static Definition]
     check_type_names(lua, definitions)?;
     let hosts =
         definitions.iter().flat_map(|definition| prefixes(&definition.declared.scope.path().join("."))).collect();
-    let mut claims = Claims { lua, root, taken: HashMap::new(), hosts, earlier: common::get(lua) };
+    let mut claims = Claims { lua, root, taken: FxHashMap::default(), hosts, earlier: common::get(lua) };
     claims.claim_table("tolua", "the runtime")?;
     definitions.iter().try_for_each(|definition| claims.add(definition))
 }
 
 fn check_type_names(lua: &Lua, definitions: &[&'static Definition]) -> Result<()> {
     let (registry, state) = (State::registry(lua)?, State::of(lua));
-    let mut taken = HashMap::new();
+    let mut taken = FxHashMap::default();
     for (definition, info) in definitions.iter().filter_map(|definition| Some((definition, definition.info()?))) {
         let (rust_name, name) = (definition.declared.rust_name, info.name);
         let rival = match taken.insert(name, rust_name) {
@@ -44,9 +44,9 @@ fn check_type_names(lua: &Lua, definitions: &[&'static Definition]) -> Result<()
 struct Claims<'a> {
     lua: &'a Lua,
     root: &'a Table,
-    taken: HashMap<String, (&'static str, bool)>,
+    taken: FxHashMap<String, (&'static str, bool)>,
     /// The paths that something is put inside. Only a class at one of them has members that can clash.
-    hosts: HashSet<String>,
+    hosts: FxHashSet<String>,
     /// None before the first install.
     earlier: Option<Common>,
 }

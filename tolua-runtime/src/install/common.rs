@@ -1,13 +1,13 @@
 //! What all classes in a state share, made by the first install.
 
-use std::collections::HashSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use mlua::{Function, Lua, Result, Table};
+use rustc_hash::FxHashSet;
 
 use super::ledger::Ledger;
-use crate::object::{Shared, TypeInfo};
-use crate::raw::{self, ClassTables, Event, State};
+use crate::object::Shared;
+use crate::raw::{self, Event, State};
 
 const COMMON_CLASS: &str = "tolua_commonclass";
 
@@ -46,9 +46,8 @@ pub(super) struct Parts {
     pub(super) extra: Vec<(&'static str, Function)>,
     pub(super) common_class: Table,
     pub(super) collector: Function,
-    weak_values: Table,
     /// The addresses of the classes whose members are in place. A later install leaves scripts' changes alone.
-    pub(super) filled: Changing<HashSet<usize>>,
+    pub(super) filled: Changing<FxHashSet<usize>>,
     /// The metatables that have been given the module events.
     pub(super) module_metatables: Changing<Vec<Table>>,
     pub(super) ledger: Ledger,
@@ -86,7 +85,6 @@ pub(super) fn get_or_create(lua: &Lua, state: &State) -> Result<Common> {
         value_events: by_turns(lua, standard.iter().filter(|(event, _)| *event != "__gc"))?,
         extra: events(&EXTRA)?,
         collector: state.native(lua, &raw::COLLECTOR)?,
-        weak_values: lua.create_table_from([("__mode", "v")])?,
         filled: Changing::default(),
         module_metatables: Changing::default(),
         ledger: Ledger::new(lua)?,
@@ -102,11 +100,11 @@ pub(super) fn get_or_create(lua: &Lua, state: &State) -> Result<Common> {
     let iterate = lua.load(include_str!("iterate.lua")).set_name("=tolua");
     let iterate: Function = iterate.call(state.native(lua, &raw::CONTAINER_KEYS)?)?;
     raw::ITERATION_EVENTS.iter().try_for_each(|&event| views.raw_set(event, &iterate))?;
-    common.add_hidden_class(lua, state, &raw::CONTAINER, &views)?;
+    state.add_hidden_class(lua, &raw::CONTAINER, &views)?;
     let gc = ("__gc", state.event(lua, Event::Gc)?);
-    common.add_hidden_class(lua, state, &raw::MEMO, &lua.create_table_from([gc])?)?;
+    state.add_hidden_class(lua, &raw::MEMO, &lua.create_table_from([gc])?)?;
     let iterators = lua.create_table_from([("__gc", raw::iterator_finalizer(lua)?)])?;
-    common.add_hidden_class(lua, state, &raw::ITERATOR, &iterators)?;
+    state.add_hidden_class(lua, &raw::ITERATOR, &iterators)?;
 
     let registry = State::registry(lua)?;
     registry.raw_set(&common.common_class, COMMON_CLASS)?;
@@ -119,23 +117,11 @@ pub(super) fn get_or_create(lua: &Lua, state: &State) -> Result<Common> {
     Ok(common)
 }
 
-fn by_turns<'a>(lua: &Lua, events: impl Iterator<Item = &'a (&'static str, Function)>) -> Result<Table> {
+pub(super) fn by_turns<'a>(lua: &Lua, events: impl Iterator<Item = &'a (&'static str, Function)>) -> Result<Table> {
     let list = lua.create_table()?;
     for (name, function) in events {
         list.raw_push(*name)?;
         list.raw_push(function)?;
     }
     Ok(list)
-}
-
-impl Parts {
-    pub(super) fn new_ubox(&self, lua: &Lua) -> Result<Table> {
-        let ubox = lua.create_table()?;
-        ubox.set_metatable(Some(self.weak_values.clone()))?;
-        Ok(ubox)
-    }
-
-    fn add_hidden_class(&self, lua: &Lua, state: &State, info: &'static TypeInfo, table: &Table) -> Result<()> {
-        state.add_class(lua, info, None, &ClassTables { table, const_table: table, ubox: &self.new_ubox(lua)? })
-    }
 }

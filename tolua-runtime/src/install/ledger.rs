@@ -3,6 +3,7 @@
 use std::ptr;
 
 use mlua::{Lua, Result, Table};
+use rustc_hash::FxHashMap;
 
 use super::common::Changing;
 use crate::descriptor::Definition;
@@ -11,18 +12,20 @@ pub(super) struct Ledger {
     /// For each table, weakly: its keys, each with a place in `owners`.
     tables: Table,
     owners: Changing<Vec<&'static Definition>>,
+    /// By an owner's address.
+    places: Changing<FxHashMap<usize, usize>>,
 }
 
 impl Ledger {
     pub(super) fn new(lua: &Lua) -> Result<Self> {
         let tables = lua.create_table()?;
         tables.set_metatable(Some(lua.create_table_from([("__mode", "k")])?))?;
-        Ok(Self { tables, owners: Changing::default() })
+        Ok(Self { tables, owners: Changing::default(), places: Changing::default() })
     }
 
     fn place_of(&self, owner: &'static Definition) -> usize {
         let mut owners = self.owners.get();
-        owners.iter().position(|known| ptr::eq(*known, owner)).unwrap_or_else(|| {
+        *self.places.get().entry(ptr::from_ref(owner).addr()).or_insert_with(|| {
             owners.push(owner);
             owners.len() - 1
         })
@@ -53,8 +56,8 @@ impl Ledger {
             return Ok(());
         }
         put()?;
-        let recorded = self.tables.raw_get::<Option<Table>>(table)?.map_or_else(|| lua.create_table(), Ok)?;
-        self.tables.raw_set(table, &recorded)?;
+        let start = || lua.create_table().and_then(|keys| self.tables.raw_set(table, &keys).map(|()| keys));
+        let recorded = self.tables.raw_get::<Option<Table>>(table)?.map_or_else(start, Ok)?;
         let place = self.place_of(owner);
         keys.try_for_each(|key| recorded.raw_set(key, place))
     }

@@ -7,11 +7,9 @@ use mlua::{Function, IntoLuaMulti, Lua, Table, Value};
 
 use super::call::trampoline;
 use super::events::{index, module, newindex, operator};
-use super::state::{BoundClass, State};
-use super::vm::{self, Kept};
-use super::{finalizer, view};
-use crate::descriptor::{Definition, Entry, Kind, Role, Shelf};
-use crate::object::TypeInfo;
+use super::state::State;
+use super::{finalizer, view, vm};
+use crate::descriptor::{Entry, Role, Shelf};
 
 /// The shared dispatchers.
 #[derive(Clone, Copy)]
@@ -28,13 +26,6 @@ pub(crate) enum Event<'a> {
     /// With the metamethod that it replaces.
     ModuleIndex(&'a Value),
     ModuleNewIndex(&'a Value),
-}
-
-/// The tables of a class.
-pub(crate) struct ClassTables<'a> {
-    pub(crate) table: &'a Table,
-    pub(crate) const_table: &'a Table,
-    pub(crate) ubox: &'a Table,
 }
 
 impl State {
@@ -134,78 +125,6 @@ impl State {
                 ffi::lua_settop(l, 0);
             })
         }
-    }
-
-    /// A table with room for `size` keys, whose metatable is `next`. `events` lists keys and values by turns.
-    pub(crate) fn new_link(lua: &Lua, events: &Table, ubox: &Table, next: &Table, size: usize) -> mlua::Result<Table> {
-        // SAFETY: the closure owns nothing, and is given three tables.
-        unsafe {
-            lua.exec_raw((events, next, ubox), |l| {
-                ffi::lua_createtable(l, 0, size.try_into().unwrap_or(0));
-                for place in (1..).step_by(2).take(ffi::lua_rawlen(l, 1) / 2) {
-                    vm::fetch(l, 1, place);
-                    vm::fetch(l, 1, place + 1);
-                    ffi::lua_rawset(l, 4);
-                }
-                ffi::lua_replace(l, 1);
-                ffi::lua_setfield(l, 1, c"tolua_ubox".as_ptr());
-                ffi::lua_setmetatable(l, 1);
-            })
-        }
-    }
-
-    /// Makes the class's objects possible. With no definition, it is one of the runtime's hidden classes.
-    pub(crate) fn add_class(
-        &self,
-        lua: &Lua,
-        info: &'static TypeInfo,
-        definition: Option<&'static Definition>,
-        tables: &ClassTables<'_>,
-    ) -> mlua::Result<()> {
-        let mut kept = None;
-        // SAFETY: the closure owns nothing, and is given three tables.
-        unsafe {
-            lua.exec_raw::<()>((tables.ubox, tables.const_table, tables.table), |l| {
-                kept = Some([Kept::new(l), Kept::new(l), Kept::new(l)]);
-            })?;
-        }
-        let [table, const_table, ubox] = kept.expect("the closure has run");
-        let mut lineage = definition.into_iter().flat_map(Definition::lineage);
-        let sealed = lineage.any(|class| matches!(class.declared.kind, Kind::Class { sealed: true, .. }));
-        self.classes.insert(info, BoundClass { definition, table, const_table, ubox, sealed, traced: info.may_hold() });
-        self.metatables.insert(tables.table.to_pointer(), info);
-        self.metatables.insert(tables.const_table.to_pointer(), info);
-        [tables.table, tables.const_table]
-            .into_iter()
-            .try_for_each(|link| self.glue_link(lua, link, Some(info), sealed))
-    }
-
-    /// Keeps a link or a shelf for as long as the state lasts, on a VM where lookups through it can then be remembered.
-    #[cfg_attr(not(change_marks), expect(unused_variables, clippy::unused_self, clippy::unnecessary_wraps))]
-    pub(crate) fn rely_on(&self, lua: &Lua, table: &Table) -> mlua::Result<()> {
-        #[cfg(change_marks)]
-        // SAFETY: the closure owns nothing, and is given the table, which the registry then keeps.
-        unsafe {
-            lua.exec_raw::<()>(table, |l| _ = Kept::new(l))?;
-            self.recall.rely_on(table.to_pointer());
-        }
-        Ok(())
-    }
-
-    /// An installed class's table and identity map.
-    pub(crate) fn class_tables(&self, lua: &Lua, info: &TypeInfo) -> mlua::Result<(Table, Table)> {
-        let class = self.installed(info)?;
-        // SAFETY: the closure only reads the registry.
-        unsafe {
-            lua.exec_raw((), |l| {
-                [class.table, class.ubox].into_iter().for_each(|table| vm::push_kept(l, table));
-            })
-        }
-    }
-
-    /// The class whose table this is.
-    pub(crate) fn class_of_table(&self, table: &Table) -> Option<&'static TypeInfo> {
-        self.metatables.get(table.to_pointer())
     }
 
     /// The registry itself, where tolua++ keeps type names.

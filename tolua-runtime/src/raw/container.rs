@@ -21,10 +21,8 @@ use crate::object::{Mode, Ownership, TypeInfo};
 pub(crate) static CONTAINER: TypeInfo = TypeInfo::new::<()>("table", Ownership::Value, None);
 
 pub(crate) static CONTAINER_EVENTS: [Entry; 3] = [
-    Entry::builtin("__index", Role::Get, Some(&CONTAINER), index).labelled("element").with_c_function(index_scalar),
-    Entry::builtin("__newindex", Role::Set, Some(&CONTAINER), assign)
-        .labelled("element")
-        .with_c_function(assign_scalar),
+    Entry::builtin("__index", Role::Get, Some(&CONTAINER), index).with_c_function(index_scalar),
+    Entry::builtin("__newindex", Role::Set, Some(&CONTAINER), assign).with_c_function(assign_scalar),
     Entry::builtin("__len", Role::Call, Some(&CONTAINER), length),
 ];
 

@@ -29,7 +29,7 @@ pub(super) fn place(entry: &Entry) -> String {
     format!(
         "{} '{}'",
         if matches!(entry.role, Role::Get | Role::Set) { "accessing variable" } else { "function" },
-        entry.label
+        entry.label()
     )
 }
 
@@ -37,7 +37,7 @@ pub(super) fn place(entry: &Entry) -> String {
 #[cold]
 pub(super) fn describe(call: &Call<'_>, fault: &Fault) -> String {
     let (entry, details) = (call.entry, fault.details());
-    let name = entry.label;
+    let name = entry.label();
     let is_accessor = matches!(entry.role, Role::Get | Role::Set);
     let of_receiver = entry.receiver.is_some() && details.position == Some(call.receiver_index);
     let place = place(entry);
@@ -81,7 +81,7 @@ pub(super) fn describe(call: &Call<'_>, fault: &Fault) -> String {
 
 fn argument_help(call: &Call<'_>, fault: &Fault, of_receiver: bool) -> Vec<String> {
     let (entry, details) = (call.entry, fault.details());
-    let name = entry.label;
+    let name = entry.label();
     if of_receiver {
         let is_method = entry.role == Role::Call;
         return is_method.then(|| format!("a method needs a colon: object:{name}(...)")).into_iter().collect();

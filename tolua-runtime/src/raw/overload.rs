@@ -2,7 +2,6 @@
 
 use super::call::{Body, Call};
 use super::fault::{Fault, Results};
-use super::short_cut::{MAX_ARGUMENTS, ShortCut};
 use super::slot::{Slot, kinds};
 use crate::descriptor::{Code, Function, Type};
 
@@ -31,7 +30,8 @@ impl Candidate {
             }
         }
         let types = function.parameters.iter().map(|parameter| &parameter.ty).chain([&function.result]);
-        let involves_mlua = matches!(function.code, Code::Body(_)) && types.into_iter().any(Type::involves_mlua);
+        let is_plain = function.short_cut.is_some();
+        let involves_mlua = !is_plain && types.into_iter().any(Type::involves_mlua);
         Self { function, least, most, involves_mlua }
     }
 
@@ -90,18 +90,6 @@ pub(crate) fn body_for(candidates: &[Candidate]) -> Body {
 pub(super) fn only_one_taking(candidates: &[Candidate], count: usize) -> Option<&'static Function> {
     let mut fitting = candidates.iter().filter(|candidate| candidate.takes(count));
     fitting.next().filter(|_| fitting.next().is_none()).map(|only| only.function)
-}
-
-/// For each number of arguments, that overload's short cut, which needs them all.
-pub(crate) fn short_cuts_by_count(candidates: &[Candidate]) -> [Option<&'static ShortCut>; MAX_ARGUMENTS + 1] {
-    let mut short_cuts = [None; MAX_ARGUMENTS + 1];
-    for Candidate { function, .. } in candidates {
-        let count = function.parameters.len();
-        if function.short_cut.is_some() && only_one_taking(candidates, count).is_some() {
-            short_cuts[count] = function.short_cut.as_ref();
-        }
-    }
-    short_cuts
 }
 
 #[inline]

@@ -13,7 +13,7 @@ use super::reach::{self, Reach};
 use super::userdata::Instance;
 use super::vm;
 use crate::convert::Read;
-use crate::descriptor::{Container, Entry};
+use crate::descriptor::{Container, Entry, Role};
 use crate::object::{Mode, TypeInfo};
 
 /// A type whose every value a Lua number holds exactly. A boolean is 0 or 1, and no result is 0.
@@ -222,7 +222,7 @@ pub(super) fn element(this: Instance<'_>, index: i64, mode: Mode) -> Option<Plac
 /// The field that `entry` reads or writes, if it is scalar, and where it lies in a value of this class.
 #[inline(always)]
 pub(super) fn field(entry: &Entry, class: &TypeInfo, mode: Mode) -> Option<(Scalar, usize)> {
-    let (scalar, offset) = if mode == Mode::Read { entry.reads } else { entry.writes }?;
+    let (scalar, offset) = entry.scalar.filter(|_| entry.role == Role::of_accessor(mode))?;
     Some((scalar, class.offset_of(entry.receiver?)? + offset as usize))
 }
 

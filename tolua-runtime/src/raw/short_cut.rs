@@ -19,12 +19,15 @@ use super::scalar::Number;
 use super::stack::{Stack, TailBytes};
 use super::state::State;
 use super::userdata::{self, Instance};
-use super::{c_stack, declined, vm};
+use super::{c_stack, declined, overload, vm};
 use crate::descriptor::Entry;
 use crate::object::{Borrow, Mode, Ownership, TypeInfo};
 
 /// How many arguments a function with a short cut may have beside `self`.
-pub(crate) const MAX_ARGUMENTS: usize = 4;
+const MAX_ARGUMENTS: usize = 4;
+
+/// By the number of arguments, the short cut of the one overload that takes so many.
+pub(crate) type ShortCuts = [Option<ShortCut>; MAX_ARGUMENTS + 1];
 
 type InPlace = unsafe fn(*mut lua_State, &State, &'static Entry, Option<Instance<'_>>) -> c_int;
 
@@ -285,22 +288,36 @@ pub(super) unsafe fn run_in_place<const N: usize, const FIRST: c_int>(
 ) -> c_int {
     // SAFETY: the caller's promise.
     unsafe {
-        match entry.short_cuts[N] {
-            Some(ShortCut(Way::InPlace(run))) => run(l, state, entry, this),
+        match way(entry, N) {
+            Some(Way::InPlace(run)) => run(l, state, entry, this),
             _ => call::invoke_apart(l, state, entry, this, [FIRST, FIRST - 1 + N as c_int]),
         }
     }
 }
 
-/// The C function of the entry's closure, if some call of that has a short cut.
-pub(crate) fn c_function_for(entry: &Entry) -> Option<lua_CFunction> {
-    let mut short_cuts = entry.short_cuts.iter().flatten();
-    match (short_cuts.next()?.0, short_cuts.next()) {
-        (Way::Called(only), None) => Some(only),
-        (Way::Called(_), Some(_)) if entry.receiver.is_some() => Some(choose_overload::<true>),
-        (Way::Called(_), Some(_)) => Some(choose_overload::<false>),
-        (Way::InPlace(_), _) => entry.runs_as_slot().then_some(call_slot),
-    }
+/// Gives the entry the short cuts of its functions.
+pub(crate) fn choose_short_cuts(entry: &mut Entry) {
+    let short_cut = |count| {
+        let function = overload::only_one_taking(&entry.candidates, count)?;
+        function.short_cut.filter(|_| function.parameters.len() == count)
+    };
+    let (first, second) = {
+        let mut usable = entry.functions().filter_map(|function| short_cut(function.parameters.len()));
+        (usable.next(), usable.next())
+    };
+    let c_function: Option<lua_CFunction> = match (first.map(|first| first.0), second) {
+        (None, _) => return,
+        (Some(Way::Called(only)), None) => return entry.c_function = Some(only),
+        (Some(Way::Called(_)), _) if entry.receiver.is_some() => Some(choose_overload::<true>),
+        (Some(Way::Called(_)), _) => Some(choose_overload::<false>),
+        (Some(Way::InPlace(_)), _) => entry.runs_as_slot().then_some(call_slot),
+    };
+    (entry.c_function, entry.short_cuts) = (c_function, Some(Box::new(std::array::from_fn(short_cut))));
+}
+
+#[inline(always)]
+fn way(entry: &Entry, count: usize) -> Option<Way> {
+    Some((*entry.short_cuts.as_ref()?.get(count)?)?.0)
 }
 
 unsafe extern "C-unwind" fn choose_overload<const HAS_SELF: bool>(l: *mut lua_State) -> c_int {
@@ -308,8 +325,8 @@ unsafe extern "C-unwind" fn choose_overload<const HAS_SELF: bool>(l: *mut lua_St
     unsafe {
         let (state, entry) = call::of_closure(l);
         let first = if HAS_SELF { 2 } else { call::first_of_static(l, state, entry) };
-        match entry.short_cuts.get((vm::count(l) + 1).wrapping_sub(first.unsigned_abs() as usize)) {
-            Some(Some(ShortCut(Way::Called(overload)))) => overload(l),
+        match way(entry, (vm::count(l) + 1).wrapping_sub(first.unsigned_abs() as usize)) {
+            Some(Way::Called(overload)) => overload(l),
             _ => call::trampoline(l),
         }
     }
@@ -320,8 +337,8 @@ unsafe extern "C-unwind" fn call_slot(l: *mut lua_State) -> c_int {
     // SAFETY: the closure is a native one, and the frame is then as an event's.
     unsafe {
         let (state, entry) = call::of_closure(l);
-        match entry.short_cuts.get(vm::count(l).wrapping_sub(1)) {
-            Some(Some(ShortCut(Way::InPlace(run)))) => run(l, state, entry, userdata::identify(l, state, 1)),
+        match way(entry, vm::count(l).wrapping_sub(1)) {
+            Some(Way::InPlace(run)) => run(l, state, entry, userdata::identify(l, state, 1)),
             _ => call::trampoline(l),
         }
     }

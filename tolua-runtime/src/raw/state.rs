@@ -80,6 +80,8 @@ pub(super) struct Fixtures {
     pub(super) parked: c_int,
     pub(super) empty_table: Kept,
     pub(super) weak_values: c_int,
+    /// The same for the identity maps. Scripts can reach and change this one.
+    pub(super) ubox_metatable: c_int,
     /// The closures of each list of entries under its address, and each static property's view under its getter's,
     /// negated.
     pub(super) by_entry: c_int,
@@ -167,6 +169,10 @@ impl State {
             ffi::lua_setfield(l, -2, c"__mode".as_ptr());
             ffi::lua_setmetatable(l, -2);
             let parked = keep();
+            ffi::lua_newtable(l);
+            vm::push_bytes(l, b"v");
+            ffi::lua_setfield(l, -2, c"__mode".as_ptr());
+            let ubox_metatable = keep();
 
             let state =
                 NonNull::new_unchecked(vm::new_state_userdata(l, size_of::<Self>(), closing::destroy)).cast::<Self>();
@@ -196,6 +202,7 @@ impl State {
                     parked,
                     empty_table,
                     weak_values,
+                    ubox_metatable,
                     by_entry,
                     run_job_in_mlua,
                     on_error,

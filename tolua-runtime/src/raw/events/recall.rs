@@ -26,7 +26,7 @@ use crate::raw::state::State;
 use crate::raw::userdata::Instance;
 use crate::raw::vm::{Name, Reader};
 
-const ANSWERS: usize = 512;
+const ANSWERS: usize = 1024;
 /// Learning costs several walks, so it is done for one question in this many. A script that keeps changing a class, or
 /// two questions that want one place, then lose little.
 const PATIENCE: u8 = 16;
@@ -63,20 +63,20 @@ struct Answer {
     field: Option<(Scalar, u32)>,
 }
 
+#[derive(Default)]
 pub(in crate::raw) struct Recall {
-    /// For reads and for writes. Only `learn` and `clear` change one, and no reference to it lasts into a script.
-    answers: [[UnsafeCell<Answer>; ANSWERS]; 2],
+    /// Empty until the first. Only `learn` and `clear` change them, and no reference to one lasts into a script.
+    answers: UnsafeCell<Vec<Answer>>,
     era: Cell<u64>,
     unanswered: Cell<u8>,
     /// The tables beside the classes' own that are never collected.
     lasting: RefCell<FxHashSet<*const c_void>>,
 }
 
-impl Default for Recall {
-    fn default() -> Self {
-        let answers = [(); 2].map(|()| std::array::from_fn(|_| UnsafeCell::default()));
-        Self { answers, era: Cell::new(0), unanswered: Cell::new(0), lasting: RefCell::default() }
-    }
+/// Reads have the first half of the answers, and writes the second.
+#[inline(always)]
+fn place(class: Reader, name: Name, mode: Mode) -> usize {
+    (class.address().addr() ^ name.address().addr()) / 16 % (ANSWERS / 2) + mode as usize * (ANSWERS / 2)
 }
 
 impl Recall {
@@ -89,19 +89,14 @@ impl Recall {
     pub(in crate::raw) fn clear(&self) {
         self.lasting.take();
         // SAFETY: see the field.
-        self.answers.as_flattened().iter().for_each(|answer| unsafe { *answer.get() = Answer::default() });
-    }
-
-    #[inline(always)]
-    fn place(&self, class: Reader, name: Name, mode: Mode) -> *mut Answer {
-        self.answers[mode as usize][(class.address().addr() ^ name.address().addr()) / 16 % ANSWERS].get()
+        unsafe { *self.answers.get() = Vec::new() };
     }
 
     #[inline(always)]
     unsafe fn answer(&self, class: Reader, name: Name, mode: Mode) -> Option<&Answer> {
         // SAFETY: see the field. An answer's tables are never collected.
         unsafe {
-            let answer = &*self.place(class, name, mode);
+            let answer = (&*self.answers.get()).get(place(class, name, mode))?;
             let stands = answer.name == Some(name)
                 && answer.era == self.era.get()
                 && answer.first.is_some_and(|first| first.link == class && first.stands())
@@ -198,7 +193,7 @@ unsafe fn learn(state: &State, this: Instance<'_>, (class, name): (Reader, Name)
                 break;
             }
             let accessor = link.get_within(shelf, name);
-            let role = if mode == Mode::Read { Role::Get } else { Role::Set };
+            let role = Role::of_accessor(mode);
             answer.accessor = accessor.and_then(|found| chain::native(state, found)).filter(|entry| entry.role == role);
             let field = answer.accessor.and_then(|entry| scalar::field(entry, this.info, mode));
             answer.field = field.and_then(|(scalar, offset)| Some((scalar, offset.try_into().ok()?)));
@@ -213,7 +208,9 @@ unsafe fn learn(state: &State, this: Instance<'_>, (class, name): (Reader, Name)
             answer.link = link.metatable();
         }
         if let [first, further @ ..] = &rests_on[..] {
-            *recall.place(class, name, mode) = Answer {
+            let answers = &mut *recall.answers.get();
+            answers.resize_with(ANSWERS, Answer::default);
+            answers[place(class, name, mode)] = Answer {
                 era: recall.era.get(),
                 first: Some(*first),
                 further: (!further.is_empty()).then(|| further.into()),

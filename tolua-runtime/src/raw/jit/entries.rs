@@ -54,9 +54,9 @@ impl State {
     pub(in crate::raw) unsafe fn glue_entry(&self, l: *mut lua_State, entry: &'static Entry) {
         // SAFETY: the caller's promise. Nothing here owns anything.
         unsafe {
-            if let Some((scalar, _)) = entry.reads.or(entry.writes) {
+            if let Some((scalar, _)) = entry.scalar {
                 self.tell_glue(l, c"add_field", entry, || {
-                    ffi::lua_pushboolean(l, entry.writes.is_some().into());
+                    ffi::lua_pushboolean(l, (entry.role == Role::Set).into());
                     ffi::lua_pushboolean(l, (scalar == Scalar::Bool).into());
                 });
             } else if view::has_fixed_view(entry) {
