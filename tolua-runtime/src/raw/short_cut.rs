@@ -179,37 +179,49 @@ fn lock(instance: Instance<'_>, class: &TypeInfo, mode: Mode) -> Option<Guard> {
     unsafe { Some(Guard { data: value.add(offset), borrow: Borrow::attempt(flag, mode)? }) }
 }
 
+/// The closure as a function. Whatever takes one of these is optimised once, and only then copied into each short cut,
+/// which compiles much faster than if it were generic.
+#[inline(always)]
+fn body<F: Fn(&Frame<'_>) -> Option<Results> + Copy>(frame: &Frame<'_>) -> Option<Results> {
+    const { assert!(size_of::<F>() == 0) };
+    // SAFETY: `ShortCut` was given a closure of this type, which can be copied and has no bytes.
+    let closure = unsafe { std::mem::zeroed::<F>() };
+    closure(frame)
+}
+
+type PlainBody = fn(&Frame<'_>) -> Option<Results>;
+
 /// Runs the body. None if the call is still to be made.
 ///
 /// # Safety
 /// May raise. The frame has these arguments, and room. `this` is what index 1 holds, if that is given.
 #[inline(always)]
-unsafe fn attempt<F: Fn(&Frame<'_>) -> Option<Results> + Copy>(
+unsafe fn attempt(
     l: *mut lua_State,
     state: &State,
     entry: &'static Entry,
     this: Option<Instance<'_>>,
     [first, count]: [c_int; 2],
+    body: PlainBody,
 ) -> Option<c_int> {
-    const { assert!(size_of::<F>() == 0) };
     let depth = state.depth.get();
-    // SAFETY: the caller's promise. `ShortCut` was given a body of this type, which can be copied and has no bytes.
+    // SAFETY: the caller's promise. Nothing here has a destructor once the fault has been moved out.
     unsafe {
         if depth >= c_stack::DEEP || vm::finalizers_are_due(l) {
             return declined();
         }
-        let (body, call, mut tail_bytes) = (std::mem::zeroed::<F>(), OnceCell::new(), TailBytes::uninit());
+        let (call, mut tail_bytes) = (OnceCell::new(), TailBytes::uninit());
         let tail_bytes = NonNull::from(&mut tail_bytes);
         let frame = Frame { l, state, this, first, count, entry, call: &call, tail_bytes };
         state.depth.set(depth + 1);
         let caught = catch_unwind(AssertUnwindSafe(|| state.entrance.holding(|| body(&frame))));
         state.depth.set(depth);
-        match caught.unwrap_or_else(|payload| Some(Err(Fault::panicked(payload)))).transpose() {
+        match caught.unwrap_or_else(|payload| Some(Err(Fault::panicked(payload))))? {
             Ok(results) => {
                 let call = call.get();
                 state.close_if_due();
                 call.inspect(|call| call.stack.push_tail(tail_bytes));
-                results.map(narrow)
+                Some(narrow(results))
             }
             Err(fault) => Some(fail(l, state, entry, [first, count], fault)),
         }
@@ -218,13 +230,7 @@ unsafe fn attempt<F: Fn(&Frame<'_>) -> Option<Results> + Copy>(
 
 #[cold]
 #[inline(never)]
-unsafe fn fail(
-    l: *mut lua_State,
-    state: &State,
-    entry: &'static Entry,
-    [first, count]: [c_int; 2],
-    fault: Fault,
-) -> c_int {
+unsafe fn fail(l: *mut lua_State, state: &State, entry: &'static Entry, [first, count]: [c_int; 2], fault: Fault) -> c_int {
     // SAFETY: the caller owns nothing else.
     unsafe { call::fail(&Call::new(Stack::new(l, state), entry, None, first, first - 1 + count), fault) }
 }
@@ -232,12 +238,18 @@ unsafe fn fail(
 unsafe extern "C-unwind" fn method<const COUNT: c_int, F: Fn(&Frame<'_>) -> Option<Results> + Copy>(
     l: *mut lua_State,
 ) -> c_int {
-    // SAFETY: the closure is a native one, and the values are read only if they are there.
+    // SAFETY: the closure is a native one.
+    unsafe { run_method(l, COUNT, body::<F>) }
+}
+
+#[inline(always)]
+unsafe fn run_method(l: *mut lua_State, count: c_int, body: PlainBody) -> c_int {
+    // SAFETY: the caller's promise. The values are read only if they are there.
     unsafe {
         let (state, entry) = call::of_closure(l);
-        if vm::holds(l, COUNT + 1)
+        if vm::holds(l, count + 1)
             && let Some(this) = userdata::recognise(l, state, 1)
-            && let Some(results) = attempt::<F>(l, state, entry, Some(this), [2, COUNT])
+            && let Some(results) = attempt(l, state, entry, Some(this), [2, count], body)
         {
             return results;
         }
@@ -248,12 +260,18 @@ unsafe extern "C-unwind" fn method<const COUNT: c_int, F: Fn(&Frame<'_>) -> Opti
 unsafe extern "C-unwind" fn function<const COUNT: c_int, F: Fn(&Frame<'_>) -> Option<Results> + Copy>(
     l: *mut lua_State,
 ) -> c_int {
-    // SAFETY: as in `method`.
+    // SAFETY: the closure is a native one.
+    unsafe { run_function(l, COUNT, body::<F>) }
+}
+
+#[inline(always)]
+unsafe fn run_function(l: *mut lua_State, count: c_int, body: PlainBody) -> c_int {
+    // SAFETY: as in `run_method`.
     unsafe {
         let (state, entry) = call::of_closure(l);
         let first = call::first_of_static(l, state, entry);
-        if vm::holds(l, first - 1 + COUNT)
-            && let Some(results) = attempt::<F>(l, state, entry, None, [first, COUNT])
+        if vm::holds(l, first - 1 + count)
+            && let Some(results) = attempt(l, state, entry, None, [first, count], body)
         {
             return results;
         }
@@ -269,8 +287,10 @@ unsafe fn in_place<const FIRST: c_int, const COUNT: c_int, F: Fn(&Frame<'_>) -> 
 ) -> c_int {
     // SAFETY: as for `run_in_place`.
     unsafe {
-        attempt::<F>(l, state, entry, this, [FIRST, COUNT])
-            .unwrap_or_else(|| call::invoke_apart(l, state, entry, this, [FIRST, FIRST - 1 + COUNT]))
+        match attempt(l, state, entry, this, [FIRST, COUNT], body::<F>) {
+            Some(results) => results,
+            None => call::invoke_apart(l, state, entry, this, [FIRST, FIRST - 1 + COUNT]),
+        }
     }
 }
 
