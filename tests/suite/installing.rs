@@ -192,3 +192,10 @@ fn earlier_tolua_functions_serve_what_is_not_ours() {
     ";
     assert_eq!(eval::<String>(&lua, script), "Token,class Token,theirs,Other");
 }
+
+/// That is half of what the main thread has on Windows.
+#[test]
+fn installing_fits_a_small_stack() {
+    let install = || run(&crate::support::expecting(&crate::fixture::bindings()), "eq(Button().depth, 9)");
+    std::thread::Builder::new().stack_size(512 << 10).spawn(install).unwrap().join().unwrap();
+}

@@ -354,11 +354,15 @@ fn a_finalizer_does_not_change_a_result() {
     );
 }
 
-#[cfg(all(feature = "luajit", unix, target_arch = "x86_64", not(feature = "c-api-only")))]
+#[cfg(feature = "luajit")]
 #[test]
-fn scripts_cannot_watch_the_glue_being_compiled() {
+fn scripts_get_no_library_that_is_as_strong_as_debug() {
     run(
         &state(),
-        "eq({ jit.attach, jit.util, (pcall(require, 'jit.util')), (jit.status()) }, { nil, nil, false, true })",
+        r#"
+        eq({ jit.attach, jit.util, (jit.status()) }, { nil, nil, true })
+        for _, name in ipairs({ "jit.util", "jit.profile", "string.buffer" }) do eq((pcall(require, name)), false) end
+        eq(require("table.new")(1, 0), {})
+        "#,
     );
 }

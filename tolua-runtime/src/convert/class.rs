@@ -30,6 +30,10 @@ pub(super) fn find<'a>(slot: Slot<'a>, class: &TypeInfo) -> Outcome<Option<Found
 
 #[inline]
 fn copy<T: LuaClass<D>, D: LuaType>(value: &T) -> Outcome<T> {
+    if T::IS_VALUE {
+        // SAFETY: `LuaClass` promises that a value class is `Copy`.
+        return Ok(unsafe { ptr::read(value) });
+    }
     T::CLONE
         .map(|clone| clone(value))
         .ok_or_else(|| Fault::failed(format_args!("a '{}' cannot be copied", T::INFO.name)))

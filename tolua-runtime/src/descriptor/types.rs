@@ -110,8 +110,13 @@ impl Type {
     /// Whether it crosses with no table and none of mlua's values.
     pub(crate) const fn is_plain(&self) -> bool {
         match self {
-            Self::Nothing | Self::Boolean | Self::Integer | Self::Number | Self::String => true,
-            Self::Enum(_) | Self::Class { .. } => true,
+            Self::Nothing
+            | Self::Boolean
+            | Self::Integer
+            | Self::Number
+            | Self::String
+            | Self::Enum(_)
+            | Self::Class { .. } => true,
             Self::Optional(inner) => inner.is_plain(),
             Self::Tuple([first, rest @ ..]) => first.is_plain() && (rest.is_empty() || Self::Tuple(rest).is_plain()),
             _ => false,

@@ -1,4 +1,4 @@
-//! Walking the chain of class tables. Nothing is cached, so whatever a script has done to them is seen at once.
+//! Walking the chain of class tables. They are read afresh, so whatever a script has done to them is seen at once.
 
 use std::cell::Cell;
 use std::ffi::c_int;

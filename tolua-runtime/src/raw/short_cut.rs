@@ -230,7 +230,13 @@ unsafe fn attempt(
 
 #[cold]
 #[inline(never)]
-unsafe fn fail(l: *mut lua_State, state: &State, entry: &'static Entry, [first, count]: [c_int; 2], fault: Fault) -> c_int {
+unsafe fn fail(
+    l: *mut lua_State,
+    state: &State,
+    entry: &'static Entry,
+    [first, count]: [c_int; 2],
+    fault: Fault,
+) -> c_int {
     // SAFETY: the caller owns nothing else.
     unsafe { call::fail(&Call::new(Stack::new(l, state), entry, None, first, first - 1 + count), fault) }
 }

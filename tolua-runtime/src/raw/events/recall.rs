@@ -132,8 +132,8 @@ pub(super) unsafe fn index(l: *mut lua_State, this: Instance<'_>, name: Name, cl
         } else if let Some(getter) = answer.accessor {
             run_native_getter(l, getter, Some(this))
         } else {
-            let found = answer.link.and_then(|link| link.get(name));
-            found.map_or_else(|| index_from(l, this, name, answer.link), |found| give(l, found))
+            let link = answer.link;
+            link.and_then(|link| link.get(name)).map_or_else(|| index_from(l, this, name, link), |found| give(l, found))
         }
     }
 }

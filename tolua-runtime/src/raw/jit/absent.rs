@@ -16,7 +16,7 @@ impl State {
     pub(crate) fn load_glue(&self, lua: &Lua, _index: &Function, _newindex: &Function) -> Result<()> {
         // What a module's host lets its scripts open is the host's affair.
         if cfg!(all(feature = "luajit", not(feature = "module"))) {
-            unlisted::open_ffi(lua)?;
+            unlisted::confine_scripts(lua)?;
         }
         Ok(())
     }

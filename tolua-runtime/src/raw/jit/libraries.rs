@@ -14,7 +14,7 @@ pub(super) struct Libraries {
 
 /// None if the JIT has not been opened, or if `ffi` is open and cannot be found.
 pub(super) fn open(lua: &Lua) -> Result<Option<Libraries>> {
-    let (ffi, loaded) = (unlisted::open_ffi(lua)?, State::registry(lua)?.raw_get::<Value>("_LOADED")?);
+    let (ffi, loaded) = (unlisted::confine_scripts(lua)?, State::registry(lua)?.raw_get::<Value>("_LOADED")?);
     let field = |table: Value, key| table.as_table().map_or(Ok(Value::Nil), |table| table.raw_get(key));
     let Value::Function(jit_status) = field(field(loaded.clone(), "jit")?, "status")? else { return Ok(None) };
     let ffi = ffi.map_or_else(|| field(loaded, "ffi"), |ffi| Ok(Value::Table(ffi)))?;
@@ -27,22 +27,7 @@ pub(super) fn open(lua: &Lua) -> Result<Option<Libraries>> {
             _ => return Ok(None),
         }
     }
-    hide_the_recorder(lua)?;
     Ok(Some(Libraries { functions, ffi: copy, jit_status }))
-}
-
-/// What watches or inspects traces would hand a script the glue's private functions. It is as strong as `debug`, and so
-/// stays only beside that.
-fn hide_the_recorder(lua: &Lua) -> Result<()> {
-    let registry = State::registry(lua)?;
-    let loaded: Table = registry.raw_get("_LOADED")?;
-    if !loaded.raw_get::<Value>("debug")?.is_nil() {
-        return Ok(());
-    }
-    let jit: Table = loaded.raw_get("jit")?;
-    ["attach", "util"].into_iter().try_for_each(|name| jit.raw_set(name, Value::Nil))?;
-    let mut lists = registry.raw_get::<Option<Table>>("_PRELOAD")?.into_iter().chain([loaded]);
-    lists.try_for_each(|list| list.raw_set("jit.util", Value::Nil))
 }
 
 /// Gives the base functions, with `debug`'s `getmetatable` in place of theirs.

@@ -1,4 +1,4 @@
-//! Opens `LuaJIT`'s libraries where scripts cannot find them.
+//! Keeps some of `LuaJIT`'s libraries where scripts cannot find them.
 
 use mlua::{Function, Lua, Result, Table, Value};
 
@@ -19,8 +19,32 @@ pub(super) fn while_unlisted<R>(lua: &Lua, open: impl FnOnce() -> Result<R>) -> 
     opened.and_then(|opened| restored.map(|()| (opened, private)))
 }
 
+/// Keeps scripts from what mlua leaves them of `LuaJIT`'s unsafe libraries. Gives `ffi`, if that had to be opened.
+pub(super) fn confine_scripts(lua: &Lua) -> Result<Option<Table>> {
+    withhold_libraries(lua)?;
+    open_ffi(lua)
+}
+
+/// These are as strong as `debug`, and so stay only beside that. A string buffer hands out pointers, and what watches
+/// or inspects traces would hand out the glue's private functions.
+fn withhold_libraries(lua: &Lua) -> Result<()> {
+    let registry = State::registry(lua)?;
+    let [loaded, preload] = ["_LOADED", "_PRELOAD"].map(|list| registry.raw_get::<Option<Table>>(list));
+    let lists = [loaded?, preload?];
+    let loaded = |name| lists[0].as_ref().map_or(Ok(Value::Nil), |loaded| loaded.raw_get(name));
+    if !loaded("debug")?.is_nil() {
+        return Ok(());
+    }
+    if let Value::Table(jit) = loaded("jit")? {
+        ["attach", "util"].into_iter().try_for_each(|name| jit.raw_set(name, Value::Nil))?;
+    }
+    lists.iter().flatten().try_for_each(|list| {
+        ["jit.util", "jit.profile", "string.buffer"].into_iter().try_for_each(|name| list.raw_set(name, Value::Nil))
+    })
+}
+
 /// Opens `ffi`, unless it is open or was left out of the build. Otherwise any script could, and have it listed.
-pub(super) fn open_ffi(lua: &Lua) -> Result<Option<Table>> {
+fn open_ffi(lua: &Lua) -> Result<Option<Table>> {
     // Compiling such a number opens `ffi` exactly if it is not open. Opening it twice would void every type in use.
     let ((), opened) = while_unlisted(lua, || match lua.load("return 0LL").into_function() {
         Ok(_) | Err(mlua::Error::SyntaxError { .. }) => Ok(()),

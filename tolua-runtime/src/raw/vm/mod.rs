@@ -2,7 +2,7 @@
 //!
 //! Reading the stack and the class tables is most of the cost of a call, and has two implementations with one
 //! interface. `portable` goes through the C API and works everywhere. `direct` reads the VM's memory, and is used only
-//! with a vendored VM whose layout it knows. Whatever allocates or changes a table always goes through the C API.
+//! with a vendored VM whose layout it knows. Whatever allocates always goes through the C API.
 
 #[cfg_attr(feature = "luau", path = "luau/collector.rs")]
 mod collector;

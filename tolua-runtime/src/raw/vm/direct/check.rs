@@ -4,6 +4,7 @@ use std::ffi::c_int;
 
 use mlua::ffi::{self, lua_State};
 
+use super::layout::Table;
 use super::{Name, Reader};
 use crate::raw::vm;
 
@@ -63,8 +64,39 @@ unsafe extern "C-unwind" fn compare(l: *mut lua_State) -> c_int {
                 .is_some_and(|found| (found.0.as_ptr(), found.1, found.2) == (memory, 24, address))
             && super::upvalue(l) == ffi::lua_touserdata(l, ffi::lua_upvalueindex(1))
             && finds(Reader::of_user_value(l, userdata))
-            && Reader::of_table(l, table).metatable().is_some_and(finds);
+            && Reader::of_table(l, table).metatable().is_some_and(finds)
+            && tables_agree(l);
         ffi::lua_pushboolean(l, agrees.into());
     }
     1
+}
+
+/// The parts of a table and of the collector that are also written to.
+unsafe fn tables_agree(l: *mut lua_State) -> bool {
+    // SAFETY: there is room. Nothing is written directly before its place has been seen to be right.
+    unsafe {
+        ffi::lua_createtable(l, 2, 1);
+        let index = ffi::lua_gettop(l);
+        let table = Reader::of_table(l, index).0;
+        let had_no_finalizer = Table::needs_no_notice(table);
+        #[cfg(change_marks)]
+        let was_marked = Reader(table).is_marked();
+        ffi::lua_pushnumber(l, 2.5);
+        ffi::lua_rawseti(l, index, 2);
+        vm::push_bytes(l, b"__gc");
+        ffi::lua_pushboolean(l, 0);
+        ffi::lua_rawset(l, index);
+        #[cfg(change_marks)]
+        if !was_marked || Reader(table).is_marked() {
+            return false;
+        }
+        #[cfg(not(feature = "lua54"))]
+        if Ok(super::layout::pace(l).1 / 1024) != usize::try_from(ffi::lua_gc(l, ffi::LUA_GCCOUNT, 0)) {
+            return false;
+        }
+        had_no_finalizer
+            && Table::needs_no_notice(table) != cfg!(feature = "lua54")
+            && Table::item(table, 3).is_none()
+            && Table::item(table, 2).and_then(super::Value::number) == Some(2.5)
+    }
 }

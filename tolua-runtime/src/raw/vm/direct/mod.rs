@@ -1,6 +1,6 @@
 //! Reads the VM's memory, with the interface and the contracts of `portable.rs`.
 //!
-//! A member lookup takes up to seven C API calls for each class in the chain, and nothing tells us when a script has
+//! A member lookup takes up to seven C API calls for each class in the chain, and few VMs can tell when a script has
 //! changed a class table, so they cannot be cached away. Done here, each is a few loads. Nothing is allocated here, and
 //! no write needs a barrier: they are to the top of the stack, and the few that each say why.
 
