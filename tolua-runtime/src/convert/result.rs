@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use mlua::MaybeSend;
 
 use super::{Of, ResultType, Stored, wrapper};
-use crate::descriptor::{Form, Storage};
+use crate::descriptor::{Form, Storage, Viewed};
 use crate::raw::{Call, Outcome, Results, Temporary};
 
 impl Call<'_> {
@@ -83,13 +83,14 @@ pub struct Viewing<T> {
     storage: &'static Storage,
     keep: fn(T) -> Outcome<Temporary>,
     discard: fn(T) -> Outcome<()>,
+    may_fail: bool,
 }
 
 /// What a getter's view is of, if it has one.
 #[must_use]
-pub const fn viewed<T>(viewing: Option<&Viewing<T>>) -> Option<&'static Storage> {
+pub const fn viewed<T>(viewing: Option<&Viewing<T>>) -> Option<Viewed> {
     match viewing {
-        Some(viewing) => Some(viewing.storage),
+        Some(viewing) => Some(Viewed { storage: viewing.storage, may_fail: viewing.may_fail }),
         None => None,
     }
 }
@@ -97,9 +98,12 @@ pub const fn viewed<T>(viewing: Option<&Viewing<T>>) -> Option<&'static Storage>
 /// A getter's result that is, or can be copied into, a stored value.
 pub trait Viewable<M>: Sized {
     const STORAGE: &'static Storage;
+    const MAY_FAIL: bool = false;
     const VIEWING: Option<Viewing<Self>> = match Self::STORAGE.form {
         Form::Copied => None,
-        _ => Some(Viewing { storage: Self::STORAGE, keep: Self::keep, discard: Self::discard }),
+        _ => {
+            Some(Viewing { storage: Self::STORAGE, keep: Self::keep, discard: Self::discard, may_fail: Self::MAY_FAIL })
+        }
     };
 
     fn keep(self) -> Outcome<Temporary>;
@@ -139,6 +143,7 @@ impl<T: ToOwned<Owned: Stored<M> + MaybeSend> + ?Sized, M> Viewable<Of<M>> for O
 
 impl<T: Viewable<M>, E: Display, M> Viewable<Of<M>> for Result<T, E> {
     const STORAGE: &'static Storage = T::STORAGE;
+    const MAY_FAIL: bool = true;
 
     fn keep(self) -> Outcome<Temporary> {
         self.map_err(wrapper::reported)?.keep()

@@ -102,6 +102,12 @@ impl Entry {
         self.functions().any(|function| function.is_async)
     }
 
+    /// For a getter: whether its views are const.
+    #[inline]
+    pub(crate) fn is_read_only(&self) -> bool {
+        self.field.map_or(self.setter.is_none(), |field| field.options.read_only)
+    }
+
     pub(crate) fn setter(&self) -> Option<&'static Self> {
         self.setter.and_then(|(definition, place)| definition.entries().ok()?.get(place))
     }

@@ -158,8 +158,8 @@ pub struct Function {
     pub parameters: &'static [Parameter],
     /// What it returns.
     pub result: Type,
-    /// For a getter that reads as a view: what the view is of.
-    pub view: Option<&'static Storage>,
+    /// For a getter that reads as a view.
+    pub view: Option<Viewed>,
     /// How it is called.
     pub code: Code,
     /// How most calls of it are made, if its signature is simple.
@@ -172,6 +172,14 @@ pub struct Function {
     pub chains: bool,
     /// The doc comment.
     pub doc: &'static str,
+}
+
+/// What a getter's view is of.
+#[derive(Clone, Copy)]
+pub struct Viewed {
+    pub(crate) storage: &'static Storage,
+    /// Whether the getter returns a `Result`.
+    pub(crate) may_fail: bool,
 }
 
 impl Function {

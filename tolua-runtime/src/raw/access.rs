@@ -177,7 +177,7 @@ impl Stack<'_> {
     fn do_duties(&self) -> Outcome<()> {
         let mut sequel = self.take_sequel().unwrap_or_default();
         let (tail, top) = (self.tail.replace(Tail::Closed), self.top());
-        let mut outcome = self.reserve(0);
+        let mut outcome = Ok(());
         while let Some(duty) = sequel.0.pop() {
             let done = match &duty {
                 // SAFETY: the duty holds the owner's borrow, and the hook was declared for the owner's type.

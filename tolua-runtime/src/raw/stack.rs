@@ -119,7 +119,8 @@ impl<'a> Stack<'a> {
     pub(crate) fn reserve(&self, count: usize) -> Outcome<()> {
         c_stack::check(self.state.depth.get())?;
         let slots = c_int::try_from(count).ok().and_then(|count| count.checked_add(ROOM));
-        let _overdraft = cfg!(all(feature = "lua51", not(feature = "vendored"))).then(|| self.state.overdraft());
+        #[cfg(all(feature = "lua51", not(feature = "vendored")))]
+        let _overdraft = self.state.overdraft();
         // SAFETY: `lua_checkstack` reports failure. Only an unpatched Lua 5.1 would raise, for want of memory.
         if slots.is_some_and(|slots| unsafe { ffi::lua_checkstack(self.l, slots) } != 0) {
             Ok(())

@@ -107,7 +107,7 @@ impl View {
     /// Whether the getter, which [has a fixed view](has_fixed_view), would give this one as it is.
     #[inline]
     pub(super) fn is_current(&self, getter: &Entry, owner: Instance<'_>) -> bool {
-        let is_read_only = || getter.field.is_some_and(|field| field.options.read_only) || owner.head.has(Flags::CONST);
+        let is_read_only = || getter.is_read_only() || owner.head.has(Flags::CONST);
         getter.receiver.and_then(|class| reach::part(owner, class, Mode::Read, Reach::Views)).is_some()
             && (!self.head.has(Flags::CONST) || is_read_only())
     }
@@ -216,14 +216,18 @@ pub(crate) fn view_field(call: &Call<'_>) -> Results {
     Ok(1)
 }
 
-/// Whether the entry is the getter of a field that always reads as the same view.
+/// Whether the entry is the getter of a field or a property that always reads as the same view.
 #[inline]
 pub(super) fn has_fixed_view(entry: &Entry) -> bool {
-    entry.role == Role::Get
-        && entry.field.is_some_and(|field| matches!(field.storage.form, Form::Class(_) | Form::Container(_)))
+    let is_fixed = match (entry.field, entry.functions().next().and_then(|getter| getter.view)) {
+        (Some(field), _) => matches!(field.storage.form, Form::Class(_) | Form::Container(_)),
+        (None, Some(view)) => !view.may_fail && matches!(view.storage.form, Form::Class(_)),
+        (None, None) => false,
+    };
+    is_fixed && entry.role == Role::Get && entry.receiver.is_some()
 }
 
-/// Pushes what [`view_field`] would, if that view exists and needs no change. Otherwise it may leave two values.
+/// Pushes what the getter would, if that view exists and needs no change. Otherwise it may leave two values.
 ///
 /// # Safety
 /// Index 1 holds `this`, and there is room.

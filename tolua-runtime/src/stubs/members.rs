@@ -95,7 +95,7 @@ fn starts_at_zero(storage: &Storage, index_base: Option<u8>) -> bool {
 fn index_note(entry: &Entry, accessor: Option<&descriptor::Function>) -> &'static str {
     let applies = match entry.field {
         Some(field) => starts_at_zero(field.storage, field.options.index_base),
-        None => accessor.and_then(|it| it.view).is_some_and(|view| starts_at_zero(view, entry.index_base)),
+        None => accessor.and_then(|it| it.view).is_some_and(|view| starts_at_zero(view.storage, entry.index_base)),
     };
     if applies { "Starts at 0." } else { "" }
 }
