@@ -143,6 +143,24 @@ fn a_write_to_a_part_goes_through_the_setter() {
 }
 
 #[test]
+fn a_view_that_is_known_follows_its_owner_in_a_hot_loop() {
+    run(
+        &with::<Camera>(),
+        r#"
+        local camera = Camera:new()
+        local first = camera.position
+        for turn = 1, 300 do
+            camera.position = Point(turn, 0)
+            assert(rawequal(camera.position, first) and camera.position.x == turn)
+            assert(tolua.type(camera.ahead) == "const Point")
+        end
+        camera:delete()
+        fails(function() return camera.position end, "invalid 'self' in accessing variable 'position'")
+        "#,
+    );
+}
+
+#[test]
 fn accessors_may_take_a_handle_and_the_state() {
     run(
         &with::<Camera>(),

@@ -35,9 +35,9 @@ unsafe fn push(l: *mut lua_State, value: Value) {
     // SAFETY: the caller has room.
     unsafe {
         layout::restore_room(l);
-        let top = layout::top(l);
-        value.store(*top);
-        *top = (*top).add(1);
+        let slot = *layout::top(l);
+        value.store(slot);
+        *layout::top(l) = slot.add(1);
     }
 }
 
