@@ -85,6 +85,21 @@ fn a_name_that_was_missing_says_nothing_of_a_new_one_at_its_address() {
 }
 
 #[test]
+fn a_write_to_a_peer_that_is_also_a_shelf_is_seen() {
+    run(
+        &with::<High>(),
+        r#"
+        local high, editor = High(), Low()
+        tolua.setpeer(editor, High[".get"])
+        collectgarbage()
+        for _ = 1, 40 do eq(high.high, 0) end
+        editor.high = function() return "replaced" end
+        eq(high.high, "replaced")
+        "#,
+    );
+}
+
+#[test]
 fn a_class_whose_values_have_been_made_weak_loses_only_what_is_collected() {
     run(
         &with::<High>(),

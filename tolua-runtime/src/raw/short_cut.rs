@@ -47,13 +47,13 @@ impl ShortCut {
     /// For a method with `COUNT` arguments.
     #[must_use]
     pub const fn method<const COUNT: c_int, F: Fn(&Frame<'_>) -> Option<Results> + Copy>(_: F) -> Self {
-        Self(Way::Called(method::<COUNT, F>))
+        Self(Way::Called(called::<true, COUNT, F>))
     }
 
     /// For a function with no `self`.
     #[must_use]
     pub const fn function<const COUNT: c_int, F: Fn(&Frame<'_>) -> Option<Results> + Copy>(_: F) -> Self {
-        Self(Way::Called(function::<COUNT, F>))
+        Self(Way::Called(called::<false, COUNT, F>))
     }
 
     /// For an operator or an indexer.
@@ -241,43 +241,26 @@ unsafe fn fail(
     unsafe { call::fail(&Call::new(Stack::new(l, state), entry, None, first, first - 1 + count), fault) }
 }
 
-unsafe extern "C-unwind" fn method<const COUNT: c_int, F: Fn(&Frame<'_>) -> Option<Results> + Copy>(
+unsafe extern "C-unwind" fn called<
+    const HAS_SELF: bool,
+    const COUNT: c_int,
+    F: Fn(&Frame<'_>) -> Option<Results> + Copy,
+>(
     l: *mut lua_State,
 ) -> c_int {
     // SAFETY: the closure is a native one.
-    unsafe { run_method(l, COUNT, body::<F>) }
+    unsafe { run_called(l, HAS_SELF, COUNT, body::<F>) }
 }
 
 #[inline(always)]
-unsafe fn run_method(l: *mut lua_State, count: c_int, body: PlainBody) -> c_int {
+unsafe fn run_called(l: *mut lua_State, has_self: bool, count: c_int, body: PlainBody) -> c_int {
     // SAFETY: the caller's promise. The values are read only if they are there.
     unsafe {
         let (state, entry) = call::of_closure(l);
-        if vm::holds(l, count + 1)
-            && let Some(this) = userdata::recognise(l, state, 1)
-            && let Some(results) = attempt(l, state, entry, Some(this), [2, count], body)
-        {
-            return results;
-        }
-        call::trampoline(l)
-    }
-}
-
-unsafe extern "C-unwind" fn function<const COUNT: c_int, F: Fn(&Frame<'_>) -> Option<Results> + Copy>(
-    l: *mut lua_State,
-) -> c_int {
-    // SAFETY: the closure is a native one.
-    unsafe { run_function(l, COUNT, body::<F>) }
-}
-
-#[inline(always)]
-unsafe fn run_function(l: *mut lua_State, count: c_int, body: PlainBody) -> c_int {
-    // SAFETY: as in `run_method`.
-    unsafe {
-        let (state, entry) = call::of_closure(l);
-        let first = call::first_of_static(l, state, entry);
+        let first = if has_self { 2 } else { call::first_of_static(l, state, entry) };
         if vm::holds(l, first - 1 + count)
-            && let Some(results) = attempt(l, state, entry, None, [first, count], body)
+            && let Some(this) = if has_self { userdata::recognise(l, state, 1).map(Some) } else { Some(None) }
+            && let Some(results) = attempt(l, state, entry, this, [first, count], body)
         {
             return results;
         }

@@ -47,7 +47,7 @@ pub(super) struct Str {
 #[repr(C)]
 pub(super) struct Table {
     _header: [u8; 9],
-    colour: u8,
+    pub(super) colour: u8,
     pub(super) absent_events: u8,
     log_nodes: u8,
     pub(super) metatable: *mut Table,
@@ -72,7 +72,7 @@ pub(super) struct Userdata {
     size: usize,
 }
 
-const BLACK: u8 = 1 << 2;
+pub(super) const BLACK: u8 = 1 << 2;
 const CLOSURE_UPVALUES: usize = 40;
 
 #[inline(always)]
@@ -217,22 +217,6 @@ impl Str {
 }
 
 impl Table {
-    #[inline(always)]
-    pub(super) unsafe fn is_black(this: NonNull<Self>) -> bool {
-        // SAFETY: the caller's promise.
-        unsafe { (*this.as_ptr()).colour & BLACK != 0 }
-    }
-
-    /// `place` is one of its values, and is not nil.
-    #[inline(always)]
-    pub(super) unsafe fn overwrite(this: NonNull<Self>, place: NonNull<Value>, value: Value) {
-        // SAFETY: the caller's promise. As with any write, the table loses its mark.
-        unsafe {
-            value.store(place.as_ptr());
-            (*this.as_ptr()).absent_events = 0;
-        }
-    }
-
     /// Whether a userdata can have this metatable unknown to the collector, which here looks for `__gc` by itself.
     #[inline(always)]
     pub(super) unsafe fn needs_no_notice(_: NonNull<Self>) -> bool {

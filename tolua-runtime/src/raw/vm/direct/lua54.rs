@@ -56,7 +56,7 @@ pub(super) struct Str {
 #[repr(C)]
 pub(super) struct Table {
     _header: [u8; 9],
-    colour: u8,
+    pub(super) colour: u8,
     absent_events: u8,
     log_nodes: u8,
     /// The array may be longer.
@@ -88,7 +88,7 @@ pub(super) struct Userdata {
     user_value: Value,
 }
 
-const BLACK: u8 = 1 << 5;
+pub(super) const BLACK: u8 = 1 << 5;
 const CLOSURE_UPVALUES: usize = 32;
 
 #[inline(always)]
@@ -229,19 +229,6 @@ impl Str {
 }
 
 impl Table {
-    #[inline(always)]
-    pub(super) unsafe fn is_black(this: NonNull<Self>) -> bool {
-        // SAFETY: the caller's promise.
-        unsafe { (*this.as_ptr()).colour & BLACK != 0 }
-    }
-
-    /// `place` is one of its values, and is not nil.
-    #[inline(always)]
-    pub(super) unsafe fn overwrite(_: NonNull<Self>, place: NonNull<Value>, value: Value) {
-        // SAFETY: the caller's promise.
-        unsafe { value.store(place.as_ptr()) };
-    }
-
     /// Whether a userdata can have this metatable unknown to the collector: Lua has noted that it has no `__gc`.
     #[inline(always)]
     pub(super) unsafe fn needs_no_notice(this: NonNull<Self>) -> bool {

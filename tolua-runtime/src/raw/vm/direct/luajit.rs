@@ -56,7 +56,7 @@ pub(super) struct Str {
 #[repr(C)]
 pub(super) struct Table {
     _next: usize,
-    colour: u8,
+    pub(super) colour: u8,
     array: *const Value,
     _gray_list: usize,
     pub(super) metatable: *mut Table,
@@ -82,7 +82,7 @@ pub(super) struct Userdata {
     _padding: usize,
 }
 
-const BLACK: u8 = 1 << 2;
+pub(super) const BLACK: u8 = 1 << 2;
 const CLOSURE_UPVALUES: usize = 48;
 
 #[inline(always)]
@@ -251,19 +251,6 @@ impl Str {
 }
 
 impl Table {
-    #[inline(always)]
-    pub(super) unsafe fn is_black(this: NonNull<Self>) -> bool {
-        // SAFETY: the caller's promise.
-        unsafe { (*this.as_ptr()).colour & BLACK != 0 }
-    }
-
-    /// `place` is one of its values, and is not nil.
-    #[inline(always)]
-    pub(super) unsafe fn overwrite(_: NonNull<Self>, place: NonNull<Value>, value: Value) {
-        // SAFETY: the caller's promise.
-        unsafe { value.store(place.as_ptr()) };
-    }
-
     /// Whether a userdata can have this metatable unknown to the collector, which here looks for `__gc` by itself.
     #[inline(always)]
     pub(super) unsafe fn needs_no_notice(_: NonNull<Self>) -> bool {

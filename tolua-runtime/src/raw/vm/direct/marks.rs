@@ -30,6 +30,13 @@ impl Reader {
         // SAFETY: as above.
         unsafe { (*self.0.as_ptr()).absent_events |= MARK };
     }
+
+    /// For a write that Lua has not made.
+    #[inline(always)]
+    pub(super) unsafe fn unmark(self) {
+        // SAFETY: as above.
+        unsafe { (*self.0.as_ptr()).absent_events &= !MARK };
+    }
 }
 
 impl Name {

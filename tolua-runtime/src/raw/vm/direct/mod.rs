@@ -230,10 +230,13 @@ pub(crate) unsafe fn overwrite(l: *mut lua_State, table: impl FnOnce() -> Reader
     // SAFETY: the caller's promise. The barrier is only for an object that goes into a table that has been traversed.
     unsafe {
         let (table, value) = (table(), at(l, index));
-        let needs_no_barrier = value.number().is_some() || !Table::is_black(table.0);
-        let place = table.get(name).filter(|_| needs_no_barrier);
-        place.inspect(|place| Table::overwrite(table.0, place.0, value)).is_some()
+        let needs_no_barrier = value.number().is_some() || (*table.0.as_ptr()).colour & layout::BLACK == 0;
+        let Some(place) = table.get(name).filter(|_| needs_no_barrier) else { return false };
+        value.store(place.0.as_ptr());
+        #[cfg(change_marks)]
+        table.unmark();
     }
+    true
 }
 
 #[inline(always)]
