@@ -2,7 +2,7 @@
 
 use tolua_runtime::cocos::drain_pool;
 use tolua_runtime::memory::collect_cycles;
-use tolua_runtime::mlua::Function;
+use tolua_runtime::mlua::{Function, Value};
 use tolua_runtime::prelude::*;
 
 use crate::specimen::{bindings, specimens, tokens};
@@ -39,7 +39,7 @@ fn is_about_memory(error: &mlua::Error) -> bool {
 
 /// Gives `work` a few more bytes each time, until it succeeds.
 fn sweep(lua: &Lua, work: &Function) {
-    for room in (0..).step_by(24) {
+    for room in (0..).step_by(136) {
         lua.gc_collect().unwrap();
         lua.set_memory_limit(lua.used_memory() + room).unwrap();
         let outcome = work.call::<()>(());
@@ -76,13 +76,16 @@ fn every_feature_survives_each_limit_in_a_coroutine() {
 
 #[test]
 fn installing_survives_each_limit_and_can_be_done_again() {
-    for room in (0..).step_by(520) {
+    for room in (0..).step_by(136) {
         let lua = new_lua();
         lua.gc_collect().unwrap();
         lua.set_memory_limit(lua.used_memory() + room).unwrap();
         let outcome = bindings().install(&lua);
         lua.set_memory_limit(0).unwrap();
         bindings().install(&lua).unwrap_or_else(|error| panic!("after a failure with {room} bytes: {error}"));
+        for name in ["game.Sword", "const game.Sword"] {
+            assert!(lua.named_registry_value::<Value>(name).unwrap().is_table(), "no '{name}' with {room} bytes");
+        }
         run(&lua, &FEATURES.map(|feature| format!("do {feature} end")).join("\n"));
         drop(lua);
         assert_eq!(tokens(), 0);

@@ -27,11 +27,13 @@ fn check_type_names(lua: &Lua, definitions: &[&'static Definition]) -> Result<()
     let mut taken = FxHashMap::default();
     for (definition, info) in definitions.iter().filter_map(|definition| Some((definition, definition.info()?))) {
         let (rust_name, name) = (definition.declared.rust_name, info.name);
-        let rival = match taken.insert(name, rust_name) {
-            Some(other) => format!("`{other}`"),
-            None if state.is_some_and(|state| state.class(info).is_some()) => continue,
-            None if registry.raw_get::<Value>(name)?.is_nil() => continue,
-            None => "a type that this Lua state already has".to_owned(),
+        let is_own =
+            |table: &Table| state.and_then(|state| state.class_of_table(table)).is_some_and(|it| ptr::eq(it, info));
+        let rival = match (taken.insert(name, rust_name), registry.raw_get(name)?) {
+            (Some(other), _) => format!("`{other}`"),
+            (None, Value::Nil) => continue,
+            (None, Value::Table(table)) if is_own(&table) => continue,
+            (None, _) => "a type that this Lua state already has".to_owned(),
         };
         return Err(Error::runtime(format!(
             "`{rust_name}` and {rival} both have the type name '{name}'; give one another `name`, `module` or `type_name`"

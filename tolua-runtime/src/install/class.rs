@@ -4,7 +4,7 @@ use mlua::{Function, Result, Table};
 
 use super::{Installer, common, count_on, entries};
 use crate::descriptor::{Definition, Role, Shelf};
-use crate::object::Ownership;
+use crate::object::{Ownership, TypeInfo};
 use crate::raw::ClassPlan;
 
 /// `.isclass`, `.classname`, `.collector`, `.get` and `.set`.
@@ -41,14 +41,9 @@ impl Installer<'_> {
         self.common.extra.iter().filter(|(event, _)| has_slot(event)).collect()
     }
 
-    pub(super) fn class_table(&self, definition: &Definition) -> Result<Table> {
-        let info = definition.info().expect("the macros put things only inside classes");
-        self.state.class_table(self.lua, info)
-    }
-
-    /// Gives the class its members, once, and returns its table.
-    pub(super) fn fill_class(&self, definition: &'static Definition) -> Result<Table> {
-        let (table, address) = (self.class_table(definition)?, std::ptr::from_ref(definition).addr());
+    /// Gives the class its names and, once, its members, and returns its table.
+    pub(super) fn fill_class(&self, definition: &'static Definition, info: &TypeInfo) -> Result<Table> {
+        let (table, address) = (self.state.name_class(self.lua, info)?, std::ptr::from_ref(definition).addr());
         if !self.common.filled.get().contains(&address) {
             self.fill(&table, entries(definition)?)?;
             self.common.filled.get().insert(address);

@@ -72,11 +72,13 @@ impl Installer<'_> {
         let declared = &definition.declared;
         let scope = || match declared.scope {
             Scope::Module(path) => self.module(path),
-            Scope::Class(class) => self.class_table(class()),
+            Scope::Class(class) => {
+                self.state.class_table(self.lua, class().info().expect("the macros put things only inside classes"))
+            }
         };
         match declared.kind {
-            Kind::Class { .. } => {
-                let (scope, class) = (scope()?, self.fill_class(definition)?);
+            Kind::Class { info, .. } => {
+                let (scope, class) = (scope()?, self.fill_class(definition, info)?);
                 let put = || scope.raw_set(declared.name, &class);
                 self.common.ledger.once(self.lua, (&scope, definition), std::iter::once(declared.name), put)?;
                 if scope.raw_get::<Value>(declared.name)?.is_nil() { put() } else { Ok(()) }

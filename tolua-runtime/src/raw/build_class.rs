@@ -29,8 +29,8 @@ const COLLECTOR: c_int = 3;
 const UBOX: c_int = 5;
 const CLASS: c_int = 6;
 
-/// Pushes a link that the registry knows by `name`, and whose metatable is at `next`. May raise.
-unsafe fn push_link(l: *mut lua_State, next: c_int, size: usize, name: &str) {
+/// Pushes a link whose metatable is at `next`. May raise.
+unsafe fn push_link(l: *mut lua_State, next: c_int, size: usize) {
     // SAFETY: the caller runs protected, with room, and has the values that are named above.
     unsafe {
         ffi::lua_createtable(l, 0, size.try_into().unwrap_or(0));
@@ -46,12 +46,6 @@ unsafe fn push_link(l: *mut lua_State, next: c_int, size: usize, name: &str) {
         ffi::lua_setfield(l, link, c"tolua_ubox".as_ptr());
         vm::push_copy(l, next);
         ffi::lua_setmetatable(l, link);
-        vm::push_bytes(l, name.as_bytes());
-        for pair in [[link, link + 1], [link + 1, link]] {
-            pair.into_iter().for_each(|index| vm::push_copy(l, index));
-            ffi::lua_rawset(l, ffi::LUA_REGISTRYINDEX);
-        }
-        vm::truncate(l, link);
     }
 }
 
@@ -74,8 +68,7 @@ impl State {
         info: &'static TypeInfo,
         plan: &ClassPlan<'_>,
     ) -> mlua::Result<()> {
-        let (base, const_name) =
-            (info.base.map(|base| self.installed(base)).transpose()?, format!("const {}", info.name));
+        let base = info.base.map(|base| self.installed(base)).transpose()?;
         let mut kept = None;
         // SAFETY: the closure owns nothing, and is given the first four of its values.
         let links: (Table, Table) = unsafe {
@@ -86,8 +79,8 @@ impl State {
                 } else {
                     self.push_ubox(l);
                 }
-                push_link(l, UBOX - 1, plan.size, info.name);
-                push_link(l, CLASS, plan.link_size, &const_name);
+                push_link(l, UBOX - 1, plan.size);
+                push_link(l, CLASS, plan.link_size);
                 vm::push_bytes(l, b".isclass");
                 vm::push_bool(l, true);
                 vm::push_bytes(l, b".classname");
@@ -102,6 +95,24 @@ impl State {
             })?
         };
         self.register_class(lua, info, Some(definition), [&links.0, &links.1], kept.expect("the closure has run"))
+    }
+
+    /// Enters an added class's two names in the registry, and gives its table. Can be done again after a failure.
+    pub(crate) fn name_class(&self, lua: &Lua, info: &TypeInfo) -> mlua::Result<Table> {
+        let (class, const_name) = (self.installed(info)?, ["const ", info.name].concat());
+        // SAFETY: the closure owns nothing.
+        unsafe {
+            lua.exec_raw((), |l| {
+                for (link, name) in [(class.const_table, &*const_name), (class.table, info.name)] {
+                    vm::truncate(l, 0);
+                    vm::push_kept(l, link);
+                    vm::push_bytes(l, name.as_bytes());
+                    [1, 2, 2, 1].into_iter().for_each(|index| vm::push_copy(l, index));
+                    (0..2).for_each(|_| ffi::lua_rawset(l, ffi::LUA_REGISTRYINDEX));
+                }
+                vm::truncate(l, 1);
+            })
+        }
     }
 
     /// Adds one of the runtime's own classes, whose metatable this is.
