@@ -120,11 +120,11 @@ pub(crate) unsafe fn plain_number(l: *mut lua_State, index: c_int) -> Option<f64
     unsafe { (ffi::lua_type(l, index) == ffi::LUA_TNUMBER).then(|| ffi::lua_tonumber(l, index)) }
 }
 
-/// What [`integer`] gives, but perhaps none where that takes a conversion.
+/// What [`integer`] gives for a number, or perhaps none. A string might be rounded on its way.
 #[inline(always)]
 pub(crate) unsafe fn plain_integer(l: *mut lua_State, index: c_int) -> Option<i64> {
     // SAFETY: the caller's promise.
-    unsafe { integer(l, index) }
+    unsafe { if ffi::lua_type(l, index) == ffi::LUA_TNUMBER { integer(l, index) } else { None } }
 }
 
 /// Whether the frame holds exactly this many values.
