@@ -91,8 +91,8 @@ fn every_pair_of_arguments_fares_the_same_both_ways() {
         local tank, stand_in, dead = Tank(), {}, Tank:new()
         tolua.inherit(stand_in, tank)
         dead:delete()
-        local values = { n = 24, 0, 1, -1, 1.5, -0.5, 255, 256, 300, 2 ^ 53, 1 / 0, 0 / 0, "1", "x", "\255", ("y"):rep(300),
-            true, false, {}, tank, Tank(), dead, Point(2), Tank().corner, nil }
+        local values = { n = 25, 0, 1, -1, 1.5, -0.5, 255, 256, 300, 2 ^ 53, 1 / 0, 0 / 0, "1", "9007199254740993.0",
+            "x", "\255", ("y"):rep(300), true, false, {}, tank, Tank(), dead, Point(2), Tank().corner, nil }
         local function outcome(succeeded, first, ...)
             return { succeeded, tolua.type(first) == "Point" and first.x or first, select('#', ...), ... }
         end
