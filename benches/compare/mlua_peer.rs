@@ -37,6 +37,16 @@ pub fn install(lua: &Lua) -> Result<()> {
     add_variable(lua, &world, "gravity", &GRAVITY)?;
     lua.globals().set("world", world)?;
 
+    let new_label = lua.create_function(|_, ()| Ok(Label::default()))?;
+    lua.globals().set("ui", lua.create_table_from([("Label", lua.create_table_from([("new_local", new_label)])?)])?)?;
+
+    let tolua = [
+        ("type", lua.create_function(|_, object: AnyUserData| object.type_name())?),
+        ("getpeer", lua.create_function(|_, object: AnyUserData| object.user_value::<Value>())?),
+        ("setpeer", lua.create_function(|_, (object, peer): (AnyUserData, Table)| object.set_user_value(peer))?),
+    ];
+    lua.globals().set("tolua", lua.create_table_from(tolua)?)?;
+
     let new_vec2 = lua.create_function(|_, (_class, x, y): (Value, Option<f64>, Option<f64>)| {
         Ok(Vec2 { x: x.unwrap_or(0.0), y: y.unwrap_or(0.0) })
     })?;
@@ -106,6 +116,21 @@ impl UserData for Counter {
             Ok(())
         });
         class.add_method("total", |_, this, ()| Ok(this.sum));
+    }
+}
+
+#[derive(Default)]
+struct Label {
+    text: String,
+}
+
+impl UserData for Label {
+    fn register(class: &mut UserDataRegistry<Self>) {
+        class.add_field_method_get("text", |lua, this| lua.create_string(&this.text));
+        class.add_field_method_set("text", |_, this, text: String| {
+            this.text = text;
+            Ok(())
+        });
     }
 }
 
@@ -322,6 +347,7 @@ impl<T: Is<Node>> UserData for SlotsOf<T> {
 }
 
 fn add_node_methods<T: Is<Node>>(class: &mut UserDataRegistry<T>) {
+    class.add_function("delete", |_, this: AnyUserData| this.destroy());
     class.add_method("getX", |_, this, ()| Ok(this.base().x));
     class.add_method("getPosition", |_, this, ()| Ok((this.base().x, this.base().y)));
     class.add_method_mut("setPosition", |_, this, arguments: (Either<f64, UserDataRef<Vec2>>, Option<f64>)| {

@@ -60,6 +60,48 @@ require("timing")({
     local last = alive[n % 500 + 1]
     assert(last.hp == n and last.x == n)
   end },
+  { "new_and_delete", weight = 4, function(n)
+    local before = Node:destroyedCount()
+    for _ = 1, n do Node:new():delete() end
+    assert(Node:destroyedCount() - before == n)
+  end },
+  { "build_trees", weight = 8, function(n)
+    local parent, children
+    for i = 0, n - 1 do
+      -- tolua++ does not keep a child alive.
+      if i % 50 == 0 then parent, children = Node:new_local(), {} end
+      children[i % 50 + 1] = Sprite:new_local()
+      parent:addChild(children[i % 50 + 1])
+    end
+    assert(parent:childCount() == #children)
+  end },
+  { "type_and_peer", function(n)
+    local button, peer, matches = Button:new_local(), {}, 0
+    for _ = 1, n do
+      tolua.setpeer(button, peer)
+      if tolua.type(button) == "Button" and tolua.getpeer(button) == peer then matches = matches + 1 end
+    end
+    assert(matches == n)
+  end },
+  { "enum_field", function(n)
+    local node = Node:new_local()
+    for _ = 1, n do node.blend = 5 - node.blend end
+    assert(node.blend == n % 2 * 5)
+  end },
+  { "string_field", function(n)
+    local label, length = ui.Label:new_local(), 0
+    for _ = 1, n do
+      label.text = "score"
+      length = length + #label.text
+    end
+    assert(length == 5 * n)
+  end },
+  -- Its setter is not one that LuaJIT may call from a trace.
+  { "computed_property", function(n)
+    local node = Node:new_local()
+    for _ = 1, n do node.opacity = node.opacity + 1 end
+    assert(node.opacity == 255)
+  end },
   { "long_strings", weight = 4, function(n)
     local node, text, length = Node:new_local(), ("long text "):rep(400), 0
     for _ = 1, n do

@@ -111,6 +111,29 @@ fn destroying_waits_for_the_last_borrow() {
     assert_eq!(drops.load(Relaxed), 1);
 }
 
+/// Its memory goes at once, so the next object is likely to have its address.
+#[test]
+fn a_deleted_object_is_not_taken_for_its_successor() {
+    run(
+        &with::<Unit>(),
+        r#"
+        collectgarbage("stop")
+        local before = Unit:new()
+        for turn = 1, 100 do
+            before.mark = turn
+            before:delete()
+            local after = Unit:new()
+            eq({ tolua.isnull(before), tolua.isnull(after), tolua.type(before), before == after }, { true, false, "Unit", false })
+            assert(before.mark == nil and after.mark == nil and rawequal(Unit.same(after), after))
+            fails(function() before:heal() end, "invalid 'self'")
+            fails(function() before:delete() end, "invalid 'self'")
+            collectgarbage(turn % 10 == 0 and "collect" or "stop")
+            before = after
+        end
+        "#,
+    );
+}
+
 #[test]
 fn a_scripts_delete_reaches_rusts_handles() {
     let (lua, (unit, drops)) = (with::<Unit>(), counted());

@@ -26,6 +26,7 @@ mod installing;
 mod interop;
 mod iterators;
 mod jit;
+mod leaves;
 mod lookups;
 #[cfg(feature = "luau")]
 mod luau;

@@ -150,6 +150,8 @@ fn numbered(
         impls: quote! {
             #[automatically_derived]
             impl __private::Enumeration<__Self> for __Class {
+                const IS_FLAGS: ::core::primitive::bool = #is_flags;
+
                 #[inline]
                 fn from_value(__value: ::core::primitive::i128) -> ::core::option::Option<Self> {
                     #from_value

@@ -7,13 +7,16 @@ use bitflags::Flags;
 use super::{Push, Read, Stored};
 use crate::class::LuaType;
 use crate::descriptor::Type;
-use crate::raw::{Outcome, Plain, Slot, Stack};
+use crate::raw::{Leaf, Outcome, Plain, Slot, Stack};
 
 /// The marker of an enum that is declared by `D`.
 pub struct AsEnum<D>(PhantomData<D>);
 
 /// What the derive implements for a C-like enum or a flag set.
 pub trait Enumeration<D: LuaType>: Sized + 'static {
+    /// Whether it is a flag set, whose conversions may be the user's own code.
+    const IS_FLAGS: bool;
+
     /// The variant with that number.
     fn from_value(value: i128) -> Option<Self>;
     /// Its number. Must not panic.
@@ -50,7 +53,18 @@ impl<T: Enumeration<D>, D: LuaType> Push<AsEnum<D>> for T {
     }
 }
 
-impl<T: Enumeration<D>, D: LuaType> Stored<AsEnum<D>> for T {}
+impl<T: Enumeration<D>, D: LuaType> Stored<AsEnum<D>> for T {
+    const LEAF: Option<Leaf> = if T::IS_FLAGS || std::mem::needs_drop::<T>() {
+        None
+    } else {
+        Some(Leaf::Whole {
+            // SAFETY: a leaf is only used on a value of its type that is free to borrow.
+            load: |data| unsafe { data.cast::<T>().as_ref() }.to_value().try_into().ok(),
+            // SAFETY: as above, and the old value has nothing to drop.
+            store: |data, whole| T::from_value(whole.into()).map(|new| unsafe { data.cast().write(new) }),
+        })
+    };
+}
 
 /// What a `flags` struct must be.
 #[diagnostic::on_unimplemented(

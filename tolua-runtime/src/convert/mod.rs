@@ -34,11 +34,12 @@ pub use record::{Fields, Record, RecordForm, read_shape};
 pub use result::viewed;
 pub use route::{Fallback, FieldType, ParameterType, ResultType, Route};
 pub use stored::element;
+pub(crate) use text::as_str;
 pub use wrapper::reported;
 
 use crate::descriptor::{Form, Storage, Type};
 use crate::object::TypeInfo;
-use crate::raw::{Call, Outcome, Plain, Results, Scalar, Slot, Stack, widen};
+use crate::raw::{Call, Leaf, Outcome, Plain, Results, Scalar, Slot, Stack, widen};
 
 /// The marker of a type that is made of types with the marker `M`.
 pub struct Of<M>(PhantomData<M>);
@@ -180,6 +181,9 @@ pub trait Stored<M>: Read<M> + Push<M> + 'static {
     const FORM: Form = Form::Copied;
     /// Which [`Number`](crate::raw::Number) it is, if any.
     const SCALAR: Option<Scalar> = None;
+    /// Failing that, how a field of it can do without a call.
+    const LEAF: Option<Leaf> = None;
     /// Its operations.
-    const STORAGE: &'static Storage = &Storage { scalar: Self::SCALAR, ..stored::storage::<Self, M>(Self::FORM) };
+    const STORAGE: &'static Storage =
+        &Storage { scalar: Self::SCALAR, leaf: Self::LEAF, ..stored::storage::<Self, M>(Self::FORM) };
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::{CopySlice, Push, Read, Stored};
 use crate::descriptor::Type;
-use crate::raw::{EXACT_BELOW, Number, Outcome, Plain, Scalar, Slot, Stack, inexact};
+use crate::raw::{EXACT_BELOW, Leaf, Number, Outcome, Plain, Scalar, Slot, Stack, inexact};
 
 impl Read<()> for bool {
     const TYPE: Type = Type::Boolean;
@@ -40,12 +40,21 @@ macro_rules! scalars {
 
 scalars!(bool f32 f64 i8 i16 i32 u8 u16 u32);
 
-impl Stored<()> for i64 {}
-impl Stored<()> for i128 {}
-impl Stored<()> for isize {}
-impl Stored<()> for u64 {}
-impl Stored<()> for u128 {}
-impl Stored<()> for usize {}
+macro_rules! wide_integers {
+    ($($integer:ty)*) => {$(
+        #[allow(clippy::unnecessary_fallible_conversions, clippy::useless_conversion, reason = "not for every width")]
+        impl Stored<()> for $integer {
+            const LEAF: Option<Leaf> = Some(Leaf::Whole {
+                // SAFETY: a leaf is only used on a value of its type that is free to borrow.
+                load: |data| unsafe { data.cast::<Self>().read() }.try_into().ok(),
+                // SAFETY: as above.
+                store: |data, whole| Self::try_from(whole).ok().map(|new| unsafe { data.cast().write(new) }),
+            });
+        }
+    )*};
+}
+
+wide_integers!(i64 i128 isize u64 u128 usize);
 
 macro_rules! floats {
     ($($float:ty)*) => {$(

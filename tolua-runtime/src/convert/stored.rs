@@ -19,6 +19,7 @@ pub(super) const fn unassignable<T: Push<M> + 'static, M>() -> Storage {
         id: TypeId::of::<T>,
         form: Form::Copied,
         scalar: None,
+        leaf: None,
         copy: copy::<T, M>,
         assign: |_, _| Err(cannot_assign()),
         get_field: get_field::<T, M>,

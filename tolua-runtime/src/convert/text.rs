@@ -11,7 +11,7 @@ use bstr::{BStr, BString, ByteSlice};
 use super::argument::{Argument, Owned};
 use super::{Of, Push, Read, Stored};
 use crate::descriptor::Type;
-use crate::raw::{Arguments, Fault, Outcome, Plain, Slot, Stack};
+use crate::raw::{Arguments, Fault, Leaf, Outcome, Plain, Slot, Stack};
 
 /// A string counts as one value for each this many bytes, so that one long string cannot be copied without end.
 const BYTES_PER_VALUE: usize = 256;
@@ -22,11 +22,16 @@ trait Text {
     fn to_bytes(&self) -> Option<&[u8]>;
 }
 
+#[inline]
+pub(crate) fn as_str(bytes: &[u8]) -> Option<&str> {
+    // SAFETY: ASCII is UTF-8. For a short name this test is several times faster than the full one.
+    if bytes.is_ascii() { Some(unsafe { str::from_utf8_unchecked(bytes) }) } else { bytes.to_str().ok() }
+}
+
 impl Text for str {
     #[inline]
     fn from_bytes(bytes: &[u8]) -> Option<&Self> {
-        // SAFETY: ASCII is UTF-8. For a short name this test is several times faster than the full one.
-        if bytes.is_ascii() { Some(unsafe { str::from_utf8_unchecked(bytes) }) } else { bytes.to_str().ok() }
+        as_str(bytes)
     }
 
     #[inline]
@@ -77,7 +82,7 @@ pub(super) fn spend(slot: Slot<'_>, bytes: usize) -> Outcome<()> {
 }
 
 macro_rules! texts {
-    ($($text:ty => $($owner:ty),*;)*) => {$(
+    ($($text:ty => $($owner:ty $(: $leaf:expr)?),*;)*) => {$(
         impl Argument<()> for &$text {
             const TYPE: Type = Type::String;
             type Held<'c> = Owned<&'c $text>;
@@ -129,13 +134,15 @@ macro_rules! texts {
                 }
             }
 
-            impl Stored<()> for $owner {}
+            impl Stored<()> for $owner {
+                $(const LEAF: Option<Leaf> = Some($leaf);)?
+            }
         )*
     )*};
 }
 
 texts! {
-    str => String, Box<str>, Rc<str>, Arc<str>;
+    str => String: Leaf::Text, Box<str>, Rc<str>, Arc<str>;
     BStr => BString;
     OsStr => OsString;
     Path => PathBuf;

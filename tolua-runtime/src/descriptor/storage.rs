@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 
 use super::Type;
 use crate::object::{Mode, TypeInfo};
-use crate::raw::{Body, Guard, Outcome, Scalar, Slot, Stack, Temporary};
+use crate::raw::{Body, Guard, Leaf, Outcome, Scalar, Slot, Stack, Temporary};
 
 /// Borrows the place to write to. It is called once the new value has been converted.
 pub(crate) type Destination<'a> = &'a dyn Fn() -> Outcome<Guard>;
@@ -21,6 +21,7 @@ pub struct Storage {
     pub(crate) id: fn() -> TypeId,
     pub(crate) form: Form,
     pub(crate) scalar: Option<Scalar>,
+    pub(crate) leaf: Option<Leaf>,
     /// Pushes a copy.
     pub(crate) copy: unsafe fn(NonNull<u8>, &Stack<'_>) -> Outcome<()>,
     pub(crate) assign: unsafe fn(Slot<'_>, Destination<'_>) -> Outcome<()>,

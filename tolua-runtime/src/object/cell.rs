@@ -166,6 +166,12 @@ impl Header {
         self.handles.get() > 1 || self.weak.get() > 0
     }
 
+    /// Whether nothing but the link, with its pins, holds it or knows of it.
+    #[inline]
+    pub(crate) fn is_left_to_link(&self) -> bool {
+        self.handles.get() == self.pins.get() && self.weak.get() == 0 && !self.flag.is_borrowed()
+    }
+
     pub(super) fn notify(&self, change: Change) -> bool {
         // SAFETY: `set_link` was promised that the link is valid.
         self.link().is_none_or(|link| unsafe { (link.as_ref().notify)(self, change) })

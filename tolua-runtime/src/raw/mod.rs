@@ -29,6 +29,7 @@ mod iterator;
 #[cfg_attr(jit_glue, path = "jit/mod.rs")]
 #[cfg_attr(not(jit_glue), path = "jit/absent.rs")]
 mod jit;
+mod leaf;
 #[cfg(feature = "module")]
 mod loader;
 mod message;
@@ -50,6 +51,7 @@ mod slot;
 mod stack;
 mod state;
 mod table;
+mod tolua_short_cuts;
 mod tolua_table;
 mod userdata;
 mod view;
@@ -70,6 +72,7 @@ pub(crate) use function::ScriptFunction;
 #[cfg(feature = "async")]
 pub(crate) use future::{FINISH, waiter};
 pub(crate) use iterator::{ITERATOR, iterator_finalizer};
+pub use leaf::Leaf;
 #[cfg(feature = "module")]
 pub use loader::open_module;
 pub(crate) use neighbours::NEIGHBOUR_TESTS;

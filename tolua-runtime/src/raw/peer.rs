@@ -40,6 +40,14 @@ pub(super) unsafe fn push_peer(l: *mut lua_State, index: c_int, head: &Head) {
     }
 }
 
+/// # Safety
+/// Needs room for two values.
+#[inline]
+pub(super) unsafe fn push_peer_or_nil(l: *mut lua_State, index: c_int, head: &Head) {
+    // SAFETY: the caller's promise.
+    unsafe { if head.has(Flags::PEER) { push_peer(l, index, head) } else { vm::push_nil(l) } }
+}
+
 /// The peer, for raw reads.
 ///
 /// # Safety

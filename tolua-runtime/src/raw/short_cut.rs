@@ -20,7 +20,7 @@ use super::stack::{Stack, TailBytes};
 use super::state::State;
 use super::userdata::{self, Instance};
 use super::{c_stack, declined, overload, vm};
-use crate::descriptor::Entry;
+use crate::descriptor::{Entry, Role};
 use crate::object::{Borrow, Mode, Ownership, TypeInfo};
 
 /// How many arguments a function with a short cut may have beside `self`.
@@ -319,7 +319,10 @@ pub(crate) fn choose_short_cuts(entry: &mut Entry) {
         (Some(Way::Called(only)), None) => return entry.c_function = Some(only),
         (Some(Way::Called(_)), _) if entry.receiver.is_some() => Some(choose_overload::<true>),
         (Some(Way::Called(_)), _) => Some(choose_overload::<false>),
-        (Some(Way::InPlace(_)), _) => entry.runs_as_slot().then_some(call_slot),
+        (Some(Way::InPlace(_)), _) if entry.receiver.is_none() => None,
+        (Some(Way::InPlace(_)), _) if entry.role == Role::Get => Some(call_accessor::<0>),
+        (Some(Way::InPlace(_)), _) if entry.role == Role::Set => Some(call_accessor::<1>),
+        (Some(Way::InPlace(_)), _) => Some(call_slot),
     };
     (entry.c_function, entry.short_cuts) = (c_function, Some(Box::new(std::array::from_fn(short_cut))));
 }
@@ -350,5 +353,19 @@ unsafe extern "C-unwind" fn call_slot(l: *mut lua_State) -> c_int {
             Some(Way::InPlace(run)) => run(l, state, entry, userdata::identify(l, state, 1)),
             _ => call::trampoline(l),
         }
+    }
+}
+
+/// The same for a getter, which is passed `self` and the key, or with `N` of 1 a setter, `self` and the value.
+unsafe extern "C-unwind" fn call_accessor<const N: usize>(l: *mut lua_State) -> c_int {
+    // SAFETY: the closure is a native one. With the value copied, the frame is as an event's.
+    unsafe {
+        if !vm::holds(l, 2) {
+            return call::trampoline(l);
+        } else if N == 1 {
+            vm::push_copy(l, 2);
+        }
+        let (state, entry) = call::of_closure(l);
+        run_in_place::<N, 3>(l, state, entry, userdata::identify(l, state, 1))
     }
 }

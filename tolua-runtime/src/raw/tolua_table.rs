@@ -7,7 +7,7 @@ use super::fault::{Fault, Outcome, Results};
 use super::message::NO_OBJECT;
 use super::slot::{Slot, kinds};
 use super::userdata::{Flags, Instance, STAND_IN_KEY};
-use super::{ownership, peer, view, vm};
+use super::{ownership, peer, tolua_short_cuts, view, vm};
 use crate::descriptor::{Definition, Entry, Role, Shelf};
 use crate::object::TypeInfo;
 
@@ -16,14 +16,14 @@ const fn function(name: &'static str, body: Body) -> Entry {
 }
 
 pub(crate) static TOLUA_FUNCTIONS: [Entry; 10] = [
-    function("type", type_of),
+    function("type", type_of).with_c_function(tolua_short_cuts::type_of),
     function("cast", cast),
     function("takeownership", |call| move_ownership(call, true)),
     function("releaseownership", |call| move_ownership(call, false)),
-    function("setpeer", set_peer),
-    function("getpeer", get_peer),
+    function("setpeer", set_peer).with_c_function(tolua_short_cuts::set_peer),
+    function("getpeer", get_peer).with_c_function(tolua_short_cuts::get_peer),
     function("inherit", inherit),
-    function("isnull", is_null),
+    function("isnull", is_null).with_c_function(tolua_short_cuts::is_null),
     function("iskindof", is_kind_of),
     function("getcfunction", get_c_function),
 ];
@@ -121,9 +121,9 @@ fn set_peer(call: &Call<'_>) -> Results {
 
 #[expect(clippy::unnecessary_wraps, reason = "it is a body")]
 fn get_peer(call: &Call<'_>) -> Results {
-    match two(call).0.instance().filter(|instance| instance.head.has(Flags::PEER)) {
-        // SAFETY: our userdata is at 1, and has a peer.
-        Some(instance) => unsafe { peer::push_peer(call.stack.l, 1, &instance.head) },
+    match two(call).0.instance() {
+        // SAFETY: our userdata is at 1.
+        Some(instance) => unsafe { peer::push_peer_or_nil(call.stack.l, 1, &instance.head) },
         None => call.stack.push_nil(),
     }
     Ok(1)

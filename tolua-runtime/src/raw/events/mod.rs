@@ -19,7 +19,7 @@ use super::short_cut::run_in_place;
 use super::state::State;
 use super::userdata::{self, Instance};
 use super::vm::{self, Found, Name, Reader};
-use super::{Slot, Stack, scalar, view};
+use super::{Leaf, Slot, Stack, leaf, scalar, view};
 use crate::descriptor::{Entry, Role, Shelf};
 
 const SUBJECT: c_int = 1;
@@ -101,9 +101,12 @@ unsafe fn run_any_getter(l: *mut lua_State, getter: Found, this: Option<Instance
 unsafe fn run_native_getter(l: *mut lua_State, entry: &'static Entry, this: Option<Instance<'_>>) -> c_int {
     // SAFETY: the frame is an index event's.
     unsafe {
-        if let Some(this) = this
-            && (scalar::get(l, entry, this, Reach::Views).or_else(|| view::push_known_field(l, entry, this))).is_some()
-        {
+        let read_in_place = |this| {
+            (scalar::get(l, entry, this, Reach::Views))
+                .or_else(|| view::push_known_field(l, entry, this))
+                .or_else(|| Leaf::of(entry).and_then(|_| leaf::get(l, entry, this)))
+        };
+        if this.and_then(read_in_place).is_some() {
             return 1;
         }
         vm::truncate(l, KEY);
@@ -142,7 +145,11 @@ unsafe fn run_any_setter(l: *mut lua_State, setter: Found, this: Option<Instance
 unsafe fn run_native_setter(l: *mut lua_State, entry: &'static Entry, this: Option<Instance<'_>>) -> c_int {
     // SAFETY: the frame is a newindex event's.
     unsafe {
-        match this.and_then(|this| scalar::set(l, entry, this, VALUE, Reach::Views)) {
+        let write_in_place = |this| {
+            scalar::set(l, entry, this, VALUE, Reach::Views)
+                .or_else(|| Leaf::of(entry).and_then(|_| leaf::set(l, entry, this, VALUE)))
+        };
+        match this.and_then(write_in_place) {
             Some(()) => 0,
             None => run_in_place::<1, VALUE>(l, State::of_closure(l), entry, this),
         }

@@ -11,6 +11,7 @@ use std::ptr::NonNull;
 use crate::descriptor::{Entry, Role};
 use crate::object::{Mode, TypeInfo};
 use crate::raw::fault::Fault;
+use crate::raw::leaf::{self, TextBuffer};
 use crate::raw::reach::Reach;
 use crate::raw::scalar::{self, Place, Scalar};
 use crate::raw::state::State;
@@ -39,9 +40,17 @@ pub(super) unsafe extern "C" fn get(
     class: &'static TypeInfo,
     getter: &Entry,
 ) -> f64 {
+    #[inline(never)]
+    #[expect(clippy::cast_precision_loss, reason = "it is given only where it is exact")]
+    fn get_whole(getter: &Entry, this: Instance<'_>) -> f64 {
+        leaf::load_whole(getter, this).map_or(f64::NAN, |whole| whole as f64)
+    }
     // SAFETY: the glue's promise; nothing can run between the check and the read.
     unsafe {
-        load(instance(state, object, class).and_then(|this| scalar::place(getter, this, Mode::Read, Reach::Views)))
+        match instance(state, object, class) {
+            Some(this) if getter.scalar.is_none() => get_whole(getter, this),
+            this => load(this.and_then(|this| scalar::place(getter, this, Mode::Read, Reach::Views))),
+        }
     }
 }
 
@@ -52,12 +61,44 @@ pub(super) unsafe extern "C" fn set(
     setter: &Entry,
     value: f64,
 ) -> bool {
+    #[inline(never)]
+    fn set_whole(setter: &Entry, this: Instance<'_>, value: f64) -> bool {
+        leaf::store_whole(setter, this, value).is_some()
+    }
     // SAFETY: the glue's promise; nothing can run between the check and the write.
     unsafe {
-        store(
-            instance(state, object, class).and_then(|this| scalar::place(setter, this, Mode::Write, Reach::Views)),
-            value,
-        )
+        match instance(state, object, class) {
+            Some(this) if setter.scalar.is_none() => set_whole(setter, this, value),
+            this => store(this.and_then(|this| scalar::place(setter, this, Mode::Write, Reach::Views)), value),
+        }
+    }
+}
+
+/// Gives the length of the copy, and declines with -1.
+pub(super) unsafe extern "C" fn get_text(
+    state: &State,
+    object: NonNull<c_void>,
+    class: &'static TypeInfo,
+    getter: &Entry,
+    buffer: &mut TextBuffer,
+) -> c_int {
+    // SAFETY: the glue's promise.
+    let text = unsafe { instance(state, object, class) }.and_then(|this| leaf::load_text(getter, this, buffer));
+    text.and_then(|text| text.len().try_into().ok()).unwrap_or(-1)
+}
+
+pub(super) unsafe extern "C" fn set_text(
+    state: &State,
+    object: NonNull<c_void>,
+    class: &'static TypeInfo,
+    setter: &Entry,
+    text: *const u8,
+    length: u32,
+) -> bool {
+    // SAFETY: the glue's promise, and its frame keeps the string.
+    unsafe {
+        let text = std::slice::from_raw_parts(text, length as usize);
+        instance(state, object, class).and_then(|this| leaf::store_text(setter, this, text)).is_some()
     }
 }
 

@@ -9,13 +9,22 @@ use crate::descriptor::{Code, Entry, Role};
 use crate::raw::container::CONTAINER;
 use crate::raw::numeric::MAX_NUMBERS;
 use crate::raw::state::State;
-use crate::raw::{Numeric, Scalar, overload, view, vm};
+use crate::raw::{Leaf, Numeric, Scalar, overload, view, vm};
 
 fn lua_type(scalar: Option<Scalar>) -> &'static [u8] {
     match scalar {
         None => b"nil",
         Some(Scalar::Bool) => b"boolean",
         Some(_) => b"number",
+    }
+}
+
+/// The Lua type of the field that the entry reads or writes, if the FFI can do that.
+fn field_type(entry: &Entry) -> Option<&'static [u8]> {
+    match Leaf::of(entry) {
+        Some(Leaf::Whole { .. }) => Some(b"number"),
+        Some(Leaf::Text) => Some(b"string"),
+        None => entry.scalar.map(|(scalar, _)| lua_type(Some(scalar))),
     }
 }
 
@@ -54,10 +63,10 @@ impl State {
     pub(in crate::raw) unsafe fn glue_entry(&self, l: *mut lua_State, entry: &'static Entry) {
         // SAFETY: the caller's promise. Nothing here owns anything.
         unsafe {
-            if let Some((scalar, _)) = entry.scalar {
+            if let Some(kind) = field_type(entry) {
                 self.tell_glue(l, c"add_field", entry, || {
                     ffi::lua_pushboolean(l, (entry.role == Role::Set).into());
-                    ffi::lua_pushboolean(l, (scalar == Scalar::Bool).into());
+                    vm::push_bytes(l, kind);
                 });
             } else if view::has_fixed_view(entry) {
                 self.tell_glue(l, c"add_view", entry, || ffi::lua_pushinteger(l, -view::entry_key(entry)));

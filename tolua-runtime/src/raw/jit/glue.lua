@@ -24,6 +24,9 @@
 ---@field newindex function
 ---@field get lightuserdata
 ---@field set lightuserdata
+---@field get_text lightuserdata
+---@field set_text lightuserdata
+---@field max_text integer
 ---@field get_element lightuserdata
 ---@field set_element lightuserdata
 ---@field is_current lightuserdata
@@ -46,6 +49,8 @@ local cast, pointer = ffi.cast, ffi.typeof("void *")
 local state = cast(pointer, light)
 local get = cast("double (*)(void *, void *, void *, void *)", runtime.get)
 local set = cast("bool (*)(void *, void *, void *, void *, double)", runtime.set)
+local get_text = cast("int (*)(void *, void *, void *, void *, char *)", runtime.get_text)
+local set_text = cast("bool (*)(void *, void *, void *, void *, const char *, unsigned)", runtime.set_text)
 local get_element = cast("double (*)(void *, void *, void *, double)", runtime.get_element)
 local set_element = cast("bool (*)(void *, void *, void *, double, double)", runtime.set_element)
 local is_current = cast("bool (*)(void *, void *, void *, void *, void *)", runtime.is_current)
@@ -56,9 +61,11 @@ local classes = {}
 ---@type table<table, boolean> Every link that holds the dispatchers, and whether its objects take unknown keys.
 local links = {}
 ---@type table<function, ffi.cdata*>, table<function, ffi.cdata*> By accessor: its entry, for each sort of field.
-local number_getters, boolean_getters = {}, {}
+local number_getters, number_setters = {}, {}
 ---@type table<function, ffi.cdata*>, table<function, ffi.cdata*>
-local number_setters, boolean_setters = {}, {}
+local boolean_getters, boolean_setters = {}, {}
+---@type table<function, ffi.cdata*>, table<function, ffi.cdata*>
+local string_getters, string_setters = {}, {}
 ---@type table<function, ffi.cdata*>, table<function, table> For a field that reads as a view: also those that exist.
 local view_getters, views_by_getter = {}, {}
 ---@type table<function, Attempt>, table<function, Attempt> By a closed getter, and by any other closed accessor.
@@ -100,6 +107,8 @@ local function find_slot(link, name)
   -- end
 end
 
+local to_string, text_buffer, texts_read = ffi.string, ffi.new("char[?]", runtime.max_text), 0
+
 --- Reads a field or a property by the FFI. None if Rust declines.
 ---@param getter function
 ---@param object userdata
@@ -120,6 +129,14 @@ local function attempt_getter(getter, object, class)
   elseif getter_attempts[getter] then
     local status, value = getter_attempts[getter](1, object)
     return status, value
+  elseif string_getters[getter] then
+    local turn = texts_read + 1
+    texts_read = turn
+    local length = get_text(state, object, class, string_getters[getter], text_buffer)
+    if length < 0 then return end
+    local text = to_string(text_buffer, length)
+    -- A finalizer may have used the buffer meanwhile.
+    if texts_read == turn then return GAVE_ONE, text end
   end
 end
 
@@ -200,6 +217,9 @@ local function newindex(object, key, value)
       elseif type(value) == "boolean" then
         local entry = boolean_setters[setter]
         if entry and set(state, object, class, entry, value and 1 or 0) then return end
+      elseif type(value) == "string" then
+        local entry = string_setters[setter]
+        if entry and set_text(state, object, class, entry, value, #value) then return end
       end
       local status = (attempts[setter] or decline)(2, object, value)
       if status and status ~= PANICKED then return end
@@ -259,11 +279,12 @@ end
 ---@param accessor function
 ---@param entry lightuserdata
 ---@param writes boolean
----@param is_boolean boolean
+---@param kind "number"|"boolean"|"string"
 ---@return function
-function glue.add_field(accessor, entry, writes, is_boolean)
+function glue.add_field(accessor, entry, writes, kind)
   local getters, setters = number_getters, number_setters
-  if is_boolean then getters, setters = boolean_getters, boolean_setters end
+  if kind == "boolean" then getters, setters = boolean_getters, boolean_setters end
+  if kind == "string" then getters, setters = string_getters, string_setters end
   (writes and setters or getters)[accessor] = cast(pointer, entry)
   return accessor
 end

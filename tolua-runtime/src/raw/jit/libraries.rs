@@ -21,7 +21,7 @@ pub(super) fn open(lua: &Lua) -> Result<Option<Libraries>> {
     let (functions, _) = unlisted::while_unlisted(lua, || open_privately(lua))?;
     // The glue gets copies, since a host that offers `ffi` lets scripts change its table.
     let copy = lua.create_table()?;
-    for name in ["cast", "typeof", "new", "gc"] {
+    for name in ["cast", "typeof", "new", "gc", "string"] {
         match field(ffi.clone(), name)? {
             Value::Function(function) if function.info().what == "C" => copy.raw_set(name, function)?,
             _ => return Ok(None),

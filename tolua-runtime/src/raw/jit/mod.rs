@@ -49,6 +49,8 @@ impl State {
         let runtime = lua.create_table_from([
             ("get", light(calls::get as *const c_void)),
             ("set", light(calls::set as *const c_void)),
+            ("get_text", light(calls::get_text as *const c_void)),
+            ("set_text", light(calls::set_text as *const c_void)),
             ("get_element", light(calls::get_element as *const c_void)),
             ("set_element", light(calls::set_element as *const c_void)),
             ("is_current", light(calls::is_current as *const c_void)),
@@ -56,6 +58,7 @@ impl State {
             ("state", light(self)),
         ])?;
         runtime.raw_set("attempt", include_str!("attempt.lua"))?;
+        runtime.raw_set("max_text", super::leaf::MAX_TEXT)?;
         runtime.raw_set("index", index)?;
         runtime.raw_set("newindex", newindex)?;
         runtime.raw_set("raise_panic", self.native(lua, &calls::RAISE_PANIC)?)?;
