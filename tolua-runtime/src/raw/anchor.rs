@@ -120,6 +120,10 @@ impl State {
     /// # Safety
     /// May raise; runs no finalizer. Needs room for two values.
     pub(super) unsafe fn fill_slot(&self, l: *mut lua_State, slot: Option<c_int>) -> c_int {
+        // SAFETY: the caller's promise.
+        if let Some(reused) = slot.is_none().then(|| unsafe { self.reuse_slot(l, vm::top(l)) }).flatten() {
+            return reused;
+        }
         let _overdraft = self.overdraft();
         // SAFETY: the caller's promise. A new slot stays on the free list until nothing more can fail.
         unsafe {
@@ -131,6 +135,11 @@ impl State {
                 fresh
             });
             vm::push_kept(l, self.fixtures.slots);
+            // With the registry's other numbers filled in, Lua keeps the table as an array.
+            for other in self.highest_slot.replace(chosen.max(self.highest_slot.get())) + 1..chosen {
+                ffi::lua_pushboolean(l, 0);
+                ffi::lua_rawseti(l, -2, other.into());
+            }
             ffi::lua_pushvalue(l, -2);
             ffi::lua_rawseti(l, -2, chosen.into());
             ffi::lua_pop(l, 1);
@@ -139,6 +148,16 @@ impl State {
             }
             chosen
         }
+    }
+
+    /// Puts the value at `index` in a free slot, if that is sure to take no memory. Never raises.
+    ///
+    /// # Safety
+    /// The index is valid.
+    #[inline]
+    pub(super) unsafe fn reuse_slot(&self, l: *mut lua_State, index: c_int) -> Option<c_int> {
+        // SAFETY: the caller's promise.
+        self.free_slots.borrow_mut().pop_if(|slot| unsafe { vm::overwrite_item(l, self.fixtures.slots, *slot, index) })
     }
 
     pub(super) fn free_slot(&self, slot: c_int) {
@@ -157,15 +176,20 @@ impl State {
         let l = self.scratch;
         // SAFETY: the scratch thread has room, and overwriting a key that is present does not allocate.
         unsafe {
-            if !anchored {
-                ffi::lua_pushboolean(l, 0);
-            } else if ffi::lua_rawgeti(l, SLOTS, slot.into()) == ffi::LUA_TNIL {
-                ffi::lua_pop(l, 1);
-                return false;
+            if anchored {
+                vm::fetch(l, SLOTS, slot)
+            } else {
+                vm::push_bool(l, false)
             }
-            ffi::lua_rawseti(l, ffi::LUA_REGISTRYINDEX, slot.into());
+            let top = vm::top(l);
+            let is_there = vm::kind(l, top) != ffi::LUA_TNIL;
+            if is_there && !vm::overwrite_item(l, self.fixtures.registry, slot, top) {
+                ffi::lua_rawseti(l, ffi::LUA_REGISTRYINDEX, slot.into());
+            } else {
+                vm::truncate(l, top - 1);
+            }
+            is_there
         }
-        true
     }
 
     /// Empties the slots of objects that await their finalizers, on a VM whose collector does not. Never raises.
@@ -192,8 +216,10 @@ impl State {
     pub(super) fn slot_is_cleared(&self, slot: c_int) -> bool {
         // SAFETY: the scratch thread has room, and is left as it was found.
         unsafe {
-            let cleared = ffi::lua_rawgeti(self.scratch, SLOTS, slot.into()) == ffi::LUA_TNIL;
-            ffi::lua_pop(self.scratch, 1);
+            let (l, top) = (self.scratch, vm::top(self.scratch));
+            vm::fetch(l, SLOTS, slot);
+            let cleared = vm::kind(l, top + 1) == ffi::LUA_TNIL;
+            vm::truncate(l, top);
             cleared
         }
     }

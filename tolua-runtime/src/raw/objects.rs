@@ -300,6 +300,18 @@ impl Instance<'_> {
 }
 
 impl State {
+    /// Ends an object that is [left to its link](Header::is_left_to_link). Its memory need not wait for the collector,
+    /// which so need not hear of it.
+    ///
+    /// # Safety
+    /// The cell is the one that this userdata leads to.
+    pub(super) unsafe fn free_now(&self, instance: Instance<'_>, cell: NonNull<Header>) {
+        self.unreported.update(|bytes| bytes.saturating_sub(instance.info.layout.size() + OVERHEAD));
+        instance.head.release();
+        // SAFETY: the caller's promise, and the userdata no longer leads to it.
+        unsafe { self.unlink(cell) };
+    }
+
     /// Parts a dead object from its userdata now, for one whose finalizer will not come.
     pub(super) fn release(&self, cell: NonNull<Header>, header: &Header) {
         let mut found = false;
@@ -341,6 +353,19 @@ impl Slot<'_> {
     /// Gives a slot to the object whose userdata this is.
     #[inline(never)]
     pub(super) fn register(self, header: &Header) -> Outcome<()> {
+        let is_linked = || self.instance().is_some_and(|instance| instance.head.cell().is_some());
+        // SAFETY: the index is valid.
+        let reuse = || unsafe { self.stack.state.reuse_slot(self.stack.l, self.index) };
+        let Some(slot) = (header.slot.get() == 0 && is_linked()).then(reuse).flatten() else {
+            return self.register_protected(header);
+        };
+        header.slot.set(slot);
+        self.stack.state.update_anchor(header);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn register_protected(self, header: &Header) -> Outcome<()> {
         let (stack, head) = (self.stack, self.instance().map(|instance| instance.head));
         // A slot that is filled again no longer shows that the collector has cleared those of the object's edges.
         if let Some(instance) = self.instance().filter(|_| header.slot.get() != 0) {

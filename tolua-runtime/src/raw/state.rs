@@ -57,6 +57,7 @@ pub(crate) struct State {
     pub(super) closing: Closing,
     pub(super) entrance: Entrance,
     pub(super) free_slots: RefCell<Vec<c_int>>,
+    pub(super) highest_slot: Cell<c_int>,
     /// A thread that never runs, whose stack can be used at any moment. It holds the weak table of slots.
     pub(super) scratch: *mut lua_State,
     pub(super) fixtures: Fixtures,
@@ -193,6 +194,7 @@ impl State {
                 closing: Closing::default(),
                 entrance: Entrance::default(),
                 free_slots: RefCell::default(),
+                highest_slot: Cell::new(0),
                 scratch,
                 fixtures: Fixtures {
                     state: own,

@@ -180,6 +180,12 @@ pub(crate) unsafe fn overwrite(_: *mut lua_State, _table: impl FnOnce() -> Reade
     false
 }
 
+/// The same for an integer that the table has room for. It neither allocates nor raises.
+#[inline(always)]
+pub(crate) unsafe fn overwrite_item(_: *mut lua_State, _: Kept, _key: c_int, _index: c_int) -> bool {
+    false
+}
+
 /// Comes before a change to the metatable or the user value of our userdata, which may be awaiting its finalizer.
 #[inline(always)]
 pub(crate) unsafe fn before_change(_: *mut lua_State, _index: c_int) {}

@@ -97,6 +97,6 @@ unsafe fn tables_agree(l: *mut lua_State) -> bool {
         had_no_finalizer
             && Table::needs_no_notice(table) != cfg!(feature = "lua54")
             && Table::item(table, 3).is_none()
-            && Table::item(table, 2).and_then(super::Value::number) == Some(2.5)
+            && Table::item(table, 2).and_then(|item| item.read().number()) == Some(2.5)
     }
 }

@@ -51,7 +51,7 @@ pub(super) struct Table {
     pub(super) absent_events: u8,
     log_nodes: u8,
     pub(super) metatable: *mut Table,
-    array: *const Value,
+    array: *mut Value,
     nodes: *const Node,
     _last_free_and_gray_list: [usize; 2],
     array_size: u32,
@@ -223,12 +223,12 @@ impl Table {
         true
     }
 
-    /// The value for this key, if it belongs in the array.
+    /// The place for this key, if it belongs in the array.
     #[inline(always)]
-    pub(super) unsafe fn item(this: NonNull<Self>, key: u32) -> Option<Value> {
+    pub(super) unsafe fn item(this: NonNull<Self>, key: u32) -> Option<*mut Value> {
         let (this, place) = (this.as_ptr(), key.wrapping_sub(1));
         // SAFETY: the array is at least that long.
-        unsafe { (place < (*this).array_size).then(|| (*this).array.add(place as usize).read()) }
+        unsafe { (place < (*this).array_size).then(|| (*this).array.add(place as usize)) }
     }
 
     #[inline(always)]

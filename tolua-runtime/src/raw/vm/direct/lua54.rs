@@ -61,7 +61,7 @@ pub(super) struct Table {
     log_nodes: u8,
     /// The array may be longer.
     array_size: u32,
-    array: *const Value,
+    array: *mut Value,
     nodes: *const Node,
     _last_free: usize,
     pub(super) metatable: *mut Table,
@@ -237,12 +237,12 @@ impl Table {
         unsafe { (*this.as_ptr()).absent_events & NO_FINALIZER != 0 }
     }
 
-    /// The value for this key, if it belongs in the array.
+    /// The place for this key, if it belongs in the array.
     #[inline(always)]
-    pub(super) unsafe fn item(this: NonNull<Self>, key: u32) -> Option<Value> {
+    pub(super) unsafe fn item(this: NonNull<Self>, key: u32) -> Option<*mut Value> {
         let (this, place) = (this.as_ptr(), key.wrapping_sub(1));
         // SAFETY: the array is at least that long.
-        unsafe { (place < (*this).array_size).then(|| (*this).array.add(place as usize).read()) }
+        unsafe { (place < (*this).array_size).then(|| (*this).array.add(place as usize)) }
     }
 
     #[inline(always)]

@@ -57,7 +57,7 @@ pub(super) struct Str {
 pub(super) struct Table {
     _next: usize,
     pub(super) colour: u8,
-    array: *const Value,
+    array: *mut Value,
     _gray_list: usize,
     pub(super) metatable: *mut Table,
     nodes: *const Node,
@@ -257,12 +257,12 @@ impl Table {
         true
     }
 
-    /// The value for this key, if it belongs in the array.
+    /// The place for this key, if it belongs in the array.
     #[inline(always)]
-    pub(super) unsafe fn item(this: NonNull<Self>, key: u32) -> Option<Value> {
+    pub(super) unsafe fn item(this: NonNull<Self>, key: u32) -> Option<*mut Value> {
         let (this, place) = (this.as_ptr(), key);
         // SAFETY: the array is at least that long.
-        unsafe { (place < (*this).array_size).then(|| (*this).array.add(place as usize).read()) }
+        unsafe { (place < (*this).array_size).then(|| (*this).array.add(place as usize)) }
     }
 
     #[inline(always)]

@@ -129,7 +129,8 @@ unsafe fn item(l: *mut lua_State, table: NonNull<Table>, key: c_int) -> Value {
     }
     // SAFETY: the caller's promise.
     unsafe {
-        Table::item(table, key.cast_unsigned()).filter(|item| !item.is_nil()).unwrap_or_else(|| ask(l, table, key))
+        let in_array = Table::item(table, key.cast_unsigned()).map(|item| item.read());
+        in_array.filter(|item| !item.is_nil()).unwrap_or_else(|| ask(l, table, key))
     }
 }
 
@@ -225,13 +226,29 @@ pub(crate) unsafe fn userdata(l: *mut lua_State, index: c_int) -> Option<(NonNul
     }
 }
 
+/// The barrier is only for an object that goes into a table that has been traversed.
+#[inline(always)]
+unsafe fn needs_no_barrier(table: NonNull<Table>, value: Value) -> bool {
+    // SAFETY: the caller's table is alive.
+    value.number().is_some() || !value.is_true() || unsafe { (*table.as_ptr()).colour } & layout::BLACK == 0
+}
+
+#[inline(always)]
+pub(crate) unsafe fn overwrite_item(l: *mut lua_State, table: Kept, key: c_int, index: c_int) -> bool {
+    // SAFETY: the caller's promise, and the registry keeps the table.
+    unsafe {
+        let value = at(l, index);
+        let place = Table::item(table.0, key.cast_unsigned()).filter(|_| needs_no_barrier(table.0, value));
+        place.map(|place| value.store(place)).is_some()
+    }
+}
+
 #[inline(always)]
 pub(crate) unsafe fn overwrite(l: *mut lua_State, table: impl FnOnce() -> Reader, name: Name, index: c_int) -> bool {
-    // SAFETY: the caller's promise. The barrier is only for an object that goes into a table that has been traversed.
+    // SAFETY: the caller's promise.
     unsafe {
         let (table, value) = (table(), at(l, index));
-        let needs_no_barrier = value.number().is_some() || (*table.0.as_ptr()).colour & layout::BLACK == 0;
-        let Some(place) = table.get(name).filter(|_| needs_no_barrier) else { return false };
+        let Some(place) = table.get(name).filter(|_| needs_no_barrier(table.0, value)) else { return false };
         value.store(place.0.as_ptr());
         #[cfg(change_marks)]
         table.unmark();
