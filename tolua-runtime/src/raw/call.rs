@@ -191,12 +191,9 @@ pub(super) unsafe fn fail(call: &Call<'_>, fault: Fault) -> c_int {
 pub(super) unsafe fn raise(l: *mut lua_State, state: &State, message: String) -> ! {
     // SAFETY: the message is copied under protection and dropped before anything can raise.
     unsafe {
-        let copied = Stack::new(l, state).protect(0, 1, || vm::push_bytes(l, message.as_bytes())).is_ok();
+        // If the memory or the C stack has run out, Lua's own error takes the message's place.
+        Stack::new(l, state).run_as_job(state.fixtures.run_job, 0, 1, &mut || vm::push_bytes(l, message.as_bytes()));
         drop(message);
-        if !copied {
-            // With no memory this raises in its turn; otherwise the C stack was what ran out.
-            vm::push_bytes(l, b"C stack overflow");
-        }
         ffi::luaL_where(l, 1);
         ffi::lua_insert(l, -2);
         ffi::lua_concat(l, 2);
