@@ -8,6 +8,7 @@ use tolua_runtime::prelude::*;
 
 use crate::support::{eval, expecting, run};
 
+const HAS_GLUE: bool = cfg!(all(feature = "luajit", unix, target_arch = "x86_64", not(feature = "c-api-only")));
 const SCALE: f64 = 2.0;
 const LOUD: Loud = Loud(2.0);
 
@@ -158,7 +159,6 @@ impl Proxy {
 
 #[test]
 fn only_a_closed_method_is_left_to_the_ffi() {
-    let has_glue = cfg!(all(feature = "luajit", unix, target_arch = "x86_64", not(feature = "c-api-only")));
     let lua = LUA.with(Lua::clone);
     let mut seen = 0;
     for class in ["Mover", "Proxy"] {
@@ -169,7 +169,7 @@ fn only_a_closed_method_is_left_to_the_ffi() {
                 continue;
             };
             let is_wrapped = value.as_function().unwrap().info().what != "C";
-            assert_eq!(is_wrapped, has_glue && kind == "closed_", "{name}");
+            assert_eq!(is_wrapped, HAS_GLUE && kind == "closed_", "{name}");
             let hot = format!("entered = 0 local it = {class}() for _ = 1, 300 do it:{name}(1) end return entered");
             assert_eq!(eval::<i32>(&lua, &hot), if kind == "enters_" { 300 } else { 0 }, "{name}");
             seen += 1;
@@ -238,6 +238,28 @@ fn is_native(bindings: &Bindings, function: &str) -> bool {
 #[test]
 fn a_method_of_a_bound_is_not_the_floats_own() {
     assert!(is_native(&Bindings::new().class::<Length<f64>>(), "Length.straighten"));
+}
+
+#[lua_module]
+mod easing {
+    /// Hides the float of the same name outside.
+    const SCALE: super::Loud = super::LOUD;
+    const HALF: f64 = 0.5;
+
+    pub fn middle(from: f64, to: f64) -> f64 {
+        (from + to) * HALF
+    }
+
+    pub fn scaled(by: f64) -> f64 {
+        by * SCALE
+    }
+}
+
+#[test]
+fn a_modules_function_is_judged_by_the_modules_own_names() {
+    let bindings = Bindings::new().module::<easing::LuaModule>();
+    assert_eq!((is_native(&bindings, "easing.middle"), is_native(&bindings, "easing.scaled")), (!HAS_GLUE, true));
+    run(&expecting(&bindings), "for turn = 1, 300 do eq(easing.middle(turn, 1), (turn + 1) / 2) end");
 }
 
 #[test]

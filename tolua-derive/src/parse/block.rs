@@ -42,10 +42,13 @@ pub fn block(options: TokenStream, item: &mut ItemImpl, errors: &Errors) -> Bloc
                     let is_public = in_trait || is_public(&it.vis);
                     let bound = errors.under(&cfg, || context.function(&it.attrs, is_public, &it.sig, &cfg));
                     handle_methods.extend(errors.under(&cfg, || handle_method(&context, &it, &cfg, bound.as_ref())));
-                    functions.extend(bound.map(|bound| Function {
-                        closed_if: closed::claims(&it, bound.receiver.is_some()).filter(|_| is_plain),
-                        ..bound
-                    }));
+                    functions.extend(
+                        bound.map(|bound| Function {
+                            closed_if: closed::claims(&it.attrs, &it.sig, &it.block, bound.receiver.is_some())
+                                .filter(|_| is_plain),
+                            ..bound
+                        }),
+                    );
                 }
             }
             ImplItem::Const(constant) => functions.extend(take_variants(constant).iter().filter_map(|(it, cfg)| {

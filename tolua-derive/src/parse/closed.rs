@@ -1,16 +1,14 @@
-//! Recognises a method that can neither reach Lua nor panic, which `LuaJIT` may call from compiled code.
+//! Recognises a function that can neither reach Lua nor panic, which `LuaJIT` may call from compiled code.
 //!
 //! Such a body only reads and assigns primitive fields, does arithmetic on floats, and compares. Syntax cannot show
 //! that `self.x` is primitive, or that `+` runs no code of the user's, so the result is a list of claims about types
-//! for the runtime to verify. Anything unknown makes the method an ordinary one.
+//! for the runtime to verify. Anything unknown makes the function an ordinary one.
 
 use std::collections::HashMap;
 
 use quote::ToTokens;
 use syn::ext::IdentExt;
-use syn::{
-    Attribute, BinOp, Block, Expr, ExprMethodCall, FnArg, Ident, ImplItemFn, Lit, Member, Pat, Stmt, Type, UnOp,
-};
+use syn::{Attribute, BinOp, Block, Expr, ExprMethodCall, FnArg, Ident, Lit, Member, Pat, Signature, Stmt, Type, UnOp};
 
 use crate::model::{Claim, Operand, Primitive};
 use crate::types;
@@ -63,14 +61,19 @@ pub fn are_inert(attributes: &[Attribute]) -> bool {
     attributes.iter().all(|attribute| INERT.iter().any(|name| attribute.path().is_ident(name)))
 }
 
-/// What must hold for the method to be closed, unless it plainly is not.
-pub fn claims(function: &ImplItemFn, has_receiver: bool) -> Option<Vec<Claim>> {
+/// What must hold for the function to be closed, unless it plainly is not.
+pub fn claims(
+    attributes: &[Attribute],
+    signature: &Signature,
+    block: &Block,
+    has_receiver: bool,
+) -> Option<Vec<Claim>> {
     // An attribute in the body may take out what a claim would be about.
-    if !are_inert(&function.attrs) || function.block.to_token_stream().to_string().contains('#') {
+    if !are_inert(attributes) || block.to_token_stream().to_string().contains('#') {
         return None;
     }
     let mut body = Body { this: None, locals: HashMap::new(), claims: Vec::new() };
-    for (place, input) in function.sig.inputs.iter().enumerate() {
+    for (place, input) in signature.inputs.iter().enumerate() {
         match input {
             FnArg::Receiver(receiver) => body.this = Some(receiver.self_token.into()),
             FnArg::Typed(typed) if has_receiver && place == 0 => body.this = Some(binding(&typed.pat)?.clone()),
@@ -80,7 +83,7 @@ pub fn claims(function: &ImplItemFn, has_receiver: bool) -> Option<Vec<Claim>> {
             }
         }
     }
-    body.block(&function.block)?;
+    body.block(block)?;
     Some(body.claims)
 }
 

@@ -66,7 +66,9 @@ fn nested(options: &Options<'_>, item: &mut ItemMod, outer: &Surroundings<'_>, e
     for (place, item) in items.iter_mut().enumerate() {
         match item {
             Item::Fn(function) => module.functions.extend(take_variants(function).iter().filter_map(|(it, cfg)| {
-                errors.under(cfg, || context.function(&it.attrs, is_public(&it.vis), &it.sig, cfg))
+                let bound = errors.under(cfg, || context.function(&it.attrs, is_public(&it.vis), &it.sig, cfg))?;
+                let closed_if = closed::claims(&it.attrs, &it.sig, &it.block, false).filter(|_| is_final);
+                Some(Function { closed_if, ..bound })
             })),
             Item::Const(constant) => module.functions.extend(take_variants(constant).iter().filter_map(|(it, cfg)| {
                 errors.under(cfg, || context.constant(&it.attrs, is_public(&it.vis), &it.ident, &it.ty, cfg))
