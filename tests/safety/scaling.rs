@@ -94,3 +94,23 @@ fn eight_times_the_objects_cost_the_same_each() {
 fn at_full_size_a_million_objects_cost_the_same_each() {
     costs_the_same_each(100_000, 1_000_000);
 }
+
+/// A deleted object leaves a userdata with a finalizer, on which an unprompted Lua 5.4 falls ever further behind.
+#[test]
+fn deleted_objects_do_not_gather() {
+    run(
+        &with::<Plain>(),
+        r#"
+        local function peak(count)
+            local most = 0
+            for _ = 1, count do
+                Plain:new():delete()
+                most = math.max(most, collectgarbage("count"))
+            end
+            return most
+        end
+        local few, many = peak(30000), peak(300000)
+        assert(many < 3 * few, ("the heap grew from %.0f KiB to %.0f KiB"):format(few, many))
+        "#,
+    );
+}

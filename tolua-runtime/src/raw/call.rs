@@ -191,12 +191,15 @@ pub(super) unsafe fn fail(call: &Call<'_>, fault: Fault) -> c_int {
 pub(super) unsafe fn raise(l: *mut lua_State, state: &State, message: String) -> ! {
     // SAFETY: the message is copied under protection and dropped before anything can raise.
     unsafe {
-        // If the memory or the C stack has run out, Lua's own error takes the message's place.
-        Stack::new(l, state).run_as_job(state.fixtures.run_job, 0, 1, &mut || vm::push_bytes(l, message.as_bytes()));
+        let mut copy = || vm::push_bytes(l, message.as_bytes());
+        let is_copied = Stack::new(l, state).run_as_job(state.fixtures.run_job, 0, 1, &mut copy);
         drop(message);
-        ffi::luaL_where(l, 1);
-        ffi::lua_insert(l, -2);
-        ffi::lua_concat(l, 2);
+        // Otherwise the memory or the C stack has run out, and Lua's own error is on top.
+        if is_copied {
+            ffi::luaL_where(l, 1);
+            ffi::lua_insert(l, -2);
+            ffi::lua_concat(l, 2);
+        }
         ffi::lua_error(l)
     }
 }

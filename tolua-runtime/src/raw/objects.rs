@@ -300,18 +300,6 @@ impl Instance<'_> {
 }
 
 impl State {
-    /// Ends an object that is [left to its link](Header::is_left_to_link). Its memory need not wait for the collector,
-    /// which so need not hear of it.
-    ///
-    /// # Safety
-    /// The cell is the one that this userdata leads to.
-    pub(super) unsafe fn free_now(&self, instance: Instance<'_>, cell: NonNull<Header>) {
-        self.unreported.update(|bytes| bytes.saturating_sub(instance.info.layout.size() + OVERHEAD));
-        instance.head.release();
-        // SAFETY: the caller's promise, and the userdata no longer leads to it.
-        unsafe { self.unlink(cell) };
-    }
-
     /// Parts a dead object from its userdata now, for one whose finalizer will not come.
     pub(super) fn release(&self, cell: NonNull<Header>, header: &Header) {
         let mut found = false;

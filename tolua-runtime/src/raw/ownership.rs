@@ -153,7 +153,11 @@ pub(super) fn destroy(slot: Slot<'_>, instance: Instance<'_>) {
     unsafe {
         peer::clear(slot.stack.l, slot.stack.state, slot.index, &instance.head);
         match instance.head.cell() {
-            Some(cell) if cell.as_ref().is_left_to_link() => slot.stack.state.free_now(instance, cell),
+            // Nobody can ask for it again, so its memory need not wait for the collector.
+            Some(cell) if cell.as_ref().is_left_to_link() => {
+                instance.head.release();
+                slot.stack.state.unlink(cell);
+            }
             Some(cell) => Header::destroy(cell),
             None if instance.is_released() => {}
             None => instance.head.flag.get().as_ref().kill(),
