@@ -1,7 +1,9 @@
 //! What the model test has found: objects that are used after the collector has given them up.
 
-use crate::specimen::{check, specimens, tokens};
-use crate::support::run;
+use tolua_runtime::prelude::*;
+
+use crate::specimen::{Item, check, specimens, tokens};
+use crate::support::{eval, run};
 
 /// Runs `body` in a finalizer that comes before those of `parent` and `child`, which are parked on a cycle.
 fn before_their_finalizers(body: &str, afterwards: &str) {
@@ -58,4 +60,22 @@ fn a_cycle_goes_when_a_finalizer_has_used_one_part_of_it() {
         gc() gc()";
     run(&lua, script);
     assert_eq!(tokens(), 0);
+}
+
+#[test]
+fn a_weak_handle_reaches_a_resurrected_object_that_only_scripts_hold() {
+    let lua = specimens();
+    let script = "home = Item()
+        coroutine.wrap(function()
+          local item = Item()
+          item.hp = 5
+          on_collect(function() back, home.children[1] = item, item end)
+        end)()
+        gc()
+        return back";
+    let weak = eval::<Obj<Item>>(&lua, script).downgrade();
+    run(&lua, "home.children[1] = nil gc()");
+    lua.globals().set("found", weak.upgrade()).unwrap();
+    run(&lua, "assert(rawequal(found, back) and found.hp == 5) found, back = nil gc()");
+    assert!(weak.upgrade().is_none());
 }

@@ -12,7 +12,7 @@ use mlua::{Lua, WeakLua};
 
 use super::state::State;
 use super::userdata::{self, Head, HeadRef};
-use super::{peer, vm};
+use super::{finalizer, peer, vm};
 use crate::object::{Change, Header, Link, Mark, Ownership};
 
 /// Where the scratch thread holds the weak table.
@@ -248,10 +248,32 @@ impl State {
     /// Anchors the userdata exactly if the object is alive and held, or is condemned. False if that cannot be done.
     pub(super) fn update_anchor(&self, header: &Header) -> bool {
         let wanted = (!header.flag.is_dead() && header.is_held()) || header.is(Mark::Condemned);
-        if wanted != header.is(Mark::Anchored) && header.slot.get() != 0 && self.set_anchor(header.slot.get(), wanted) {
+        if wanted != header.is(Mark::Anchored)
+            && header.slot.get() != 0
+            && (self.set_anchor(header.slot.get(), wanted) || self.anchor_reprieved(header))
+        {
             header.mark(Mark::Anchored, wanted);
         }
         wanted == header.is(Mark::Anchored)
+    }
+
+    /// Lua 5.1 and `LuaJIT` take a userdata that has once been finalized out of weak tables, even while scripts use it.
+    /// It is then found by way of its [companion](finalizer::reprieve).
+    #[cold]
+    fn anchor_reprieved(&self, header: &Header) -> bool {
+        let (l, slot) = (self.scratch, header.slot.get());
+        // SAFETY: the scratch thread has room and is left as it was found. The registry has the key already.
+        unsafe {
+            let top = vm::top(l);
+            let is_found = ffi::lua_rawgeti(l, SLOTS, (-slot).into()) == ffi::LUA_TFUNCTION
+                && !ffi::lua_getupvalue(l, -1, finalizer::REPRIEVED).is_null()
+                && userdata::identify(l, self, top + 2).and_then(|it| it.head.cell()) == Some(header.into());
+            if is_found {
+                ffi::lua_rawseti(l, ffi::LUA_REGISTRYINDEX, slot.into());
+            }
+            vm::truncate(l, top);
+            is_found
+        }
     }
 
     /// Pushes the object's userdata, if it can be found. Never raises.

@@ -138,8 +138,11 @@ fn run_collector(slot: Slot<'_>, instance: Instance<'_>) -> Outcome<()> {
     }
 }
 
+/// The upvalue of a companion's finalizer that is the object.
+pub(super) const REPRIEVED: c_int = 3;
+
 /// Keeps an object that was finalized while Rust wanted it. Lua finalizes a userdata only once, so the object gets
-/// a companion that dies with it and finalizes it again.
+/// a companion that dies with it and finalizes it again. The weak table has that finalizer under the slot, negated.
 #[cold]
 pub(super) fn reprieve(slot: Slot<'_>, instance: Instance<'_>) -> Outcome<()> {
     let (stack, l) = (slot.stack, slot.stack.l);
@@ -148,6 +151,7 @@ pub(super) fn reprieve(slot: Slot<'_>, instance: Instance<'_>) -> Outcome<()> {
     }
     let held = instance.handle(Some(slot))?;
     held.header().mark(Mark::Finalized, true);
+    let _overdraft = stack.state.overdraft();
     slot.push_copy();
     // SAFETY: the closure owns nothing, and works on the userdata that it is given.
     unsafe {
@@ -160,7 +164,11 @@ pub(super) fn reprieve(slot: Slot<'_>, instance: Instance<'_>) -> Outcome<()> {
             vm::fetch(l, ffi::LUA_REGISTRYINDEX, stack.state.fixtures.state);
             vm::push_bytes(l, COLLECTOR.key.as_bytes());
             ffi::lua_pushvalue(l, object);
-            ffi::lua_pushcclosure(l, finalize_again, 3);
+            ffi::lua_pushcclosure(l, finalize_again, REPRIEVED);
+            vm::push_kept(l, stack.state.fixtures.slots);
+            ffi::lua_pushvalue(l, -2);
+            ffi::lua_rawseti(l, -2, (-held.header().slot.get()).into());
+            ffi::lua_pop(l, 1);
             ffi::lua_setfield(l, -2, c"__gc".as_ptr());
             ffi::lua_setmetatable(l, -2);
             // Under a key of its own: one that was replaced would die early, and bring about another.
@@ -174,7 +182,7 @@ unsafe extern "C-unwind" fn finalize_again(l: *mut lua_State) -> c_int {
     // SAFETY: `reprieve` made the closure with `class_gc_event`'s upvalues, and then the object.
     unsafe {
         ffi::lua_settop(l, 0);
-        ffi::lua_pushvalue(l, ffi::lua_upvalueindex(3));
+        ffi::lua_pushvalue(l, ffi::lua_upvalueindex(REPRIEVED));
         class_gc_event(l)
     }
 }
