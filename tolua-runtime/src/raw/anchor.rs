@@ -216,10 +216,8 @@ impl State {
     pub(super) fn slot_is_cleared(&self, slot: c_int) -> bool {
         // SAFETY: the scratch thread has room, and is left as it was found.
         unsafe {
-            let (l, top) = (self.scratch, vm::top(self.scratch));
-            vm::fetch(l, SLOTS, slot);
-            let cleared = vm::kind(l, top + 1) == ffi::LUA_TNIL;
-            vm::truncate(l, top);
+            let cleared = ffi::lua_rawgeti(self.scratch, SLOTS, slot.into()) == ffi::LUA_TNIL;
+            ffi::lua_pop(self.scratch, 1);
             cleared
         }
     }

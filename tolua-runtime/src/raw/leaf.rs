@@ -38,6 +38,33 @@ impl Leaf {
     pub(super) fn of(entry: &Entry) -> Option<Self> {
         entry.field.filter(|field| entry.role == Role::Get || field.options.on_change.is_none())?.storage.leaf
     }
+
+    /// # Safety
+    /// May raise. There is room.
+    #[inline(never)]
+    pub(super) unsafe fn get(self, l: *mut lua_State, getter: &Entry, this: Instance<'_>) -> Option<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self {
+                Self::Whole { .. } => vm::push_integer(l, load_whole(getter, this)?),
+                Self::Text => vm::push_bytes(l, load_text(getter, this, &mut TextBuffer::uninit())?),
+            }
+        }
+        Some(())
+    }
+
+    /// # Safety
+    /// `index` is valid.
+    #[inline(never)]
+    pub(super) unsafe fn set(self, l: *mut lua_State, setter: &Entry, this: Instance<'_>, index: c_int) -> Option<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self {
+                Self::Whole { .. } => store_whole(setter, this, vm::plain_number(l, index)?),
+                Self::Text => store_text(setter, this, vm::string(l, index)?),
+            }
+        }
+    }
 }
 
 /// That field of this object, if it is within plain reach. It may be accessed until anything else runs.
@@ -86,31 +113,4 @@ pub(super) fn store_text(setter: &Entry, this: Instance<'_>, bytes: &[u8]) -> Op
     let text = unsafe { data.cast::<String>().as_mut() };
     let fits = bytes.len().max(text.capacity()) <= MAX_TEXT;
     fits.then(|| crate::convert::as_str(bytes))?.map(|new| new.clone_into(text))
-}
-
-/// # Safety
-/// May raise. There is room.
-#[inline(never)]
-pub(super) unsafe fn get(l: *mut lua_State, getter: &Entry, this: Instance<'_>) -> Option<()> {
-    // SAFETY: the caller's promise.
-    unsafe {
-        match Leaf::of(getter)? {
-            Leaf::Whole { .. } => vm::push_integer(l, load_whole(getter, this)?),
-            Leaf::Text => vm::push_bytes(l, load_text(getter, this, &mut TextBuffer::uninit())?),
-        }
-    }
-    Some(())
-}
-
-/// # Safety
-/// `index` is valid.
-#[inline(never)]
-pub(super) unsafe fn set(l: *mut lua_State, setter: &Entry, this: Instance<'_>, index: c_int) -> Option<()> {
-    // SAFETY: the caller's promise.
-    unsafe {
-        match Leaf::of(setter)? {
-            Leaf::Whole { .. } => store_whole(setter, this, vm::plain_number(l, index)?),
-            Leaf::Text => store_text(setter, this, vm::string(l, index)?),
-        }
-    }
 }

@@ -57,6 +57,7 @@ pub(crate) struct State {
     pub(super) closing: Closing,
     pub(super) entrance: Entrance,
     pub(super) free_slots: RefCell<Vec<c_int>>,
+    /// Up to here the weak table of slots has been given a value for every number.
     pub(super) highest_slot: Cell<c_int>,
     /// A thread that never runs, whose stack can be used at any moment. It holds the weak table of slots.
     pub(super) scratch: *mut lua_State,

@@ -19,7 +19,7 @@ use super::short_cut::run_in_place;
 use super::state::State;
 use super::userdata::{self, Instance};
 use super::vm::{self, Found, Name, Reader};
-use super::{Leaf, Slot, Stack, leaf, scalar, view};
+use super::{Leaf, Slot, Stack, scalar, view};
 use crate::descriptor::{Entry, Role, Shelf};
 
 const SUBJECT: c_int = 1;
@@ -104,7 +104,7 @@ unsafe fn run_native_getter(l: *mut lua_State, entry: &'static Entry, this: Opti
         let read_in_place = |this| {
             (scalar::get(l, entry, this, Reach::Views))
                 .or_else(|| view::push_known_field(l, entry, this))
-                .or_else(|| Leaf::of(entry).and_then(|_| leaf::get(l, entry, this)))
+                .or_else(|| Leaf::of(entry)?.get(l, entry, this))
         };
         if this.and_then(read_in_place).is_some() {
             return 1;
@@ -146,8 +146,7 @@ unsafe fn run_native_setter(l: *mut lua_State, entry: &'static Entry, this: Opti
     // SAFETY: the frame is a newindex event's.
     unsafe {
         let write_in_place = |this| {
-            scalar::set(l, entry, this, VALUE, Reach::Views)
-                .or_else(|| Leaf::of(entry).and_then(|_| leaf::set(l, entry, this, VALUE)))
+            scalar::set(l, entry, this, VALUE, Reach::Views).or_else(|| Leaf::of(entry)?.set(l, entry, this, VALUE))
         };
         match this.and_then(write_in_place) {
             Some(()) => 0,
