@@ -5,6 +5,7 @@ use tolua_runtime::lend;
 use tolua_runtime::prelude::*;
 
 use crate::engine::{Event, Node, Widget, collect, engine};
+use crate::support::{run, with};
 
 fn failure<T: std::fmt::Debug>(result: Result<T>) -> String {
     result.unwrap_err().to_string()
@@ -41,6 +42,82 @@ fn works_after_its_coroutine_has_ended_and_from_inside_another() {
     lua.load("w = Widget() coroutine.wrap(function() w.onClick = function() return 7 end end)()").exec().unwrap();
     collect(&lua);
     assert_eq!(lua.load("return coroutine.wrap(function() return w:click() end)()").eval::<i32>().unwrap(), 7);
+}
+
+#[derive(LuaClass)]
+struct Relay {
+    callback: Callback,
+    function: mlua::Function,
+}
+
+#[lua_methods]
+impl Relay {
+    pub fn new(callback: Callback, function: mlua::Function) -> Self {
+        Self { callback, function }
+    }
+
+    pub fn callback(&self) -> Result<()> {
+        self.callback.call(())
+    }
+
+    pub fn function(&self) -> Result<()> {
+        self.function.call(())
+    }
+
+    #[lua(get)]
+    fn property(&self) -> Result<bool> {
+        self.callback.call(()).map(|()| true)
+    }
+
+    #[lua(virtual)]
+    pub fn step(_this: &Obj<Self>) {}
+
+    pub fn overridden(this: &Obj<Self>) -> Result<()> {
+        this.step()
+    }
+}
+
+const WAYS_TO_CALL: &str = "ways = {
+    function(f) Relay(f, f):callback() end,
+    function(f) Relay['function'](Relay(f, f)) end,
+    function(f) return Relay(f, f).property end,
+    function(f) local relay = Relay(f, f) relay.step = f relay:overridden() end }";
+
+#[test]
+fn runs_on_the_coroutine_that_called_rust() {
+    let lua = with::<Relay>();
+    run(&lua, WAYS_TO_CALL);
+    run(
+        &lua,
+        "
+        local function check(way, depth)
+          local caller, calls = coroutine.running(), 0
+          way(function()
+            if depth > 0 then coroutine.wrap(check)(way, depth - 1) end
+            way(function() calls = calls + 1 eq(coroutine.running(), caller) end)
+          end)
+          eq(calls, 1)
+        end
+        for _, way in ipairs(ways) do check(way, 3) end
+        ",
+    );
+    assert!(lua.inspect_stack(0, |_| ()).is_none(), "mlua is back on the idle main thread");
+}
+
+/// Luau has one interrupt for the whole state, and no hook for a coroutine.
+#[test]
+#[cfg(not(feature = "luau"))]
+fn obeys_the_hook_of_that_coroutine() {
+    let lua = with::<Relay>();
+    run(&lua, WAYS_TO_CALL);
+    run(&lua, "if jit then jit.off() end");
+    for way in 1..=4 {
+        let body = lua.load(format!("ways[{way}](function() for _ = 1, 1e6 do end end)")).into_function().unwrap();
+        let thread = lua.create_thread(body).unwrap();
+        let every = mlua::HookTriggers::new().every_nth_instruction(10_000);
+        thread.set_hook(every, |_, _| Err(mlua::Error::runtime("out of time"))).unwrap();
+        assert!(failure(thread.resume::<()>(())).contains("out of time"));
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Definition, DefinitionRef, Kind};
+use super::{Definition, DefinitionRef};
 
 /// How a class crosses between the languages.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -121,24 +121,6 @@ impl Type {
             Self::Tuple([first, rest @ ..]) => first.is_plain() && (rest.is_empty() || Self::Tuple(rest).is_plain()),
             _ => false,
         }
-    }
-
-    /// Whether converting it hands user code an mlua value, which must then see the running coroutine.
-    pub(crate) fn involves_mlua(&self) -> bool {
-        let (mut found, mut waiting, mut seen) = (false, Vec::new(), Vec::new());
-        let mut first = Some(*self);
-        while let Some(next) = first.take().or_else(|| waiting.pop()) {
-            next.walk(&mut |ty| match (ty, ty.definition().map(|it| (std::ptr::from_ref(it), it.declared.kind))) {
-                (Self::Context | Self::Mlua(_), _) => found = true,
-                // A table struct may hold itself.
-                (_, Some((address, Kind::Record(shapes)))) if !seen.contains(&address) => {
-                    seen.push(address);
-                    waiting.extend(shapes.iter().flat_map(|shape| shape.values).map(|value| value.ty));
-                }
-                _ => {}
-            });
-        }
-        found
     }
 }
 

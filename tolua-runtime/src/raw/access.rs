@@ -152,6 +152,7 @@ impl Stack<'_> {
     /// The same for a caller that keeps the state open itself.
     #[inline(always)]
     pub(super) fn contain_in_use<R>(&self, work: impl FnOnce() -> Outcome<R>) -> Outcome<R> {
+        let _switched = self.state.current_thread.switch_to(self.l);
         let work = || self.state.entrance.holding(|| self.conclude(work()));
         catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| Err(self.abandon(payload)))
     }

@@ -2,16 +2,75 @@
 
 use std::cell::Cell;
 use std::ffi::c_int;
+use std::ptr;
 
-use mlua::ffi;
-use mlua::{FromLua, Function, IntoLua, Lua};
+use mlua::ffi::lua_State;
+use mlua::{FromLua, IntoLua, Lua};
 
-use super::call::{Body, Call};
 use super::entrance::locked;
-use super::fault::{Fault, Outcome, Results, narrow};
+use super::fault::Outcome;
 use super::slot::Slot;
 use super::stack::Stack;
 use super::state::State;
+
+type ThreadCell = Cell<*mut lua_State>;
+
+/// The cell in which mlua keeps the thread that it works on.
+///
+/// mlua sets it on entering a function of its own, and has no call for anyone else to. Each native call sets it here,
+/// so that whatever Rust then calls runs on the calling coroutine, under its hook and in its traceback.
+pub(super) struct CurrentThread {
+    cell: Cell<*const ThreadCell>,
+    /// Takes the writes once the state has closed, when mlua's memory may be gone.
+    spare: ThreadCell,
+}
+
+/// Puts the previous thread back when it is dropped, so nothing may raise meanwhile.
+pub(super) struct Switched<'a>(&'a CurrentThread, *mut lua_State);
+
+impl CurrentThread {
+    /// Finds the cell: the one word of mlua's state that names a new coroutine while that runs, and no longer after.
+    pub(super) fn find(lua: &Lua) -> mlua::Result<Self> {
+        let probe = lua.create_function(|lua, ()| {
+            Ok(lua.exec_raw_lua(|raw| {
+                let words = ptr::from_ref(raw).cast::<*mut lua_State>();
+                // SAFETY: the words lie in mlua's state, whose pointers come before its one flag and its padding.
+                (0..size_of_val(raw) / size_of::<usize>()).find(|&at| unsafe { words.add(at).read() } == raw.state())
+            }))
+        })?;
+        let place: Option<usize> = lua.create_thread(probe)?.resume(())?;
+        let cell = lua.exec_raw_lua(|raw| {
+            let cell = ptr::from_ref(raw).cast::<ThreadCell>().wrapping_add(place?);
+            // SAFETY: the probe has read this word.
+            (unsafe { (*cell).get() } == raw.state()).then_some(cell)
+        });
+        let cell = cell.ok_or_else(|| mlua::Error::runtime("this version of mlua is laid out in an unknown way"))?;
+        Ok(Self { cell: Cell::new(cell), spare: Cell::new(ptr::null_mut()) })
+    }
+
+    #[inline(always)]
+    fn cell(&self) -> &ThreadCell {
+        // SAFETY: the state's `WeakLua` keeps mlua's memory until `close`, and the state is used under mlua's lock.
+        unsafe { &*self.cell.get() }
+    }
+
+    /// Makes `l`, which is running, mlua's thread.
+    #[inline(always)]
+    pub(super) fn switch_to(&self, l: *mut lua_State) -> Switched<'_> {
+        Switched(self, self.cell().replace(l))
+    }
+
+    pub(super) fn close(&self) {
+        self.cell.set(&raw const self.spare);
+    }
+}
+
+impl Drop for Switched<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.0.cell().set(self.1);
+    }
+}
 
 /// Runs `work` on the stack of mlua's current thread, and leaves that as it was.
 #[inline]
@@ -56,28 +115,9 @@ impl Slot<'_> {
     #[inline]
     pub(crate) fn to_mlua<T: FromLua>(self) -> mlua::Result<T> {
         let lua = self.stack.state.lua()?;
-        if lua.state() == self.stack.l {
-            // SAFETY: the index is valid on mlua's thread, and there is room. mlua reads its own arguments so.
-            return lua.exec_raw_lua(|raw| unsafe { T::from_stack(self.index, raw) });
-        }
-        self.to_mlua_across_threads(&lua)
-    }
-
-    #[cold]
-    fn to_mlua_across_threads<T: FromLua>(self, lua: &Lua) -> mlua::Result<T> {
-        lua.exec_raw_lua(|raw| {
-            // SAFETY: room is made on mlua's thread, which is left as it was, before any code of the user's runs.
-            let value = unsafe {
-                let theirs = Stack::new(raw.state(), self.stack.state);
-                theirs.reserve(0)?;
-                let top = theirs.top();
-                ffi::lua_xpush(self.stack.l, theirs.l, self.index);
-                let value = raw.pop::<mlua::Value>();
-                theirs.truncate(top);
-                value?
-            };
-            T::from_lua(value, lua)
-        })
+        let _switched = self.stack.state.current_thread.switch_to(self.stack.l);
+        // SAFETY: the index is valid on mlua's thread, and there is room. mlua reads its own arguments so.
+        lua.exec_raw_lua(|raw| unsafe { T::from_stack(self.index, raw) })
     }
 }
 
@@ -85,90 +125,10 @@ impl Stack<'_> {
     /// Pushes a value with mlua's trait. Must be inside [`Stack::carefully`] if a protected call may be running.
     #[inline]
     pub(crate) fn push_mlua(&self, value: impl IntoLua) -> Outcome<()> {
-        self.state.lua()?.exec_raw_lua(|raw| {
-            // SAFETY: our thread has room. On any other it is made, and the value then moves to ours.
-            unsafe {
-                let is_ours = raw.state() == self.l;
-                if !is_ours {
-                    Stack::new(raw.state(), self.state).reserve(0)?;
-                }
-                raw.push(value)?;
-                if !is_ours {
-                    ffi::lua_xmove(raw.state(), self.l, 1);
-                }
-            }
-            Ok(())
-        })
-    }
-}
-
-/// An mlua function that runs the state's job, and so makes the calling thread mlua's current one.
-pub(super) fn job_runner(lua: &Lua) -> mlua::Result<Function> {
-    lua.create_function(|lua, ()| {
-        if let Some(state) = State::of(lua) {
-            // SAFETY: only `within_mlua` can reach this function.
-            unsafe { state.run_job() };
-        }
-        Ok(())
-    })
-}
-
-impl Call<'_> {
-    /// Runs `body` where mlua knows which thread is running. In a coroutine that a script resumed, it does not.
-    #[inline]
-    pub(super) fn within_mlua(&self, body: Body) -> Results {
-        if self.stack.state.lua()?.state() == self.stack.l { body(self) } else { self.through_mlua(body) }
-    }
-
-    /// The frame goes to the job, and the results come back, by way of the scratch thread.
-    #[cold]
-    fn through_mlua(&self, body: Body) -> Results {
-        let (stack, l, state) = (&self.stack, self.stack.l, self.stack.state);
-        // SAFETY: the scratch thread is only ever used from its top, and is left as it was found.
-        let scratch = unsafe { Stack::new(state.scratch, state) };
-        let (base, count) = (scratch.top(), stack.top());
-        scratch.reserve(count.unsigned_abs() as usize)?;
-        // SAFETY: the indices are valid, and room has been made.
-        (1..=count).for_each(|index| unsafe { ffi::lua_xpush(l, scratch.l, index) });
-        let mut outcome = Ok(0);
-        let mut job = || {
-            // SAFETY: this is the job's own frame on the same thread.
-            let inner = unsafe { Stack::new(l, state) };
-            let shift = inner.top();
-            let shifted = |index: c_int| if index == 0 { 0 } else { index + shift };
-            let call = Call {
-                stack: inner,
-                receiver: self.receiver.clone(),
-                receiver_index: shifted(self.receiver_index),
-                object_index: Cell::new(shifted(self.object_index.get())),
-                first_argument: self.first_argument + shift,
-                last_argument: self.last_argument + shift,
-                ..*self
-            };
-            let moved = call.stack.contain(|| {
-                scratch.hand_over(count, &call.stack)?;
-                body(&call)
-            });
-            outcome = moved
-                .map_err(|fault| fault.shifted(-shift))
-                .and_then(|results| call.stack.hand_over(narrow(results), &scratch).map(|()| results));
-        };
-        // SAFETY: the runner is an mlua function, and the job does not raise.
-        let called = unsafe { stack.run_as_job(state.fixtures.run_job_in_mlua, 0, 0, &mut job) };
-        let outcome = if called { outcome } else { Err(stack.pop_error()) };
-        let outcome = outcome.and_then(|results| scratch.hand_over(narrow(results), stack).map(|()| results));
-        scratch.truncate(base);
-        outcome
-    }
-}
-
-impl Stack<'_> {
-    /// Moves the values on top to another thread.
-    fn hand_over(&self, count: c_int, other: &Stack<'_>) -> Result<(), Fault> {
-        other.reserve(count.unsigned_abs() as usize)?;
-        // SAFETY: the caller has that many values, and room has been made for them.
-        unsafe { ffi::lua_xmove(self.l, other.l, count) };
-        Ok(())
+        let lua = self.state.lua()?;
+        let _switched = self.state.current_thread.switch_to(self.l);
+        // SAFETY: there is room on mlua's thread.
+        Ok(lua.exec_raw_lua(|raw| unsafe { raw.push(value) })?)
     }
 }
 
@@ -177,7 +137,7 @@ impl Stack<'_> {
 /// # Safety
 /// `l` is running a C function whose frames own nothing. May raise.
 #[cfg(feature = "module")]
-pub(super) unsafe fn enter_module(l: *mut ffi::lua_State, open: impl FnOnce(&Lua) -> mlua::Value) {
+pub(super) unsafe fn enter_module(l: *mut lua_State, open: impl FnOnce(&Lua) -> mlua::Value) {
     // SAFETY: the caller's promise.
     unsafe { Lua::entrypoint1(l, |lua| Ok(open(lua))) };
 }

@@ -1,7 +1,6 @@
 //! Bounds the C stack that nested calls use.
 //!
-//! Counting the calls is not enough. Each may convert a deep table, and a callback runs on the main thread, where
-//! Lua 5.4 counts C calls afresh.
+//! Counting the calls is not enough. Each may convert a deep table, and `LuaJIT` does not count C calls at all.
 
 use std::cell::Cell;
 

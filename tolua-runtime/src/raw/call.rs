@@ -192,7 +192,7 @@ pub(super) unsafe fn raise(l: *mut lua_State, state: &State, message: String) ->
     // SAFETY: the message is copied under protection and dropped before anything can raise.
     unsafe {
         let mut copy = || vm::push_bytes(l, message.as_bytes());
-        let is_copied = Stack::new(l, state).run_as_job(state.fixtures.run_job, 0, 1, &mut copy);
+        let is_copied = Stack::new(l, state).run_as_job(0, 1, &mut copy);
         drop(message);
         // Otherwise the memory or the C stack has run out, and Lua's own error is on top.
         if is_copied {

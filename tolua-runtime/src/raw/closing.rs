@@ -83,6 +83,7 @@ impl State {
         self.objects.iter().for_each(|list| drop(list.take()));
         self.cycles.clear();
         self.free_slots.take();
+        self.current_thread.close();
         self.lua.take();
         // SAFETY: every object has been unlinked.
         self.link.take().into_iter().for_each(|link| unsafe { Tether::free(link) });

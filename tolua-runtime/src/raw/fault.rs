@@ -106,13 +106,6 @@ impl Fault {
         self
     }
 
-    /// For a fault that arose in a copy of the frame.
-    #[cold]
-    pub(super) fn shifted(mut self, by: c_int) -> Self {
-        self.0.position = self.0.position.map(|position| position + by);
-        self
-    }
-
     /// For a fault in a call that the script did not make itself, whose arguments mean nothing to it.
     #[cold]
     pub(crate) fn indirect(mut self) -> Self {

@@ -118,7 +118,7 @@ impl Started {
 }
 
 /// Takes the first argument of the original call, which `chain` returns, and then a [`Finished`].
-pub(crate) static FINISH: Entry = Entry::builtin("await", Role::Call, None, |call| call.within_mlua(finish));
+pub(crate) static FINISH: Entry = Entry::builtin("await", Role::Call, None, finish);
 
 fn finish(call: &Call<'_>) -> Results {
     let finished = call.arguments().last().ok_or_else(|| Fault::failed("there is nothing to finish"))?;

@@ -162,7 +162,8 @@ const TRUSTED_LENGTH: u16 = u16::MAX;
 
 impl Stack<'_> {
     pub(crate) fn push_stepper(&self, stepper: Stepper) -> Outcome<()> {
-        if !vm::CLOSES_ABRUPTLY {
+        // Lua finalizes nothing that is made while it closes.
+        if !vm::CLOSES_ABRUPTLY && !self.state.is_closing() {
             return self.push_lazy(stepper).map(drop);
         }
         let address = self.push_lazy(Box::new(step_in_state))?;

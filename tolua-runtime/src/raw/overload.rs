@@ -11,7 +11,6 @@ pub(crate) struct Candidate {
     /// How many arguments it takes.
     least: u16,
     most: u32,
-    involves_mlua: bool,
 }
 
 impl Candidate {
@@ -29,10 +28,7 @@ impl Candidate {
                 }
             }
         }
-        let types = function.parameters.iter().map(|parameter| &parameter.ty).chain([&function.result]);
-        let is_plain = function.short_cut.is_some();
-        let involves_mlua = !is_plain && types.into_iter().any(Type::involves_mlua);
-        Self { function, least, most, involves_mlua }
+        Self { function, least, most }
     }
 
     #[inline]
@@ -44,7 +40,6 @@ impl Candidate {
     fn run(&self, call: &Call<'_>) -> Results {
         match &self.function.code {
             Code::Numeric(numeric) => numeric.call(call),
-            Code::Body(body) if self.involves_mlua => call.within_mlua(*body),
             Code::Body(body) => body(call),
         }
     }
@@ -81,7 +76,7 @@ fn is_exactly(slot: Slot<'_>, ty: &Type) -> bool {
 /// The body for an entry with these candidates: the function's own, where there is nothing to decide.
 pub(crate) fn body_for(candidates: &[Candidate]) -> Body {
     match candidates {
-        [Candidate { function: Function { code: Code::Body(body), .. }, involves_mlua: false, .. }] => *body,
+        [Candidate { function: Function { code: Code::Body(body), .. }, .. }] => *body,
         _ => dispatch,
     }
 }

@@ -214,7 +214,9 @@ unsafe fn attempt(
         let tail_bytes = NonNull::from(&mut tail_bytes);
         let frame = Frame { l, state, this, first, count, entry, call: &call, tail_bytes };
         state.depth.set(depth + 1);
+        let switched = state.current_thread.switch_to(l);
         let caught = catch_unwind(AssertUnwindSafe(|| state.entrance.holding(|| body(&frame))));
+        drop(switched);
         state.depth.set(depth);
         match caught.unwrap_or_else(|payload| Some(Err(Fault::panicked(payload))))? {
             Ok(results) => {

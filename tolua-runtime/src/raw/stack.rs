@@ -147,25 +147,19 @@ impl<'a> Stack<'a> {
     unsafe fn protected_call(&self, arguments: c_int, results: c_int, work: &mut dyn FnMut()) -> Outcome<()> {
         self.guarded.set(true);
         // SAFETY: the caller's promise.
-        let succeeded = unsafe { self.run_as_job(self.state.fixtures.run_job, arguments, results, work) };
+        let succeeded = unsafe { self.run_as_job(arguments, results, work) };
         self.guarded.set(false);
         if succeeded { Ok(()) } else { Err(self.pop_error()) }
     }
 
-    /// Calls the function in registry slot `runner`, which calls `work`. On failure the error is on top.
+    /// Runs `work` in a protected call. On failure the error is on top.
     #[inline]
-    pub(super) unsafe fn run_as_job(
-        &self,
-        runner: c_int,
-        arguments: c_int,
-        results: c_int,
-        work: &mut dyn FnMut(),
-    ) -> bool {
+    pub(super) unsafe fn run_as_job(&self, arguments: c_int, results: c_int, work: &mut dyn FnMut()) -> bool {
         // SAFETY: the job is withdrawn before `work` goes out of scope. A hook that gets in first puts it back.
         unsafe {
             let job = std::mem::transmute::<NonNull<dyn FnMut() + '_>, NonNull<dyn FnMut()>>(NonNull::from(work));
             let outer = self.state.job.replace(Some(job));
-            vm::fetch(self.l, ffi::LUA_REGISTRYINDEX, runner);
+            vm::fetch(self.l, ffi::LUA_REGISTRYINDEX, self.state.fixtures.run_job);
             if arguments > 0 {
                 ffi::lua_insert(self.l, -arguments - 1);
             }

@@ -9,13 +9,14 @@ use mlua::{Lua, WeakLua};
 
 use super::address_map::AddressMap;
 use super::anchor::Tether;
+use super::bridge::CurrentThread;
 use super::closing::{self, Closing};
 use super::cycles::Cycles;
 use super::entrance::{Entrance, locked};
 use super::fault::{Fault, Outcome};
 use super::overdraft::Overdraft;
 use super::vm::{self, Kept};
-use super::{bridge, function, stack};
+use super::{function, stack};
 use crate::descriptor::{Definition, Entry};
 use crate::object::{AnyObj, Header, Link, TypeInfo};
 
@@ -56,6 +57,7 @@ pub(crate) struct State {
     pub(super) steppers: super::iterator::Steppers,
     pub(super) closing: Closing,
     pub(super) entrance: Entrance,
+    pub(super) current_thread: CurrentThread,
     pub(super) free_slots: RefCell<Vec<c_int>>,
     /// Up to here the weak table of slots has been given a value for every number.
     pub(super) highest_slot: Cell<c_int>,
@@ -87,8 +89,6 @@ pub(super) struct Fixtures {
     /// The closures of each list of entries under its address, and each static property's view under its getter's,
     /// negated.
     pub(super) by_entry: c_int,
-    /// An mlua function that runs the job.
-    pub(super) run_job_in_mlua: c_int,
     /// The message handler for callbacks.
     pub(super) on_error: c_int,
     /// The string `__index`.
@@ -117,9 +117,9 @@ impl State {
     fn install(lua: &Lua) -> mlua::Result<&Self> {
         vm::accept(lua)?;
         let _overdraft = Overdraft::on(lua);
-        let (mut created, runner) = (None, bridge::job_runner(lua)?);
+        let (mut created, current_thread) = (None, CurrentThread::find(lua)?);
         // SAFETY: `create` owns nothing and cannot panic.
-        unsafe { lua.exec_raw::<()>(runner, |l| created = vm::works(l).then(|| Self::create(l))) }?;
+        unsafe { lua.exec_raw::<()>((), |l| created = vm::works(l).then(|| Self::create(l, current_thread))) }?;
         let state = created.ok_or_else(|| {
             mlua::Error::runtime(
                 "this Lua is laid out in an unknown way; turn on the `c-api-only` feature of tolua-runtime",
@@ -135,13 +135,11 @@ impl State {
         Ok(state)
     }
 
-    /// Pops the function for `run_job_in_mlua`.
-    unsafe fn create(l: *mut lua_State) -> NonNull<Self> {
+    unsafe fn create(l: *mut lua_State, current_thread: CurrentThread) -> NonNull<Self> {
         const { assert!(align_of::<Self>() <= vm::USERDATA_ALIGN) };
         // SAFETY: runs protected, with room on the stack. The state owns no memory yet, so a failure leaks nothing.
         unsafe {
             let keep = || ffi::luaL_ref(l, ffi::LUA_REGISTRYINDEX);
-            let run_job_in_mlua = keep();
             ffi::lua_newtable(l);
             let by_entry = keep();
             ffi::lua_pushcfunction(l, function::on_error);
@@ -194,6 +192,7 @@ impl State {
                 steppers: super::iterator::Steppers::default(),
                 closing: Closing::default(),
                 entrance: Entrance::default(),
+                current_thread,
                 free_slots: RefCell::default(),
                 highest_slot: Cell::new(0),
                 scratch,
@@ -207,7 +206,6 @@ impl State {
                     weak_values,
                     ubox_metatable,
                     by_entry,
-                    run_job_in_mlua,
                     on_error,
                     index_key,
                 },
