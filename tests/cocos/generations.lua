@@ -200,10 +200,10 @@ fixed("a copied class entry runs a native setter", "255, nil", function()
   local ghost = Ghost.new()
   return ghost.opacity, tolua.getpeer(ghost).opacity
 end)
-fixed("a copied method shadows a read-only field", "deep, 9", function()
+fixed("a copied method cannot hide a read-only field", "!cannot assign 'depth' of 'Sprite'", function()
   local Diver = extern("Diver", new_sprite)
   function Diver.depth() return "deep" end
-  return Diver.new():depth(), Sprite().depth
+  Diver.new()
 end)
 fixed("extern.lua copies a Lua base, quick-x links it", "1, 2", function()
   local function after_patch(class)

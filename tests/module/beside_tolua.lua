@@ -71,6 +71,7 @@ local function check_variables(n)
   frame, scores[1], paused, cc.fps, cc.layers[1], cc.maxParticles = n, n, n % 2 == 1, n, n, n
   eq({ frame, scores[1], paused, cc.fps, cc.layers[1], cc.maxParticles }, { n, n, n % 2 == 1, n, n, n })
   eq({ rawget(_G, "frame"), rawget(_G, "paused"), rawget(cc, "fps"), rawget(cc, "maxParticles") }, {})
+  fails(function() cc.liveParticles = n end, "cannot assign 'liveParticles': it is read-only")
   _G["plain" .. n], cc["plain" .. n] = n, n
   eq({ rawget(_G, "plain" .. n), rawget(cc, "plain" .. n), missing, cc.missing }, { n, n })
 end

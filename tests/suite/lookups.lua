@@ -76,6 +76,7 @@ local function check_write(object, key)
   local setter, value = find(object, ".set", key), random(100)
   local function by_contract()
     if setter then return setter(object, value) end
+    assert(not find(object, ".get", key), "it is read-only")
     tolua.setpeer(object, { [key] = value })
   end
   eq(effect(object, key, function() object[key] = value end), effect(object, key, by_contract))

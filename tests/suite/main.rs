@@ -37,6 +37,7 @@ mod operators;
 mod overloads;
 mod overrides;
 mod properties;
+mod read_only;
 mod references;
 mod remote;
 mod round_trips;

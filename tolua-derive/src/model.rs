@@ -98,6 +98,7 @@ pub struct Field {
     pub ty: Type,
     pub name: Name,
     pub read_only: bool,
+    pub is_shadowable: bool,
     pub is_second_base: bool,
     pub index_base: Option<u8>,
     pub on_change: Option<Expr>,
@@ -191,6 +192,7 @@ pub struct Function {
     pub is_async: bool,
     /// Whether it is `virtual` or an `override`.
     pub is_virtual: bool,
+    pub is_shadowable: bool,
     /// For an override, its Rust name.
     pub overrides: Option<Ident>,
     /// An expression that can be called with `self` and the parameters.

@@ -38,6 +38,7 @@ mod class;
 pub mod cocos;
 mod convert;
 mod descriptor;
+mod dispatch;
 #[cfg(feature = "module")]
 mod entry_point;
 mod handle;

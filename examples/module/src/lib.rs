@@ -77,6 +77,8 @@ mod cc {
     use std::sync::atomic::AtomicU32;
 
     pub static MAX_PARTICLES: AtomicU32 = AtomicU32::new(100);
+    #[lua(readonly)]
+    pub static LIVE_PARTICLES: AtomicU32 = AtomicU32::new(0);
 }
 
 #[lua_module(global)]

@@ -109,7 +109,7 @@ fn witness(member: &Member, ty: &Type) -> TokenStream {
 }
 
 fn field(field: &Field) -> TokenStream {
-    let Field { member, name, ty, read_only, doc, .. } = field;
+    let Field { member, name, ty, read_only, is_shadowable, doc, .. } = field;
     let (name, written, route, witness) = (&name.text, outside(ty), routes::field(ty), witness(member, ty));
     let storage = quote_spanned!(at(ty)=> __private::field_storage::<__Class, #written, _>(#route, #witness));
     let index_base = optional(field.index_base);
@@ -124,6 +124,7 @@ fn field(field: &Field) -> TokenStream {
             let (__storage, __offset) = (#storage, ::core::mem::offset_of!(__Class, #member));
             let __options = __private::FieldOptions {
                 read_only: #read_only,
+                is_shadowable: #is_shadowable,
                 index_base: #index_base,
                 on_change: #on_change,
                 doc: #doc,

@@ -11,7 +11,7 @@ use crate::types::{self, at, outside};
 
 /// An element of a list of members, with its comma.
 pub fn member(function: &Function) -> TokenStream {
-    let Function { conditions, doc, is_virtual, is_async, .. } = function;
+    let Function { conditions, doc, is_virtual, is_shadowable, is_async, .. } = function;
     let name = function.overrides.as_ref().map_or_else(
         || name(&function.name),
         |ident| {
@@ -71,6 +71,7 @@ pub fn member(function: &Function) -> TokenStream {
             code: #code,
             short_cut: ::core::option::Option::None,
             is_virtual: #is_virtual,
+            is_shadowable: #is_shadowable,
             is_async: #is_async,
             chains: #chains,
             doc: #doc,

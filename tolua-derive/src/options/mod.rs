@@ -11,7 +11,7 @@ use syn::punctuated::Punctuated;
 use syn::{Attribute, Expr, Ident, LitInt, LitStr, Meta, Path, Token, Type};
 
 pub use self::table::Place;
-use self::table::{ALIASES, EXCLUDES, EXCLUSIVE, Form, OPTIONS, STRUCT_NEEDS, Spec};
+use self::table::{ALIASES, EXCLUDES, EXCLUSIVE, Form, NEEDS, OPTIONS, Spec};
 use crate::errors::Errors;
 
 enum Value {
@@ -147,9 +147,10 @@ impl<'a> Options<'a> {
                 None => self.given.push((key, value)),
             }
         }
-        for (option, needed) in STRUCT_NEEDS {
-            if self.place == Place::Struct && !self.mentions(needed) {
-                self.forbid(option, &format!("`{option}` on a struct needs `{needed}` beside it"));
+        for &(place, option, needed) in NEEDS {
+            if self.place == place && !needed.iter().any(|needed| self.mentions(needed)) {
+                let needed = alternatives(needed.iter().map(|needed| format!("`{needed}`")).collect());
+                self.forbid(option, &format!("`{option}` on {} needs {needed} beside it", place.noun()));
             }
         }
     }

@@ -93,6 +93,7 @@ pub const OPTIONS: &[Spec] = &[
     flag("skip", &[Field, Function, Constant, Static, Module]),
     flag("expose", &[Field, Function, Constant, Static]),
     flag("readonly", &[Field, Static]),
+    flag("shadowable", &[Field, Function, Static]),
     flag("base", &[Field]),
     flag("second_base", &[Field]),
     valued("on_change", Form::Expression, "on_change = Self::mark_dirty", &[Field]),
@@ -154,5 +155,12 @@ pub const EXCLUDES: &[(&str, &[&str], &str)] = &[
     ("remote", &["refcounted"], "a handle can hold only a class that derives `LuaClass` itself"),
 ];
 
-/// On a struct, the first option needs the second.
-pub const STRUCT_NEEDS: &[(&str, &str)] = &[("from_table", "value"), ("prefix", "flags"), ("scoped", "flags")];
+/// In that place, the option needs one of the others.
+pub const NEEDS: &[(Place, &str, &[&str])] = &[
+    (Struct, "from_table", &["value"]),
+    (Struct, "prefix", &["flags"]),
+    (Struct, "scoped", &["flags"]),
+    (Field, "shadowable", &["readonly"]),
+    (Static, "shadowable", &["readonly"]),
+    (Function, "shadowable", &["get", "geti"]),
+];

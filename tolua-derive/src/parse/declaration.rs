@@ -139,6 +139,7 @@ fn field(
         ty: syntax.ty.clone(),
         name,
         read_only: options.has("readonly"),
+        is_shadowable: options.has("shadowable"),
         is_second_base: options.has("second_base"),
         index_base: index_base(options, errors),
         on_change: options.expression("on_change").cloned(),
@@ -152,7 +153,7 @@ fn shape(fields: &Fields, is_packed: bool, case: Case, errors: &Errors) -> Shape
     let mut shape = Shape::default();
     for (syntax, member) in fields.iter().zip(fields.members()) {
         let mut options = Options::of_attributes(&syntax.attrs, Place::Field, errors);
-        for option in ["readonly", "base", "second_base", "on_change", "index_base"] {
+        for option in ["readonly", "shadowable", "base", "second_base", "on_change", "index_base"] {
             options.forbid(option, &format!("`{option}` is for a class's field; this type crosses as a plain table"));
         }
         if options.has("skip") || (is_packed && refuse_unaligned(syntax, errors)) {

@@ -162,6 +162,7 @@ fn accessors(item: &ItemStatic, extra: &TokenStream, module: &Surroundings<'_>, 
     };
     let getter = Function {
         delivery: Delivery::Property,
+        is_shadowable: options.has("shadowable"),
         ..accessor(Role::Get, value.clone(), quote_spanned!(span=> (|| #variable::get(&self::#name))))
     };
     let setter = Function {

@@ -108,6 +108,12 @@ impl Entry {
         self.field.map_or(self.setter.is_none(), |field| field.options.read_only)
     }
 
+    /// For a getter with no setter: whether a script may hide it with a value of its own.
+    pub(crate) fn is_shadowable(&self) -> bool {
+        self.field.is_some_and(|field| field.options.is_shadowable)
+            || self.functions().any(|function| function.is_shadowable)
+    }
+
     pub(crate) fn setter(&self) -> Option<&'static Self> {
         self.setter.and_then(|(definition, place)| definition.entries().ok()?.get(place))
     }

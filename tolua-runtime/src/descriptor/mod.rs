@@ -166,6 +166,8 @@ pub struct Function {
     pub short_cut: Option<ShortCut>,
     /// Whether it is `virtual` or an `override`.
     pub is_virtual: bool,
+    /// For a getter with no setter: whether assigning its key stores the value in Lua, in place of raising.
+    pub is_shadowable: bool,
     /// Whether it is an `async fn`, whose body only makes the future.
     pub is_async: bool,
     /// Whether it returns `self` in place of nothing.
@@ -231,6 +233,8 @@ pub struct Field {
 pub struct FieldOptions {
     /// Scripts cannot assign it or write through it.
     pub read_only: bool,
+    /// Assigning it, though it is read-only, stores the value in Lua.
+    pub is_shadowable: bool,
     /// The index of a sequence's first element, where it is not the usual one.
     pub index_base: Option<u8>,
     /// The change hook.

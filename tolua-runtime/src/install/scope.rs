@@ -4,7 +4,7 @@ use mlua::{Result, Table, Value};
 
 use super::Installer;
 use super::neighbours::neighbour_serves;
-use crate::descriptor::{Definition, Entry, segments};
+use crate::descriptor::{Definition, Entry, Role, segments};
 use crate::raw::Event;
 
 impl Installer<'_> {
@@ -30,12 +30,25 @@ impl Installer<'_> {
     ) -> Result<()> {
         self.common.ledger.once(self.lua, (module, owner), entries.iter().map(|entry| entry.key), || {
             // A class table runs its accessors already.
-            let is_served = self.state.class_of_table(module).is_some() || neighbour_serves(self.lua, module)?;
-            if self.fill(module, entries)? && !is_served {
-                self.give_variables(module)?;
+            let is_class = self.state.class_of_table(module).is_some();
+            let is_neighbours = !is_class && neighbour_serves(self.lua, module)?;
+            match self.fill(module, entries)? {
+                true if is_neighbours => self.guard_read_only(module, entries),
+                true if !is_class => self.give_variables(module),
+                _ => Ok(()),
             }
-            Ok(())
         })
+    }
+
+    /// A C++ tolua++ stores a value whose key has no setter, so each read-only variable gets one that raises.
+    fn guard_read_only(&self, module: &Table, entries: &[Entry]) -> Result<()> {
+        let setters = self.submodule(module, ".set")?;
+        entries
+            .iter()
+            .filter(|entry| entry.role == Role::Get && entry.is_read_only() && !entry.is_shadowable())
+            .try_for_each(|getter| {
+                setters.raw_set(getter.key, self.state.event(self.lua, Event::ReadOnly(getter.key))?)
+            })
     }
 
     /// Routes the module's missing keys through `.get` and `.set`. A metatable that it has stays, and so does what

@@ -10,6 +10,7 @@ use super::events::{index, module, newindex, operator};
 use super::state::State;
 use super::{finalizer, view, vm};
 use crate::descriptor::{Entry, Role, Shelf};
+use crate::dispatch::read_only;
 
 /// The shared dispatchers.
 #[derive(Clone, Copy)]
@@ -26,13 +27,15 @@ pub(crate) enum Event<'a> {
     /// With the metamethod that it replaces.
     ModuleIndex(&'a Value),
     ModuleNewIndex(&'a Value),
+    /// A setter that raises, with its variable's name.
+    ReadOnly(&'a str),
 }
 
 impl State {
     pub(crate) fn event(&self, lua: &Lua, event: Event<'_>) -> mlua::Result<Function> {
         match event {
             Event::Index => self.closure(lua, index::class_index_event, (".get", ".geti", "__index")),
-            Event::NewIndex => self.closure(lua, newindex::class_newindex_event, (".set", ".seti")),
+            Event::NewIndex => self.closure(lua, newindex::class_newindex_event, (".set", ".seti", ".get", ".geti")),
             Event::Gc => self.closure(lua, finalizer::class_gc_event, ".collector"),
             Event::Call => self.closure(lua, operator::call_event, ".call"),
             Event::Equality => self.closure(lua, operator::equality_event, ".eq"),
@@ -40,7 +43,10 @@ impl State {
             Event::Unary(name) => self.closure(lua, operator::unary_event, format!(".{name}")),
             Event::Binary(name) => self.closure(lua, operator::binary_event, (format!(".{name}"), format!(".r{name}"))),
             Event::ModuleIndex(previous) => self.closure(lua, module::module_index_event, (".get", previous)),
-            Event::ModuleNewIndex(previous) => self.closure(lua, module::module_newindex_event, (".set", previous)),
+            Event::ModuleNewIndex(previous) => {
+                self.closure(lua, module::module_newindex_event, (".set", previous, ".get"))
+            }
+            Event::ReadOnly(name) => self.closure(lua, read_only::refusing_setter, name),
         }
     }
 

@@ -188,7 +188,7 @@ pub(super) unsafe fn fail(call: &Call<'_>, fault: Fault) -> c_int {
 /// # Safety
 /// No caller owns anything. Needs room for three values.
 #[cold]
-pub(super) unsafe fn raise(l: *mut lua_State, state: &State, message: String) -> ! {
+pub(crate) unsafe fn raise(l: *mut lua_State, state: &State, message: String) -> ! {
     // SAFETY: the message is copied under protection and dropped before anything can raise.
     unsafe {
         let mut copy = || vm::push_bytes(l, message.as_bytes());

@@ -11,21 +11,21 @@ use super::vm::{self, Found, Key, Name, Reader};
 use crate::descriptor::Entry;
 
 /// A chain is at most this long; a longer one is taken to be circular.
-pub(super) const MAX_LINKS: u32 = 256;
+pub(crate) const MAX_LINKS: u32 = 256;
 /// Dispatchers call into scripts at most this deep.
 const MAX_SCRIPT_CALLS: usize = 180;
 
-pub(super) struct Circular;
+pub(crate) struct Circular;
 
 /// What to look for in each link. It is a trait, not a closure, so that it is sure to be inlined.
-pub(super) trait Search {
+pub(crate) trait Search {
     type Result;
 
     unsafe fn visit(&self, link: &Reader) -> Option<Self::Result>;
 }
 
 /// A raw entry.
-pub(super) struct Raw<K>(pub(super) K);
+pub(crate) struct Raw<K>(pub(crate) K);
 
 impl<K: Key> Search for Raw<K> {
     type Result = Found;
@@ -53,7 +53,7 @@ impl<K: Key> Search for (Name, K) {
 /// # Safety
 /// As for [`Reader`].
 #[inline(always)]
-pub(super) unsafe fn walk<S: Search>(mut link: Option<Reader>, search: &S) -> Result<Option<S::Result>, Circular> {
+pub(crate) unsafe fn walk<S: Search>(mut link: Option<Reader>, search: &S) -> Result<Option<S::Result>, Circular> {
     for _ in 0..MAX_LINKS {
         let Some(table) = link else { return Ok(None) };
         // SAFETY: the caller's promise.
@@ -69,21 +69,21 @@ pub(super) unsafe fn walk<S: Search>(mut link: Option<Reader>, search: &S) -> Re
 
 /// The entry behind the value, if it is one of our closures that a dispatcher can run in place.
 #[inline(always)]
-pub(super) unsafe fn native(state: &State, found: Found) -> Option<&'static Entry> {
+pub(crate) unsafe fn native(state: &State, found: Found) -> Option<&'static Entry> {
     // SAFETY: the caller's value still lasts.
     state.natives.get(unsafe { found.address() })
 }
 
 /// The same for a short cut. It may give none for one of ours.
 #[inline(always)]
-pub(super) unsafe fn recent_native(state: &State, found: Found) -> Option<&'static Entry> {
+pub(crate) unsafe fn recent_native(state: &State, found: Found) -> Option<&'static Entry> {
     // SAFETY: the caller's value still lasts.
     state.natives.get_if_recent(unsafe { found.address() })
 }
 
 /// The walk's result in an event, or the error for a circular chain.
 #[inline(always)]
-pub(super) unsafe fn or_raise<T>(l: *mut lua_State, walked: Result<T, Circular>) -> T {
+pub(crate) unsafe fn or_raise<T>(l: *mut lua_State, walked: Result<T, Circular>) -> T {
     #[cold]
     unsafe fn refuse_circle(l: *mut lua_State) -> ! {
         // SAFETY: the caller is an event, which owns nothing.
@@ -94,7 +94,7 @@ pub(super) unsafe fn or_raise<T>(l: *mut lua_State, walked: Result<T, Circular>)
 }
 
 #[cold]
-pub(super) unsafe fn refuse(l: *mut lua_State, state: &State, message: &str) -> ! {
+pub(crate) unsafe fn refuse(l: *mut lua_State, state: &State, message: &str) -> ! {
     // SAFETY: the caller owns nothing, and emptying the frame makes room.
     unsafe {
         ffi::lua_settop(l, 0);
@@ -107,7 +107,7 @@ pub(super) unsafe fn refuse(l: *mut lua_State, state: &State, message: &str) -> 
 /// # Safety
 /// May raise. Needs room for the function and the arguments.
 #[inline(never)]
-pub(super) unsafe fn call_script(l: *mut lua_State, state: &State, function: Found, arguments: &[c_int]) -> c_int {
+pub(crate) unsafe fn call_script(l: *mut lua_State, state: &State, function: Found, arguments: &[c_int]) -> c_int {
     // SAFETY: the caller's promise.
     unsafe {
         function.push(l);
@@ -116,7 +116,7 @@ pub(super) unsafe fn call_script(l: *mut lua_State, state: &State, function: Fou
 }
 
 /// The same for the function on top.
-pub(super) unsafe fn call_top(l: *mut lua_State, state: &State, arguments: &[c_int]) -> c_int {
+pub(crate) unsafe fn call_top(l: *mut lua_State, state: &State, arguments: &[c_int]) -> c_int {
     // SAFETY: the caller's promise.
     unsafe {
         for &index in arguments {
@@ -133,7 +133,7 @@ pub(super) unsafe fn call_top(l: *mut lua_State, state: &State, arguments: &[c_i
 /// An error skips the code that would count a call as ended. So calls are listed by their address on the C stack,
 /// and one that is no higher than the present call has ended.
 #[inline]
-pub(super) unsafe fn bounded<R>(l: *mut lua_State, state: &State, work: impl FnOnce() -> R) -> R {
+pub(crate) unsafe fn bounded<R>(l: *mut lua_State, state: &State, work: impl FnOnce() -> R) -> R {
     struct Calls {
         count: Cell<usize>,
         addresses: [Cell<usize>; MAX_SCRIPT_CALLS],

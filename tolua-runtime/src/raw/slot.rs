@@ -153,7 +153,7 @@ impl<'a> Slot<'a> {
 
     /// The class of a class table.
     #[inline]
-    pub(super) fn class_table(self) -> Option<&'static TypeInfo> {
+    pub(crate) fn class_table(self) -> Option<&'static TypeInfo> {
         // SAFETY: the index is valid.
         self.stack.state.metatables.get(unsafe { vm::address(self.stack.l, self.index) })
     }

@@ -70,7 +70,7 @@ impl<'a> Stack<'a> {
     /// # Safety
     /// `l` is a thread of `state` that can be called on, with [`ROOM`] free slots.
     #[inline]
-    pub(super) unsafe fn new(l: *mut lua_State, state: &'a State) -> Self {
+    pub(crate) unsafe fn new(l: *mut lua_State, state: &'a State) -> Self {
         Self {
             l,
             state,

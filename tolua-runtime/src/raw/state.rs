@@ -232,7 +232,7 @@ impl State {
     /// # Safety
     /// The closure was made with it there.
     #[inline]
-    pub(super) unsafe fn of_closure<'a>(l: *mut lua_State) -> &'a Self {
+    pub(crate) unsafe fn of_closure<'a>(l: *mut lua_State) -> &'a Self {
         // SAFETY: the caller's promise; scripts cannot replace a C closure's upvalues.
         unsafe { &*vm::upvalue(l).cast::<Self>() }.entered()
     }

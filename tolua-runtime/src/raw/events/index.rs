@@ -18,7 +18,7 @@ use crate::raw::userdata::{self, Flags, Instance};
 use crate::raw::vm::{self, AnyKey, Followed, Found, Key, Name, Reader};
 
 #[derive(Clone, Copy)]
-enum Member {
+pub(super) enum Member {
     Raw(Found),
     Getter(Found),
 }
@@ -168,9 +168,9 @@ unsafe fn push_from_peer(l: *mut lua_State, state: &State, this: Instance<'_>, k
     }
 }
 
-struct FindMember<K> {
-    key: K,
-    getters: Name,
+pub(super) struct FindMember<K> {
+    pub(super) key: K,
+    pub(super) getters: Name,
 }
 
 impl<K: Key> Search for FindMember<K> {

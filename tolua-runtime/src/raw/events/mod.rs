@@ -30,6 +30,8 @@ const VALUE: c_int = 3;
 const ACCESSORS: u8 = 2;
 /// The upvalue that is `.geti` or `.seti`.
 const INDEXER: u8 = 3;
+/// In a `__newindex` event, the upvalue that is `.get`.
+const GETTERS: u8 = 4;
 
 /// A script that calls a metamethod itself may pass any number of values.
 #[inline(always)]

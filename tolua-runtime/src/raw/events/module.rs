@@ -1,12 +1,14 @@
 //! `__index` and `__newindex` for a module that has variables.
 //!
-//! The upvalues are the state, `.get` or `.set`, and the metamethod that was there before, or nil.
+//! The upvalues are the state, `.get` or `.set`, and the metamethod that was there before, or nil. `__newindex`
+//! has `.get` after those.
 
 use std::ffi::c_int;
 
 use mlua::ffi::{self, lua_State};
 
-use super::{ACCESSORS, KEY, SUBJECT, VALUE, expect_arguments, run_getter, run_setter};
+use super::{ACCESSORS, GETTERS, KEY, SUBJECT, VALUE, expect_arguments, run_getter, run_setter};
+use crate::dispatch::read_only;
 use crate::raw::chain;
 use crate::raw::state::State;
 use crate::raw::vm::{self, AnyKey, Found, Name, Reader};
@@ -59,7 +61,16 @@ pub(in crate::raw) unsafe extern "C-unwind" fn module_newindex_event(l: *mut lua
     // SAFETY: the closure was made with these upvalues. The frame owns nothing.
     unsafe {
         let state = State::of_closure(l);
-        match find(l, state, VALUE) {
+        let setter = find(l, state, VALUE);
+        if setter.is_err() {
+            let top = vm::top(l);
+            if let Some(getter) = Reader::of_table(l, SUBJECT).get_within(Name::upvalue(l, GETTERS), AnyKey::at(l, KEY))
+            {
+                read_only::refuse_unless_shadowable(l, state, getter);
+            }
+            vm::truncate(l, top);
+        }
+        match setter {
             Ok(setter) => run_setter(l, setter, None),
             Err(ffi::LUA_TFUNCTION) => chain::call_top(l, state, &[SUBJECT, KEY, VALUE]),
             Err(previous) => {

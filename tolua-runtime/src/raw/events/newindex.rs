@@ -4,20 +4,25 @@ use std::ffi::c_int;
 
 use mlua::ffi::{self, lua_State};
 
+use super::index::{FindMember, Member};
 #[cfg(change_marks)]
 use super::recall::write as write_class;
 use super::{
-    ACCESSORS, INDEXER, KEY, SUBJECT, VALUE, key_is_numeric, needs_object, run_own_slot, run_setter, run_slot,
+    ACCESSORS, GETTERS, INDEXER, KEY, SUBJECT, VALUE, key_is_numeric, needs_object, run_own_slot, run_setter, run_slot,
     subject_stands_in, with_count,
 };
 use crate::descriptor::Shelf;
+use crate::dispatch::read_only;
 use crate::raw::chain::{self, or_raise};
 use crate::raw::state::State;
 use crate::raw::userdata::{self, Flags, Instance};
 use crate::raw::vm::{self, AnyKey, Found, Key, Name, Reader};
 use crate::raw::{Slot, Stack, call, peer, view};
 
-/// Its upvalues are the state, `.set` and `.seti`.
+/// The upvalue that is `.geti`.
+const READING_INDEXER: u8 = 5;
+
+/// Its upvalues are the state, `.set`, `.seti`, `.get` and `.geti`.
 pub(in crate::raw) unsafe extern "C-unwind" fn class_newindex_event(l: *mut lua_State) -> c_int {
     // SAFETY: the closure was made with these upvalues, and the frame uses under 20 slots.
     unsafe {
@@ -118,8 +123,14 @@ unsafe fn write_peer_in_full(l: *mut lua_State, this: Instance<'_>) -> c_int {
         if this.head.has(Flags::SEALED) {
             refuse_key(l, state, this);
         }
+        vm::truncate(l, VALUE);
+        if !peer_has_key(l, this)
+            && let Some(getter) = find_getter(l, || Reader::of_metatable(l, SUBJECT))
+        {
+            read_only::refuse_unless_shadowable(l, state, getter);
+        }
+        vm::truncate(l, VALUE);
         if !this.head.has(Flags::PEER) {
-            ffi::lua_settop(l, VALUE);
             ffi::lua_createtable(l, 0, 1);
             // A finalizer may have given it a peer meanwhile.
             if !this.head.has(Flags::PEER) {
@@ -133,6 +144,45 @@ unsafe fn write_peer_in_full(l: *mut lua_State, this: Instance<'_>) -> c_int {
         chain::bounded(l, state, || ffi::lua_settable(l, -3));
     }
     0
+}
+
+/// A key that the peer has already hides any getter, so writing it again loses nothing.
+#[inline(always)]
+unsafe fn peer_has_key(l: *mut lua_State, this: Instance<'_>) -> bool {
+    // SAFETY: the frame is a newindex event's, and the peer is read only if there is one.
+    this.head.has(Flags::PEER)
+        && unsafe {
+            let (name, peer) = (Name::at(l, KEY), peer::reader(l, SUBJECT, &this.head));
+            name.map_or_else(|| peer.get(AnyKey::at(l, KEY)), |name| peer.get(name)).is_some()
+        }
+}
+
+/// The getter or the indexer that reading the key from an object would run, if its chain starts at `class`.
+#[inline(always)]
+unsafe fn find_getter(l: *mut lua_State, class: impl Fn() -> Option<Reader>) -> Option<Found> {
+    // SAFETY: the frame is a newindex event's, with its upvalues and room for two walks.
+    unsafe {
+        if let Some(name) = Name::at(l, KEY) {
+            // Most keys have no getter at all, which takes half the lookups to see.
+            or_raise(l, chain::walk(class(), &(Name::upvalue(l, GETTERS), name)))?;
+        } else if key_is_numeric(l) {
+            return or_raise(l, chain::walk(class(), &chain::Raw(Name::upvalue(l, READING_INDEXER))));
+        }
+        find_named_getter(l, class())
+    }
+}
+
+/// The getter for the key, unless a raw entry hides it.
+#[inline(never)]
+unsafe fn find_named_getter(l: *mut lua_State, class: Option<Reader>) -> Option<Found> {
+    // SAFETY: the frame is a newindex event's, with its upvalues and room.
+    let member = unsafe {
+        or_raise(l, chain::walk(class, &FindMember { key: AnyKey::at(l, KEY), getters: Name::upvalue(l, GETTERS) }))
+    };
+    match member? {
+        Member::Getter(getter) => Some(getter),
+        Member::Raw(_) => None,
+    }
 }
 
 #[cold]
@@ -156,20 +206,25 @@ unsafe fn write_table(l: *mut lua_State, state: &State) -> c_int {
         if vm::kind(l, SUBJECT) != ffi::LUA_TTABLE {
             chain::refuse(l, state, "invalid 'self' in function '__newindex'");
         }
-        if state.metatables.get(vm::address(l, SUBJECT)).is_none() && subject_stands_in(l) {
-            if let Some(results) = write_by_any_key(l, Some(Reader::of_table(l, SUBJECT)), None) {
+        let table = || Some(Reader::of_table(l, SUBJECT));
+        let getter = if state.metatables.get(vm::address(l, SUBJECT)).is_none() && subject_stands_in(l) {
+            if let Some(results) = write_by_any_key(l, table(), None) {
                 return results;
             }
+            find_getter(l, table)
         } else {
-            let (name, table) = (Name::at(l, KEY), Some(Reader::of_table(l, SUBJECT)));
-            let setter = match name {
-                Some(name) => find_setter(l, table, name),
-                None => find_setter(l, table, AnyKey::at(l, KEY)),
+            let setter = match Name::at(l, KEY) {
+                Some(name) => find_setter(l, table(), name),
+                None => find_setter(l, table(), AnyKey::at(l, KEY)),
             };
             if let Some(setter) = setter.filter(|&setter| needs_object(l, state, setter, Shelf::Setters) != Some(true))
             {
                 return run_setter(l, setter, None);
             }
+            find_named_getter(l, table()).filter(|&getter| needs_object(l, state, getter, Shelf::Getters) != Some(true))
+        };
+        if let Some(getter) = getter {
+            read_only::refuse_unless_shadowable(l, state, getter);
         }
         ffi::lua_settop(l, VALUE);
         ffi::lua_rawset(l, SUBJECT);

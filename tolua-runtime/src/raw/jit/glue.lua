@@ -107,6 +107,21 @@ local function find_slot(link, name)
   -- end
 end
 
+--- Whether no link has a getter for the name. False if the chain has more links than this looks at.
+---@param link table
+---@param name string
+---@return boolean
+local function lacks_getter(link, name)
+  local getters
+  -- each link
+  getters = rawget(link, ".get")
+  if type(getters) == "table" and rawget(getters, name) ~= nil then return false end
+  link = getmetatable(link)
+  if not link then return true end
+  -- end
+  return false
+end
+
 local to_string, text_buffer, texts_read = ffi.string, ffi.new("char[?]", runtime.max_text), 0
 
 --- Reads a field or a property by the FFI. None if Rust declines.
@@ -206,7 +221,7 @@ local function newindex(object, key, value)
     ::searched::
     if not link then
       local peer = links[own] and rawget(peers, object)
-      if peer then
+      if peer and (rawget(peer, key) ~= nil or lacks_getter(own, key)) then
         peer[key] = value
         return
       end

@@ -1,0 +1,3 @@
+//! The rules by which a script's access reaches a member.
+
+pub(crate) mod read_only;
