@@ -151,3 +151,34 @@ fn a_variable_replaces_a_plain_value_of_its_name() {
     Bindings::new().module::<clock::LuaModule>().install(&lua).unwrap();
     run(&lua, "ticks = 2 eq(ticks, 20)");
 }
+
+#[lua_module(global)]
+mod reentrant {
+    use std::sync::atomic::{AtomicU8, Ordering};
+    use std::sync::{Mutex, RwLock};
+
+    use tolua_runtime::prelude::*;
+
+    pub static IN_MUTEX: Mutex<Option<Watcher>> = Mutex::new(Some(Watcher { is_first: true }));
+    pub static IN_RW_LOCK: RwLock<Option<Watcher>> = RwLock::new(Some(Watcher { is_first: true }));
+    pub static DROPPED_UNLOCKED: AtomicU8 = AtomicU8::new(0);
+
+    #[derive(LuaClass, Clone)]
+    #[lua(table)]
+    pub struct Watcher {
+        is_first: bool,
+    }
+
+    impl Drop for Watcher {
+        fn drop(&mut self) {
+            if self.is_first && IN_MUTEX.try_lock().is_ok() && IN_RW_LOCK.try_read().is_ok() {
+                DROPPED_UNLOCKED.fetch_add(1, Ordering::SeqCst);
+            }
+        }
+    }
+}
+
+#[test]
+fn the_destructor_of_a_variables_old_value_may_use_the_variable() {
+    run(&with::<reentrant::LuaModule>(), "in_mutex = nil in_rw_lock = {is_first = false} eq(dropped_unlocked, 2)");
+}

@@ -53,7 +53,9 @@ macro_rules! locks {
             }
 
             fn set(&self, value: T) {
-                *self.$write().unwrap_or_else(PoisonError::into_inner) = value;
+                let old = std::mem::replace(&mut *self.$write().unwrap_or_else(PoisonError::into_inner), value);
+                // Only now that the lock is free, since a destructor may use this variable.
+                drop(old);
             }
         }
     )*};

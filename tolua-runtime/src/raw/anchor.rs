@@ -124,9 +124,8 @@ impl State {
         if let Some(reused) = slot.is_none().then(|| unsafe { self.reuse_slot(l, vm::top(l)) }).flatten() {
             return reused;
         }
-        let _overdraft = self.overdraft();
         // SAFETY: the caller's promise. A new slot stays on the free list until nothing more can fail.
-        unsafe {
+        self.without_memory_limit(|| unsafe {
             let known = slot.or_else(|| self.free_slots.borrow().last().copied());
             let chosen = known.unwrap_or_else(|| {
                 ffi::lua_pushboolean(l, 0);
@@ -147,7 +146,7 @@ impl State {
                 self.free_slots.borrow_mut().pop();
             }
             chosen
-        }
+        })
     }
 
     /// Puts the value at `index` in a free slot, if that is sure to take no memory. Never raises.

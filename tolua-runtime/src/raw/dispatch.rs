@@ -79,8 +79,8 @@ impl Stack<'_> {
             self.protect(0, 1, || {
                 vm::push_bytes(self.l, name.as_bytes());
                 ffi::lua_pushvalue(self.l, -1);
-                let _overdraft = self.state.overdraft();
-                self.state.names.insert(name, ffi::luaL_ref(self.l, ffi::LUA_REGISTRYINDEX));
+                let slot = self.state.without_memory_limit(|| ffi::luaL_ref(self.l, ffi::LUA_REGISTRYINDEX));
+                self.state.names.insert(name, slot);
             })
         }
     }

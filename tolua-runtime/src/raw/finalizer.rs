@@ -151,7 +151,6 @@ pub(super) fn reprieve(slot: Slot<'_>, instance: Instance<'_>) -> Outcome<()> {
     }
     let held = instance.handle(Some(slot))?;
     held.header().mark(Mark::Finalized, true);
-    let _overdraft = stack.state.overdraft();
     slot.push_copy();
     // SAFETY: the closure owns nothing, and works on the userdata that it is given.
     unsafe {
@@ -167,13 +166,13 @@ pub(super) fn reprieve(slot: Slot<'_>, instance: Instance<'_>) -> Outcome<()> {
             ffi::lua_pushcclosure(l, finalize_again, REPRIEVED);
             vm::push_kept(l, stack.state.fixtures.slots);
             ffi::lua_pushvalue(l, -2);
-            ffi::lua_rawseti(l, -2, (-held.header().slot.get()).into());
+            stack.state.without_memory_limit(|| ffi::lua_rawseti(l, -2, (-held.header().slot.get()).into()));
             ffi::lua_pop(l, 1);
             ffi::lua_setfield(l, -2, c"__gc".as_ptr());
             ffi::lua_setmetatable(l, -2);
             // Under a key of its own: one that was replaced would die early, and bring about another.
             ffi::lua_pushboolean(l, 1);
-            ffi::lua_rawset(l, -3);
+            stack.state.without_memory_limit(|| ffi::lua_rawset(l, -3));
         })
     }
 }

@@ -120,7 +120,7 @@ impl<'a> Stack<'a> {
         c_stack::check(self.state.depth.get())?;
         let slots = c_int::try_from(count).ok().and_then(|count| count.checked_add(ROOM));
         #[cfg(all(feature = "lua51", not(feature = "vendored")))]
-        let _overdraft = self.state.overdraft();
+        let _overdraft = self.state.try_lua().map(|lua| super::Overdraft::on(&lua));
         // SAFETY: `lua_checkstack` reports failure. Only an unpatched Lua 5.1 would raise, for want of memory.
         if slots.is_some_and(|slots| unsafe { ffi::lua_checkstack(self.l, slots) } != 0) {
             Ok(())
@@ -149,7 +149,11 @@ impl<'a> Stack<'a> {
         // SAFETY: the caller's promise.
         let succeeded = unsafe { self.run_as_job(arguments, results, work) };
         self.guarded.set(false);
-        if succeeded { Ok(()) } else { Err(self.pop_error()) }
+        if succeeded {
+            return Ok(());
+        }
+        self.state.restore_memory_limit();
+        Err(self.pop_error())
     }
 
     /// Runs `work` in a protected call. On failure the error is on top.

@@ -70,6 +70,8 @@ pub(crate) struct State {
     pub(super) unreported: Cell<usize>,
     /// How many native calls are running.
     pub(super) depth: Cell<u32>,
+    /// The memory limit while [`State::without_memory_limit`] has lifted it, and otherwise 0.
+    pub(super) suspended_limit: Cell<usize>,
     pub(super) lua: RefCell<Option<WeakLua>>,
 }
 
@@ -212,6 +214,7 @@ impl State {
                 job: Cell::new(None),
                 unreported: Cell::new(0),
                 depth: Cell::new(0),
+                suspended_limit: Cell::new(0),
                 lua: RefCell::new(None),
             });
             ffi::lua_newtable(l);
