@@ -268,6 +268,7 @@ pub enum Align {
 /// ~~~text
 /// @class Injected
 /// ``` never closed
+#[expect(clippy::doc_markdown, reason = "the doc is malformed on purpose")]
 #[derive(LuaClass, Default)]
 #[lua(name = "odd one", type_name = "integer")]
 pub struct Awkward {

@@ -145,7 +145,7 @@ fn a_hot_loop_refuses_it_too() {
 fn a_shadowable_member_is_hidden_until_it_is_assigned_nil() {
     run(
         &bank(),
-        r#"
+        r"
         local vault, dial = Vault(), Dial()
         local function assign(value)
           vault.label, vault.colour, dial[9], Vault.sold, branch.town = value, value, value, value, value
@@ -154,7 +154,7 @@ fn a_shadowable_member_is_hidden_until_it_is_assigned_nil() {
         eq(assign(0), { 0, 0, 0, 0, 0 })
         eq({ Vault().label, Safe.sold }, { 1, 4 })
         eq(assign(nil), { 1, 2, 9, 4, 7 })
-        "#,
+        ",
     );
 }
 

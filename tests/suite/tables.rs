@@ -46,7 +46,7 @@ impl Painter {
     }
 
     pub fn echo(style: Style) -> Style {
-        assert!(style.cache.is_empty());
+        assert_eq!(style.cache, b"");
         style
     }
 

@@ -1,5 +1,8 @@
 //! Runs the manual's samples as doctests. trybuild also needs a library here, to pass on the choice of VM.
 
+// trybuild passes on only the features of this package's own dependencies.
+use tolua_runtime as _;
+
 #[cfg(doctest)]
 mod manual {
     #[cfg(feature = "async")]

@@ -30,7 +30,8 @@ impl Errors {
     /// What `work` gives, unless it reports a mistake.
     pub fn unless_any<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
         let before = self.0.borrow().len();
-        Some(work()).filter(|_| self.0.borrow().len() == before)
+        let result = work();
+        (self.0.borrow().len() == before).then_some(result)
     }
 
     /// Runs `work`, whose mistakes count only where `conditions` hold.

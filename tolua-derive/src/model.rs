@@ -178,6 +178,7 @@ pub enum Receiver {
     HandleRef,
 }
 
+#[expect(clippy::struct_excessive_bools, reason = "each is an option of its own")]
 pub struct Function {
     pub name: Name,
     pub role: Role,

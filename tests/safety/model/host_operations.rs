@@ -190,7 +190,7 @@ fn resurrect(world: &World) -> Option<()> {
 fn accept_resurrection(world: &World, survivors: &BTreeSet<Id>, rescued: Option<(Id, Handle)>) {
     (0..3).for_each(|_| collect_fully(world));
     let mut graph = world.graph.borrow_mut();
-    let held = rescued.as_ref().map(|&(id, _)| graph.descendants(id)).unwrap_or_default();
+    let held = rescued.as_ref().map_or_default(|&(id, _)| graph.descendants(id));
     for (id, object) in graph.objects.iter_mut().filter(|(id, _)| !survivors.contains(id)) {
         object.is_reprieved = true;
         object.is_dead |= is_dropped(*id) && !held.contains(id);

@@ -96,7 +96,7 @@ fn instance(declaration: &Declaration, instance: &Instance) -> TokenStream {
     let (outer, scope, nesting) = match &declaration.scope {
         Scope::Module(Name { text: path, .. }) => (path.clone(), quote!(__private::Scope::Module(#path)), quote!(0)),
         Scope::Class(class) => (
-            types::last_segment(class).map(|segment| segment.ident.unraw().to_string()).unwrap_or_default(),
+            types::last_segment(class).map_or_default(|segment| segment.ident.unraw().to_string()),
             quote_spanned!(at(class)=> <#class as __private::Enclosing>::SCOPE),
             quote_spanned!(at(class)=> <#class as __private::Enclosing>::INNER_NESTING),
         ),

@@ -103,7 +103,7 @@ fn refuse_unaligned(syntax: &syn::Field, errors: &Errors) -> bool {
 }
 
 fn prefix(options: &Options<'_>) -> String {
-    options.text("prefix").map(syn::LitStr::value).unwrap_or_default()
+    options.text("prefix").map_or_default(syn::LitStr::value)
 }
 
 fn index_base(options: &Options<'_>, errors: &Errors) -> Option<u8> {

@@ -71,7 +71,7 @@ impl<T: ObjectClass> Read<()> for WeakObj<T> {
     const TYPE: Type = <Option<Obj<T>> as Read<_>>::TYPE;
 
     fn read(slot: Slot<'_>) -> Outcome<Self> {
-        Ok(<Option<Obj<T>>>::read(slot)?.as_ref().map(Obj::downgrade).unwrap_or_default())
+        Ok(<Option<Obj<T>>>::read(slot)?.as_ref().map_or_default(Obj::downgrade))
     }
 
     fn absent() -> Option<Self> {

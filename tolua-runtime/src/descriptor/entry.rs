@@ -34,7 +34,7 @@ pub(crate) struct Entry {
     /// None where the C function is all that is needed.
     pub(crate) short_cuts: Option<Box<ShortCuts>>,
     /// The overloads, in declaration order. None for a field or a built-in.
-    pub(crate) candidates: SmallVec<[Candidate; 1]>,
+    pub(crate) candidates: SmallVec<Candidate, 1>,
     pub(crate) field: Option<&'static Field>,
     /// Where the lists in a getter's result start, if its class says.
     pub(crate) index_base: Option<u8>,
@@ -59,7 +59,7 @@ impl Entry {
             c_function: None,
             scalar: None,
             short_cuts: None,
-            candidates: SmallVec::new_const(),
+            candidates: SmallVec::new(),
             field: None,
             index_base: None,
             setter: None,
@@ -220,7 +220,7 @@ impl Entries {
         for &(key, body) in keys {
             self.add(Entry {
                 static_of: class.filter(|_| function.receiver.is_none()),
-                candidates: SmallVec::from_buf([Candidate::new(function)]),
+                candidates: SmallVec::from([Candidate::new(function)]),
                 ..Entry::builtin(key, function.role, class.filter(|_| function.receiver.is_some()), body)
             })?;
         }

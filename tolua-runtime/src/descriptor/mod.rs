@@ -147,6 +147,7 @@ impl Role {
 }
 
 /// One Rust function, as Lua sees it.
+#[expect(clippy::struct_excessive_bools, reason = "each is an option of its own")]
 pub struct Function {
     /// The Lua name. Functions that share one are overloads.
     pub name: &'static str,

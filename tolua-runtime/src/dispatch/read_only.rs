@@ -17,7 +17,7 @@ const KEY: c_int = 2;
 #[cold]
 pub(crate) unsafe fn refuse_unless_shadowable(l: *mut lua_State, state: &State, getter: Found) {
     // SAFETY: nothing has changed the stack since the getter was found.
-    if unsafe { chain::native(state, getter) }.is_some_and(|getter| getter.is_shadowable()) {
+    if unsafe { chain::native(state, getter) }.is_some_and(crate::descriptor::Entry::is_shadowable) {
         return;
     }
     // SAFETY: the frame has a subject and a key, and dropping the rest makes room.
@@ -33,7 +33,7 @@ pub(crate) unsafe fn refuse_unless_shadowable(l: *mut lua_State, state: &State, 
 }
 
 fn message(key: &str, class: Option<&str>) -> String {
-    let owner = class.map(|class| format!(" of '{class}'")).unwrap_or_default();
+    let owner = class.map_or_default(|class| format!(" of '{class}'"));
     format!("cannot assign {key}{owner}: it is read-only")
 }
 

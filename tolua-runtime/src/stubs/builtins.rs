@@ -70,7 +70,7 @@ fn signature(&(_, parameters, result, doc): &Row) -> Signature {
 
 /// A method that the runtime adds to a class.
 pub(super) fn method(name: &str) -> Signature {
-    METHODS.iter().find(|row| row.0 == name).map(signature).unwrap_or_default()
+    METHODS.iter().find(|row| row.0 == name).map_or_default(signature)
 }
 
 fn module(name: &str, path: Path, doc: &str, rows: &[Row]) -> Page {

@@ -63,7 +63,7 @@ impl<'a> File<'a> {
         let Page { name, doc, members, .. } = self.page;
         self.doc(doc);
         // With `userdata` for a root, the language server would accept any class in place of any other.
-        self.line(format!("---@class {name}{}", base.map(|base| format!(": {base}")).unwrap_or_default()));
+        self.line(format!("---@class {name}{}", base.map_or_default(|base| format!(": {base}"))));
         self.fields(&members.variables);
         members.operators.iter().for_each(|operator| self.operator(operator));
         self.last_line(format!("{} = {{}}", self.table));
@@ -175,7 +175,7 @@ impl<'a> File<'a> {
     }
 
     fn operator(&mut self, Operator { event, operand, result, .. }: &Operator) {
-        let operand = operand.as_ref().map(|ty| format!("({ty})")).unwrap_or_default();
+        let operand = operand.as_ref().map_or_default(|ty| format!("({ty})"));
         let line = format!("---@operator {event}{operand}: {result}");
         // The language server has no annotation for these, and none for the side that the object is on.
         if !["eq", "lt", "le", "tostring"].contains(event) && !self.lines.contains(&line) {
