@@ -18,7 +18,7 @@ fn takes_several_arguments_and_gives_several_results() {
         lua.load("function(a, b) return a / b end").eval().unwrap();
     collect(&lua);
     assert_eq!(divide.call((7, 2)).unwrap(), (3, None));
-    assert!(failure(divide.call((1, 0))).contains("returned a wrong result: value is 'number'; 'number' expected"));
+    assert!(failure(divide.call((1, 0))).contains("returned a wrong result: value is invalid"));
 }
 
 #[test]

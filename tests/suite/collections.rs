@@ -231,12 +231,12 @@ fn a_mutable_collection_is_copied_back() {
     run(
         &with::<api::LuaModule>(),
         r#"
-        local values = {1, 2, note = "kept"}
-        eq({double(values), values}, {"doubled", {2, 4, note = "kept"}})
+        local values = {1, 2}
+        eq({double(values), values}, {"doubled", {2, 4}})
         resize(values, 4)
-        eq(values, {2, 4, 9, 9, note = "kept"})
+        eq(values, {2, 4, 9, 9})
         resize(values, 1)
-        eq(values, {2, note = "kept"})
+        eq(values, {2})
 
         local pair, names, holes = {1, 2}, {old = 1, other = 2}, {[6] = 6}
         flip(pair) flip() rename(names) scatter(holes)

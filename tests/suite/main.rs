@@ -13,6 +13,7 @@ mod callbacks;
 mod closed;
 mod collections;
 mod conformance;
+mod conversions;
 mod counted;
 mod cycles;
 mod engine;

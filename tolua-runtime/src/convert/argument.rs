@@ -286,8 +286,7 @@ impl<T: Read<M> + Push<M>, M> Argument<Of<M>> for &mut T {
             return InPlace::hold(arguments, class, want, Mode::Write).map(Exclusive::InPlace);
         }
         arguments.required(want, |slot| {
-            // An enum's bare name is a string, which could not take the change.
-            slot.table(want)?;
+            slot.check_writable(want)?;
             Ok(Exclusive::Copy(CopiedBack::new(T::read(slot)?, slot, want, T::push_ref)))
         })
     }

@@ -34,9 +34,9 @@ fn copy<T: LuaClass<D>, D: LuaType>(value: &T) -> Outcome<T> {
         // SAFETY: `LuaClass` promises that a value class is `Copy`.
         return Ok(unsafe { ptr::read(value) });
     }
-    T::CLONE
-        .map(|clone| clone(value))
-        .ok_or_else(|| Fault::failed(format_args!("a '{}' cannot be copied", T::INFO.name)))
+    T::CLONE.map(|clone| clone(value)).ok_or_else(|| {
+        Fault::failed(format_args!("a '{}' cannot be copied, since its Rust type is not `Clone`", T::INFO.name))
+    })
 }
 
 /// Only for a value class, since a short cut must not run the user's `Clone` and then decline.

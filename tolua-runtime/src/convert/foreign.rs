@@ -12,7 +12,7 @@ use super::argument::{self, Argument, Held, Owned, Shared};
 use super::stored::{modify, step};
 use super::{Of, Push, Read, Stored};
 use crate::descriptor::{Container, Form, Sequence, Type};
-use crate::raw::{Arguments, Fault, Outcome, Slot, Stack, State, with_stack};
+use crate::raw::{Arguments, Fault, Instance, Outcome, Slot, Stack, State, with_stack};
 
 /// Converts an mlua value by the rules for an argument.
 ///
@@ -44,10 +44,26 @@ pub fn into_mlua<T: Push<M>, M>(value: T, lua: &Lua) -> mlua::Result<Value> {
 
 #[inline]
 pub(super) fn read_foreign<T: FromLua>(slot: Slot<'_>, want: Option<&str>) -> Outcome<T> {
-    slot.to_mlua().map_err(|error| refusal::<T>(slot, error, want))
+    slot.to_mlua().or_else(|error| read_refused(slot, error, want))
 }
 
+/// The user's own conversion knows nothing of views, so it gets a second try on a copy.
 #[cold]
+fn read_refused<T: FromLua>(slot: Slot<'_>, error: mlua::Error, want: Option<&str>) -> Outcome<T> {
+    if !slot.instance().is_some_and(Instance::is_container) || matches!(error, mlua::Error::StackError) {
+        return Err(refusal::<T>(slot, error, want));
+    }
+    match want {
+        None => read_foreign(slot.table(&"table")?.0, None),
+        Some("table") => Err(slot.invalid("it is a view of a Rust value, and a Lua table is needed")),
+        Some(want) => Err(slot.mismatch(want)),
+    }
+}
+
+/// How many of its values mlua can hold at once: they share one Lua stack.
+const MLUA_VALUES: &str =
+    if cfg!(any(feature = "lua51", feature = "luajit", feature = "luau")) { "8,000" } else { "1,000,000" };
+
 fn refusal<T>(slot: Slot<'_>, error: mlua::Error, want: Option<&str>) -> Fault {
     match (error, want) {
         (mlua::Error::FromLuaConversionError { .. }, Some(want)) => slot.mismatch(want),
@@ -56,6 +72,9 @@ fn refusal<T>(slot: Slot<'_>, error: mlua::Error, want: Option<&str>) -> Fault {
         }
         (mlua::Error::FromLuaConversionError { to, .. }, None) => slot.mismatch(to),
         (error @ mlua::Error::MemoryError(_), _) => error.into(),
+        (mlua::Error::StackError, _) => Fault::failed(format_args!(
+            "Rust has reached mlua's limit of about {MLUA_VALUES} tables, functions, strings and userdata held at once"
+        )),
         (error, _) => slot.mismatch(short_name::<T>()).because(Fault::from(error)),
     }
 }

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, Hash};
 use std::ptr::NonNull;
 
+use super::proxy::Wanted;
 use super::sequence::push_each;
 use super::stored::{modify, step};
 use super::{Of, Push, Read, Stored};
 use crate::descriptor::{Container, Element, Form, Keyed, OwnedKeys, Type};
-use crate::raw::{Outcome, Slot, Stack, Temporary, kinds};
+use crate::raw::{Fault, Outcome, Slot, Stack, Temporary, kinds};
 
 /// A key to look up. One of the wrong type is simply not there, as in a table.
 fn lookup_key<K: Read<M>, M>(slot: Slot<'_>) -> Outcome<Option<K>> {
@@ -18,16 +19,47 @@ fn lookup_key<K: Read<M>, M>(slot: Slot<'_>) -> Outcome<Option<K>> {
     }
 }
 
-/// Reads a key without the truncation that would make `1.5` the same key as `1`.
 fn read_key<K: Read<M>, M>(slot: Slot<'_>) -> Outcome<K> {
-    if matches!(K::TYPE, Type::Integer) && slot.number().is_some_and(|number| number.fract() != 0.0) {
-        return Err(slot.mismatch("number").because("the key must be a whole number"));
-    }
-    K::read(slot).map_err(|fault| fault.within(" (the key)"))
+    read_member(slot).map_err(|fault| fault.within(" (the key)"))
 }
 
-fn two_keys(slot: Slot<'_>) -> crate::raw::Fault {
-    slot.mismatch("table").because("this key and another convert to the same one")
+/// Reads a value without the truncation that would make `1.5` the same key as `1`.
+fn read_member<K: Read<M>, M>(slot: Slot<'_>) -> Outcome<K> {
+    if matches!(K::TYPE, Type::Integer) && slot.number().is_some_and(|number| number.fract() != 0.0) {
+        return Err(slot.invalid("it must be a whole number"));
+    }
+    K::read(slot)
+}
+
+fn two_keys(key: Slot<'_>) -> Fault {
+    key.invalid("this key and another convert to the same one").within(" (the key)")
+}
+
+/// Reads a map's entries. `insert` says whether the key was new.
+#[inline]
+pub(super) fn read_map<K: Read<A>, V: Read<B>, A, B>(
+    slot: Slot<'_>,
+    mut insert: impl FnMut(K, V) -> bool,
+) -> Outcome<()> {
+    let table = slot.entries(const { Wanted::map_of(&V::TYPE) }, &"table")?;
+    slot.stack.nested(|| {
+        table.each_pair(|key, value| if insert(read_key(key)?, V::read(value)?) { Ok(()) } else { Err(two_keys(key)) })
+    })
+}
+
+/// Reads a set's members, from its keys or from a list, which may name one twice.
+pub(super) fn read_set<K: Read<A>, A>(slot: Slot<'_>, mut insert: impl FnMut(K) -> bool) -> Outcome<()> {
+    let table = slot.entries(Wanted::Map { of_functions: false }, &"table")?;
+    let (stack, top) = (slot.stack, slot.stack.top());
+    stack.nested(|| {
+        if table.item(0, top, |first| Ok(first.is(kinds::BOOLEAN | kinds::NIL)))? {
+            return table.each_pair(|key, value| {
+                if !bool::read(value)? || insert(read_key(key)?) { Ok(()) } else { Err(two_keys(key)) }
+            });
+        }
+        (0..table.list_length(const { K::TYPE.takes_nil() })?)
+            .try_for_each(|position| table.item(position, top, read_member).map(|member| _ = insert(member)))
+    })
 }
 
 macro_rules! maps {
@@ -36,11 +68,8 @@ macro_rules! maps {
             const TYPE: Type = Type::Map(&K::TYPE, &V::TYPE);
 
             fn read(slot: Slot<'_>) -> Outcome<Self> {
-                let (table, mut map) = (slot.table(&"table")?, Self::default());
-                slot.stack.nested(|| {
-                    table.each_pair(|key, value| map.insert(read_key(key)?, V::read(value)?).map_or(Ok(()), |_| Err(two_keys(slot))))
-                })?;
-                Ok(map)
+                let mut map = Self::default();
+                read_map(slot, |key, value| map.insert(key, value).is_none()).map(|()| map)
             }
         }
 
@@ -97,18 +126,8 @@ macro_rules! maps {
             const TYPE: Type = Type::Map(&K::TYPE, &Type::Boolean);
 
             fn read(slot: Slot<'_>) -> Outcome<Self> {
-                let (table, mut set) = (slot.table(&"table")?, Self::default());
-                slot.stack.nested(|| {
-                    table.each_pair(|key, value| {
-                        if key.is(kinds::NUMBER) && !value.is(kinds::BOOLEAN) {
-                            set.insert(read_key(value)?);
-                        } else if bool::read(value)? {
-                            set.insert(read_key(key)?);
-                        }
-                        Ok(())
-                    })
-                })?;
-                Ok(set)
+                let mut set = Self::default();
+                read_set(slot, |member| set.insert(member)).map(|()| set)
             }
         }
 

@@ -12,6 +12,7 @@ mod handle;
 mod keyed;
 mod number;
 mod parts;
+mod proxy;
 mod record;
 mod result;
 mod route;

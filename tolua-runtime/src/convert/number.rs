@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::{CopySlice, Push, Read, Stored};
 use crate::descriptor::Type;
-use crate::raw::{EXACT_BELOW, Leaf, Number, Outcome, Plain, Scalar, Slot, Stack, inexact};
+use crate::raw::{BoxedNumber, EXACT_BELOW, Leaf, Number, Outcome, Plain, Scalar, Slot, Stack, inexact};
 
 impl Read<()> for bool {
     const TYPE: Type = Type::Boolean;
@@ -109,12 +109,15 @@ fn whole_part(numeral: &[u8]) -> Option<(bool, u128)> {
 #[cold]
 #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "the range is checked first")]
 fn read_wide<T: TryFrom<i128> + TryFrom<u128>>(slot: Slot<'_>, name: &str) -> Outcome<T> {
-    let number = slot.number().ok_or_else(|| slot.mismatch("number"))?;
-    let out_of_range =
-        |shown: &dyn Display| slot.mismatch("number").because(format_args!("{shown} is out of range for {name}"));
+    let (number, integer) = match slot.boxed_number() {
+        Some(BoxedNumber::Integer(integer)) => (0.0, Some(integer)),
+        Some(BoxedNumber::Float(float)) => (float, None),
+        None => (slot.number().ok_or_else(|| slot.mismatch("number"))?, slot.quick_integer().map(i128::from)),
+    };
+    let out_of_range = |shown: &dyn Display| slot.invalid(format_args!("{shown} is out of range for {name}"));
     // A long numeric string must not be rounded on its way through a float.
     let (negative, magnitude) = (slot.string().and_then(whole_part))
-        .or_else(|| slot.quick_integer().map(|integer| (integer < 0, integer.unsigned_abs().into())))
+        .or_else(|| integer.map(|integer| (integer < 0, integer.unsigned_abs())))
         .or_else(|| (number.abs() < 2_f64.powi(128)).then(|| (number < 0.0, number.abs() as u128)))
         .ok_or_else(|| out_of_range(&format_args!("{number:e}")))?;
     let exact = if negative {

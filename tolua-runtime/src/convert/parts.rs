@@ -67,7 +67,7 @@ macro_rules! maps {
 
             fn spread(self, stack: &Stack<'_>) -> Outcome<c_int> {
                 stack.push_moved_map(self.into_iter(), |(key, value), stack| {
-                    key.push_one(stack).and_then(|()| value.push_one(stack))
+                    key.push_one(stack).and_then(|()| stack.check_key_is_new()).and_then(|()| value.push_one(stack))
                 })?;
                 Ok(1)
             }

@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_int};
 use std::marker::PhantomData;
 
+use super::proxy::Wanted;
 use super::stored::{step, unassignable};
 use super::{FieldType, Push, Read, Stored};
 use crate::class::LuaType;
@@ -77,7 +78,7 @@ pub fn read_shape<T>(
 ) -> Outcome<T> {
     let (stack, top) = (slot.stack, slot.stack.top());
     stack.spend(keys.len() + 1)?;
-    let built = stack.nested(|| build(Fields { first: slot.table(&"table")?.0.fields(keys)?, keys }));
+    let built = stack.nested(|| build(Fields { first: slot.entries(Wanted::Struct, &"table")?.0.fields(keys)?, keys }));
     stack.truncate(top);
     built
 }
@@ -90,7 +91,7 @@ fn shape_of<T: Record<D>, D: LuaType>(value: &T) -> &'static Shape {
 /// Which variant a table's tag names. A variant with no data may also be given as just its name.
 fn variant_of(slot: Slot<'_>, shapes: &'static [Shape], want: &Type) -> Outcome<usize> {
     let Some((key, _)) = &shapes[0].tag else { return Ok(0) };
-    let tag = if slot.is(kinds::STRING) { slot } else { slot.table(want)?.0.fields(&[key])? };
+    let tag = if slot.is(kinds::STRING) { slot } else { slot.entries(Wanted::Struct, want)?.0.fields(&[key])? };
     let names = shapes.iter().filter_map(|shape| Some(shape.tag?.1));
     names.clone().position(|name| tag.string() == Some(name.as_bytes())).ok_or_else(|| {
         let (key, names) = (key.to_string_lossy(), names.collect::<Vec<_>>().join("', '"));

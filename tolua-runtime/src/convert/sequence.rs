@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::ptr::NonNull;
 
 use super::argument::{Argument, CopiedBack, Held};
+use super::proxy::Wanted;
 use super::stored::{modify, step};
 use super::{Of, Push, Read, Stored, text};
 use crate::descriptor::{Container, Form, Sequence, Type};
@@ -25,12 +26,11 @@ fn bytes<T: Read<M>, M>(slot: Slot<'_>) -> Outcome<Option<(&[T], super::CopySlic
     slot.text().map(T::from_bytes)
 }
 
-fn read_list<T: Read<M>, M>(slot: Slot<'_>, exactly: Option<usize>) -> Outcome<Vec<T>> {
-    let table = slot.table(&"table")?;
-    let (may_end_in_nil, top) = (const { T::TYPE.may_be_nil() }, slot.stack.top());
-    let length = if may_end_in_nil { table.sparse_length() } else { table.length() }?;
-    if let Some(wanted) = exactly.filter(|&wanted| length > wanted || (length < wanted && !may_end_in_nil)) {
-        return Err(slot.mismatch("table").because(format_args!("it must have {wanted} elements, not {length}")));
+pub(super) fn read_list<T: Read<M>, M>(slot: Slot<'_>, exactly: Option<usize>) -> Outcome<Vec<T>> {
+    let table = slot.entries(Wanted::List, &"table")?;
+    let (length, top) = (table.list_length(const { T::TYPE.takes_nil() })?, slot.stack.top());
+    if let Some(wanted) = exactly.filter(|&wanted| length > wanted || (length < wanted && !T::TYPE.may_be_nil())) {
+        return Err(slot.invalid(format_args!("it must have {wanted} elements, not {length}")));
     }
     let length = exactly.unwrap_or(length);
     slot.stack.nested(|| {
@@ -252,7 +252,9 @@ impl<T: Read<M> + Push<M> + 'static, M> Argument<Of<M>> for &mut [T] {
     fn hold<'c>(arguments: &mut Arguments<'c>) -> Outcome<Self::Held<'c>> {
         let push = |list: &Vec<T>, stack: &Stack<'_>| push_each(list.iter(), stack);
         arguments.required(&"table", |slot| {
-            Ok(CopiedBack::new(read_list(slot, None)?, slot, &<Self as Argument<Of<M>>>::TYPE, push))
+            let ty = &<Self as Argument<Of<M>>>::TYPE;
+            slot.check_writable(ty)?;
+            Ok(CopiedBack::new(read_list(slot, None)?, slot, ty, push))
         })
     }
 }

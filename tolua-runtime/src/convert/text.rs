@@ -72,7 +72,7 @@ impl Text for Path {
 
 #[inline]
 fn borrow<T: Text + ?Sized>(slot: Slot<'_>) -> Outcome<&T> {
-    T::from_bytes(slot.text()?).ok_or_else(|| slot.mismatch("string").because("it is not valid UTF-8"))
+    T::from_bytes(slot.text()?).ok_or_else(|| slot.invalid("it is not valid UTF-8"))
 }
 
 /// Counts a string that is about to be copied against the call's limit.
@@ -170,7 +170,7 @@ impl Read<()> for char {
     const TYPE: Type = Type::String;
 
     fn read(slot: Slot<'_>) -> Outcome<Self> {
-        borrow::<str>(slot)?.parse().map_err(|_| slot.mismatch("string").because("it must be exactly one character"))
+        borrow::<str>(slot)?.parse().map_err(|_| slot.invalid("it must be exactly one character"))
     }
 }
 

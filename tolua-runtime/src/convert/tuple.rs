@@ -3,6 +3,7 @@
 use std::ffi::c_int;
 use std::ptr::NonNull;
 
+use super::proxy::Wanted;
 use super::stored::step;
 use super::{Of, Push, Read, Stored};
 use crate::descriptor::{Container, Element, Form, Keyed, Type};
@@ -44,9 +45,10 @@ macro_rules! tuple {
             }
 
             fn read(slot: Slot<'_>) -> Outcome<Self> {
-                let table = slot.table(&"table")?;
-                if table.length()? > $length {
-                    return Err(slot.mismatch("table").because(concat!("it must have ", $length, " elements")));
+                let table = slot.entries(Wanted::List, &"table")?;
+                let length = table.list_length(const { $($T::TYPE.takes_nil())||* })?;
+                if length > $length {
+                    return Err(slot.invalid(format_args!("it must have {} elements, not {length}", $length)));
                 }
                 let top = slot.stack.top();
                 slot.stack.nested(|| Ok(($(table.item($place, top, $T::read)?,)*)))

@@ -84,6 +84,11 @@ impl Type {
         }
     }
 
+    /// Whether nil converts to it.
+    pub(crate) const fn takes_nil(&self) -> bool {
+        self.may_be_nil() || matches!(self, Self::Boolean | Self::Nothing)
+    }
+
     /// Calls `visit` with this type and each type inside it.
     pub(crate) fn walk(&self, visit: &mut impl FnMut(&Self)) {
         visit(self);

@@ -139,12 +139,22 @@ pub(super) fn quietly(work: &mut dyn FnMut()) {
     drop(catch_unwind(AssertUnwindSafe(work)).map_err(Fault::panicked));
 }
 
+/// What a message says of a refused value, and the reason if that has not given it.
+pub(super) fn complaint<'a>(got: &str, want: &str, why: Option<&'a str>) -> (String, Option<&'a str>) {
+    if got != want && want.strip_prefix("const ") != Some(got) {
+        return (format!("is '{got}'; '{want}' expected"), why);
+    }
+    let namesake = || format!("it is another binding's '{got}'");
+    (format!("is invalid: {}", why.map_or_else(namesake, str::to_owned)), None)
+}
+
 /// The cause in one line, for where no function is being called.
 impl Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0.cause {
             Cause::Mismatch { got, want, why } => {
-                write!(f, "value{} is '{got}'; '{want}' expected", self.0.path)?;
+                let (complaint, why) = complaint(got, want, why.as_deref());
+                write!(f, "value{} {complaint}", self.0.path)?;
                 why.iter().try_for_each(|why| write!(f, ": {why}"))
             }
             Cause::Dead(class) => write!(f, "the '{class}' has been destroyed"),

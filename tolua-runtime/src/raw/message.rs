@@ -4,7 +4,7 @@ use std::ffi::c_int;
 use std::fmt::Write;
 
 use super::call::Call;
-use super::fault::{Cause, Fault};
+use super::fault::{Cause, Fault, complaint};
 use super::slot::kinds;
 use super::vm::{AnyKey, Reader};
 use crate::descriptor::{Entry, Function, Parameter, Role, Type};
@@ -41,9 +41,10 @@ pub(super) fn describe(call: &Call<'_>, fault: &Fault) -> String {
     let is_accessor = matches!(entry.role, Role::Get | Role::Set);
     let of_receiver = entry.receiver.is_some() && details.position == Some(call.receiver_index);
     let place = place(entry);
-    let bad_argument = |got: &str, want: &str| {
+    let path = &details.path;
+    let bad_argument = |complaint: &str| {
         let number = details.position.unwrap_or_default() - call.receiver_index + 1;
-        format!("error in {place}.\n{INDENT}argument #{number} is '{got}'; '{want}' expected.\n")
+        format!("error in {place}.\n{INDENT}argument #{number}{path} {complaint}.\n")
     };
     let mut help = Vec::new();
     let mut text = match &details.cause {
@@ -53,23 +54,21 @@ pub(super) fn describe(call: &Call<'_>, fault: &Fault) -> String {
             format!("invalid 'self' in {place}\n{INDENT}self is '{got}'; '{want}' expected.\n")
         }
         Cause::Mismatch { got, want, why } if details.position.is_some() => {
-            help.extend(why.clone());
+            let (complaint, why) = complaint(got, want, why.as_deref());
+            help.extend(why.map(str::to_owned));
             if is_accessor {
-                help.push(format!("the variable is '{name}{}'", details.path));
-                format!("invalid type in variable assignment.\n{INDENT}value is '{got}'; '{want}' expected.\n")
+                help.push(format!("the variable is '{name}{path}'"));
+                format!("invalid type in variable assignment.\n{INDENT}value {complaint}.\n")
             } else {
                 help.extend(argument_help(call, fault, of_receiver));
-                bad_argument(got, want)
+                bad_argument(&complaint)
             }
         }
-        Cause::Const(class) if !is_accessor && details.position.is_some() => bad_argument(
-            &format!("const {class}"),
-            entry.receiver.filter(|_| of_receiver).map_or(class, |own| own.name),
-        ),
-        Cause::Dead(class) if !is_accessor && details.position.is_some() => {
-            help.push(fault.to_string());
-            bad_argument(class, class)
+        Cause::Const(class) if !is_accessor && details.position.is_some() => {
+            let want = entry.receiver.filter(|_| of_receiver).map_or(*class, |own| own.name);
+            bad_argument(&format!("is 'const {class}'; '{want}' expected"))
         }
+        Cause::Dead(_) if !is_accessor && details.position.is_some() => bad_argument(&format!("is invalid: {fault}")),
         Cause::Busy(_) if of_receiver => format!("{}\n{INDENT}{BUSY_ADVICE}\n", failure(&place, fault)),
         _ => failure(&place, fault),
     };

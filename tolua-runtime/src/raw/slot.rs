@@ -33,6 +33,24 @@ pub(crate) mod kinds {
     pub(crate) const THREAD: u16 = 1 << ffi::LUA_TTHREAD;
 }
 
+/// A number that is not of Lua's type `number`.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "luajit"), expect(dead_code, reason = "only LuaJIT has any"))]
+pub(crate) enum BoxedNumber {
+    Integer(i128),
+    Float(f64),
+}
+
+impl BoxedNumber {
+    #[expect(clippy::cast_precision_loss, reason = "it is the nearest float that is asked for")]
+    fn nearest_float(self) -> f64 {
+        match self {
+            Self::Integer(integer) => integer as f64,
+            Self::Float(float) => float,
+        }
+    }
+}
+
 impl<'a> Slot<'a> {
     #[inline]
     pub(super) fn lua_type(self) -> c_int {
@@ -58,11 +76,18 @@ impl<'a> Slot<'a> {
         self.is(kinds::BOOLEAN | kinds::NIL).then(|| unsafe { vm::truth(self.stack.l, self.index) })
     }
 
-    /// A number or a numeric string.
+    /// A number, boxed or not, or a numeric string.
     #[inline]
     pub(crate) fn number(self) -> Option<f64> {
         // SAFETY: the index is valid.
-        unsafe { vm::number(self.stack.l, self.index) }
+        unsafe { vm::number(self.stack.l, self.index) }.or_else(|| self.boxed_number().map(BoxedNumber::nearest_float))
+    }
+
+    #[cfg(not(feature = "luajit"))]
+    #[inline]
+    #[expect(clippy::unused_self, reason = "only LuaJIT has any")]
+    pub(crate) fn boxed_number(self) -> Option<BoxedNumber> {
+        None
     }
 
     /// The integer that most numbers convert to. Where this gives none, [`Slot::number`] still may.
@@ -87,11 +112,13 @@ impl<'a> Slot<'a> {
 
     #[cold]
     fn number_as_text(self) -> Outcome<&'a [u8]> {
-        if !self.is(kinds::NUMBER) {
-            return Err(self.mismatch("string"));
-        }
         self.stack.reserve(1)?;
-        self.push_copy();
+        match self.boxed_number() {
+            Some(BoxedNumber::Integer(integer)) => self.stack.push_bytes(integer.to_string().as_bytes())?,
+            Some(BoxedNumber::Float(float)) => self.stack.push_number(float),
+            None if self.is(kinds::NUMBER) => self.push_copy(),
+            None => return Err(self.mismatch("string")),
+        }
         // SAFETY: the closure converts the copy in place.
         unsafe { self.stack.protect(1, 1, || _ = ffi::lua_tolstring(self.stack.l, -1, std::ptr::null_mut())) }?;
         Ok(self.stack.last().string().unwrap_or_default())
@@ -193,7 +220,8 @@ impl<'a> Slot<'a> {
     pub(crate) fn describe_key(self) -> String {
         match (self.string(), self.number()) {
             (Some(text), _) => format!("'{}'", String::from_utf8_lossy(&text[..text.len().min(80)]).escape_debug()),
-            (None, Some(number)) => number.to_string(),
+            (None, Some(number)) if number.fract() != 0.0 => number.to_string(),
+            (None, Some(number)) => self.quick_integer().map_or_else(|| number.to_string(), |whole| whole.to_string()),
             (None, None) => format!("of type '{}'", self.type_name()),
         }
     }
@@ -201,5 +229,11 @@ impl<'a> Slot<'a> {
     #[cold]
     pub(crate) fn mismatch(self, want: impl Display) -> Fault {
         Fault::mismatch(self.type_name(), want)
+    }
+
+    /// Refuses a value whose type is acceptable.
+    #[cold]
+    pub(crate) fn invalid(self, reason: impl Display) -> Fault {
+        self.mismatch(self.type_name()).because(reason)
     }
 }

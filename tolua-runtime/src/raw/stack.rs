@@ -48,7 +48,7 @@ pub(super) enum Tail {
 
 /// The stack of the running thread, for the length of one call or conversion.
 pub struct Stack<'a> {
-    pub(super) l: *mut lua_State,
+    pub(crate) l: *mut lua_State,
     pub(super) state: &'a State,
     /// True inside a protected call in which no frame owns anything, where raising does no harm.
     guarded: Cell<bool>,
@@ -135,7 +135,7 @@ impl<'a> Stack<'a> {
     /// `work` owns nothing, and does not panic. It has a frame of its own only if no protected call is running, so
     /// where one may be, it uses only indices relative to the top.
     #[inline]
-    pub(super) unsafe fn protect(&self, arguments: c_int, results: c_int, mut work: impl FnMut()) -> Outcome<()> {
+    pub(crate) unsafe fn protect(&self, arguments: c_int, results: c_int, mut work: impl FnMut()) -> Outcome<()> {
         if self.guarded.get() {
             work();
             return Ok(());

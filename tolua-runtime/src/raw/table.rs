@@ -17,7 +17,7 @@ const MAX_NESTING: u8 = 100;
 /// One call reads this many values from tables. A few entries can give a table a huge length, or a huge expansion.
 const MAX_VALUES: u32 = 1 << 24;
 /// Holds the length of a list that ends in nil, as in `table.pack`.
-const LENGTH_KEY: &CStr = c"n";
+pub(crate) const LENGTH_KEY: &CStr = c"n";
 /// How many pairs one protected call fetches.
 const BATCH: c_int = 64;
 
@@ -44,6 +44,11 @@ impl Stack<'_> {
         let total = self.converted.get().saturating_add(u32::try_from(values).unwrap_or(u32::MAX));
         self.converted.set(total);
         if total <= MAX_VALUES { Ok(()) } else { Err(too_many()) }
+    }
+
+    /// How many more values this call may read.
+    pub(crate) fn values_left(&self) -> usize {
+        MAX_VALUES.saturating_sub(self.converted.get()) as usize
     }
 
     /// Pushes a table of the given sizes, which `fill` fills and leaves on top.
@@ -143,6 +148,19 @@ impl Stack<'_> {
         self.map(pairs, false, push)
     }
 
+    /// Refuses the key on top if the table below it has that key already, as it may when the user's code made it.
+    pub(crate) fn check_key_is_new(&self) -> Outcome<()> {
+        let key = self.last();
+        key.push_copy();
+        // SAFETY: the table is under the key and its copy, and a raw read does not raise.
+        let is_new = unsafe { ffi::lua_rawget(self.l, -3) } == ffi::LUA_TNIL;
+        self.truncate(key.index);
+        if is_new {
+            return Ok(());
+        }
+        self.carefully(|| Err(Fault::failed(format_args!("two keys of a map both convert to {}", key.describe_key()))))
+    }
+
     /// Pushes a table with `count` named keys. `push` keeps to the rule of `Push::push_ref`.
     #[inline]
     pub(crate) fn push_fields<'k>(
@@ -190,7 +208,7 @@ impl Stack<'_> {
 }
 
 #[cold]
-fn too_many() -> Fault {
+pub(crate) fn too_many() -> Fault {
     Fault::failed(format_args!("one call converts at most {MAX_VALUES} values"))
 }
 
@@ -223,15 +241,15 @@ impl<'a> Slot<'a> {
             return unsafe { (view.plan.storage.assign)(source, &|| instance.lock(stack, 0, Mode::Write)) }
                 .map_err(Fault::indirect);
         }
-        let (source_table, target_table) = (TableSlot(source), TableSlot(self));
-        let (is_sparse, length) = match ty {
-            Type::Sequence(element) if element.may_be_nil() => {
-                (true, Some(source_table.sparse_length()?.max(target_table.sparse_length()?)))
-            }
-            Type::Sequence(_) => (false, Some(source_table.raw_length().max(target_table.raw_length()))),
-            Type::Tuple(parts) => (false, Some(parts.len())),
-            _ => (false, None),
+        let (new_length, old_length) = match ty {
+            Type::Sequence(_) => (TableSlot(source).extent().length, TableSlot(self).extent().length),
+            Type::Tuple(parts) => (parts.len(), 0),
+            _ => (0, 0),
         };
+        let (is_list, length) = (matches!(ty, Type::Sequence(_)), new_length.max(old_length));
+        let new_length = c_int::try_from(new_length).map_err(|_| too_many())?;
+        // A callback may have given the caller's table a distant index.
+        stack.spend(old_length.saturating_sub(TableSlot(self).raw_length()))?;
         let shapes = match ty.definition().map(|definition| definition.declared.kind) {
             Some(Kind::Record(shapes)) => shapes,
             _ => &[],
@@ -240,12 +258,21 @@ impl<'a> Slot<'a> {
         // SAFETY: the closure owns nothing, and is given the source at 1 and the target at 2.
         unsafe {
             stack.protect(2, 0, || {
-                for index in (1..).take(length.unwrap_or(0)) {
+                for index in (1..).take(length) {
                     ffi::lua_rawgeti(l, 1, index);
                     ffi::lua_rawseti(l, 2, index);
                 }
+                let has_length_key = |table| {
+                    vm::push_bytes(l, LENGTH_KEY.to_bytes());
+                    ffi::lua_rawget(l, table) != ffi::LUA_TNIL
+                };
+                if is_list && (has_length_key(1) || has_length_key(2)) {
+                    vm::push_bytes(l, LENGTH_KEY.to_bytes());
+                    ffi::lua_pushinteger(l, new_length.into());
+                    ffi::lua_rawset(l, 2);
+                }
                 // A struct was read by ordinary reads, and leaves alone the keys that it does not declare.
-                for key in shapes.iter().flat_map(Shape::all_keys).chain(is_sparse.then_some(LENGTH_KEY)) {
+                for key in shapes.iter().flat_map(Shape::all_keys) {
                     ffi::lua_getfield(l, 1, key.as_ptr());
                     ffi::lua_setfield(l, 2, key.as_ptr());
                 }
@@ -264,6 +291,14 @@ impl<'a> Slot<'a> {
     }
 }
 
+/// What a table holds, seen as a list.
+struct Extent {
+    /// The largest index, or what the length key says. `#` may stop at any gap.
+    length: usize,
+    /// A key that no list has.
+    stray_key: Option<String>,
+}
+
 impl<'a> TableSlot<'a> {
     #[inline]
     fn raw_length(self) -> usize {
@@ -271,28 +306,80 @@ impl<'a> TableSlot<'a> {
         unsafe { ffi::lua_rawlen(self.0.stack.l, self.0.index) }
     }
 
-    /// The length, which is counted against the call's limit.
     #[inline]
-    pub(crate) fn length(self) -> Outcome<usize> {
-        let length = self.raw_length();
+    pub(crate) fn has_metatable(self) -> bool {
+        // SAFETY: the slot holds a table, and there is room.
+        unsafe { vm::has_metatable(self.0.stack.l, self.0.index) }
+    }
+
+    /// The length of a list, which is counted against the call's limit. Any other table is refused.
+    ///
+    /// Unless the list `may_have_gaps`, the caller must refuse nil as an element: other keys may stand in for gaps.
+    #[inline]
+    pub(crate) fn list_length(self, may_have_gaps: bool) -> Outcome<usize> {
+        let mut length = self.raw_length();
+        // SAFETY: the slot holds a table of that length, and there is room.
+        if !unsafe { vm::has_only_items(self.0.stack.l, self.0.index, length) } {
+            length = self.checked_length(length, may_have_gaps)?;
+        }
         self.0.stack.spend(length.max(1)).map(|()| length)
     }
 
-    /// The same for a list that may hold nil, where `#` may stop at any gap: the largest index, or the length key.
+    #[inline(never)]
+    fn checked_length(self, raw_length: usize, may_have_gaps: bool) -> Outcome<usize> {
+        if !may_have_gaps {
+            let mut entries = 0;
+            self.walk(|_, _| entries += 1);
+            if entries == raw_length {
+                return Ok(raw_length);
+            }
+        }
+        let Extent { length, stray_key } = self.extent();
+        // Most likely a map, which another overload may take.
+        let distant_key = (!may_have_gaps && length > MAX_VALUES as usize).then(|| length.to_string());
+        match stray_key.or(distant_key) {
+            Some(key) => Err(self.0.invalid(format_args!("it must be a list, but it has the key {key}"))),
+            None => Ok(length),
+        }
+    }
+
     #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "the cast saturates")]
-    pub(crate) fn sparse_length(self) -> Outcome<usize> {
-        let (stack, mut length, mut pairs) = (self.0.stack, 0, 1);
-        let top = stack.top();
+    fn extent(self) -> Extent {
+        let (stack, top) = (self.0.stack, self.0.stack.top());
+        let (mut length, mut has_stray_key) = (0, false);
+        let count = |slot: Slot<'_>| {
+            let number = if slot.is(kinds::NUMBER) { slot.number() } else { None };
+            number.filter(|number| *number >= 0.0 && number.fract() == 0.0).map(|number| number as usize)
+        };
+        stack.push_nil();
+        self.walk(|key, value| match (count(key), key.string()) {
+            (Some(index @ 1..), _) => length = length.max(index),
+            (_, Some(name)) if name == LENGTH_KEY.to_bytes() && count(value).is_some() => {
+                length = length.max(count(value).unwrap_or(0));
+            }
+            _ => {
+                has_stray_key = true;
+                key.push_copy();
+                // SAFETY: the nil that was pushed for it is there.
+                unsafe { ffi::lua_replace(stack.l, top + 1) };
+            }
+        });
+        let stray_key = has_stray_key.then(|| stack.last().describe_key());
+        stack.truncate(top);
+        Extent { length, stray_key }
+    }
+
+    /// Visits each key and value. `visit` must not allocate in Lua or run a script, either of which may change the table.
+    #[inline]
+    fn walk(self, mut visit: impl FnMut(Slot<'a>, Slot<'a>)) {
+        let (stack, top) = (self.0.stack, self.0.stack.top());
         let (key, value) = (Slot { stack, index: top + 1 }, Slot { stack, index: top + 2 });
         stack.push_nil();
-        // SAFETY: there is room, and nothing here changes the table or the key, so `next` does not raise.
+        // SAFETY: there is room, and nothing changes the table or the key, so `next` does not raise.
         while unsafe { ffi::lua_next(stack.l, self.0.index) } != 0 {
-            let index = if key.string() == Some(LENGTH_KEY.to_bytes()) { value } else { key };
-            let whole = index.number().filter(|number| index.is(kinds::NUMBER) && number.fract() == 0.0);
-            (length, pairs) = (length.max(whole.unwrap_or(0.0) as usize), pairs + 1);
+            visit(key, value);
             stack.truncate(key.index);
         }
-        stack.spend(length.max(pairs)).map(|()| length)
     }
 
     /// Reads the item at `position`, which is less than a length that the limit allowed. `top` is the stack's.
@@ -301,7 +388,7 @@ impl<'a> TableSlot<'a> {
     pub(crate) fn item<T>(self, position: usize, top: c_int, read: impl FnOnce(Slot<'a>) -> Outcome<T>) -> Outcome<T> {
         let stack = self.0.stack;
         // SAFETY: the slot holds a table, there is room, and a raw read does not raise.
-        unsafe { vm::fetch(stack.l, self.0.index, position as c_int + 1) };
+        unsafe { vm::push_item_of(stack.l, self.0.index, position as c_int + 1) };
         let item = read(Slot { stack, index: top + 1 });
         stack.truncate(top);
         item.map_err(|fault| fault.within(format_args!("[{}]", position + 1)))

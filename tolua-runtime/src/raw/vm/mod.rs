@@ -4,6 +4,8 @@
 //! interface. `portable` goes through the C API and works everywhere. `direct` reads the VM's memory, and is used only
 //! with a vendored VM whose layout it knows. Whatever allocates always goes through the C API.
 
+#[cfg(feature = "luajit")]
+mod cdata;
 #[cfg_attr(feature = "luau", path = "luau/collector.rs")]
 mod collector;
 mod version;

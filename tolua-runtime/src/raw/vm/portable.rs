@@ -86,6 +86,37 @@ pub(crate) unsafe fn push_item(l: *mut lua_State, table: Kept, key: c_int) {
     }
 }
 
+/// The same for the table at `index`.
+#[inline(always)]
+pub(crate) unsafe fn push_item_of(l: *mut lua_State, index: c_int, key: c_int) {
+    // SAFETY: the caller has a table there.
+    unsafe { super::fetch(l, index, key) };
+}
+
+/// Whether the table at `index` has a metatable. Needs room for one value.
+#[inline(always)]
+pub(crate) unsafe fn has_metatable(l: *mut lua_State, index: c_int) -> bool {
+    // SAFETY: a metatable is popped only if one was pushed.
+    unsafe { (ffi::lua_getmetatable(l, index) != 0).then(|| ffi::lua_pop(l, 1)).is_some() }
+}
+
+/// Whether the table at `index`, which has this raw length, is known to have no key outside `1..=length`. It may always
+/// say no. Needs room for two values.
+#[cfg(not(feature = "luau"))]
+#[inline(always)]
+pub(crate) unsafe fn has_only_items(_: *mut lua_State, _index: c_int, _length: usize) -> bool {
+    false
+}
+
+/// A table's length always lies in its array, which Luau's iteration visits first.
+#[cfg(feature = "luau")]
+#[inline(always)]
+pub(crate) unsafe fn has_only_items(l: *mut lua_State, index: c_int, length: usize) -> bool {
+    // SAFETY: the caller has a table there, and a pair is popped only if one was pushed.
+    c_int::try_from(length)
+        .is_ok_and(|length| unsafe { (ffi::lua_rawiter(l, index, length) >= 0).then(|| ffi::lua_pop(l, 2)).is_none() })
+}
+
 /// The memory of a value that is either our userdata or no userdata.
 #[inline(always)]
 pub(crate) unsafe fn memory(l: *mut lua_State, index: c_int) -> Option<NonNull<c_void>> {

@@ -83,6 +83,7 @@ unsafe fn tables_agree(l: *mut lua_State) -> bool {
         let was_marked = Reader(table).is_marked();
         ffi::lua_pushnumber(l, 2.5);
         ffi::lua_rawseti(l, index, 2);
+        let ended_at = [1, 2].map(|length| super::has_only_items(l, index, length));
         vm::push_bytes(l, b"__gc");
         ffi::lua_pushboolean(l, 0);
         ffi::lua_rawset(l, index);
@@ -95,6 +96,7 @@ unsafe fn tables_agree(l: *mut lua_State) -> bool {
             return false;
         }
         had_no_finalizer
+            && (ended_at, super::has_only_items(l, index, 2)) == ([false, true], false)
             && Table::needs_no_notice(table) != cfg!(feature = "lua54")
             && Table::item(table, 3).is_none()
             && Table::item(table, 2).and_then(|item| item.read().number()) == Some(2.5)

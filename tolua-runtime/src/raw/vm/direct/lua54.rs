@@ -69,9 +69,9 @@ pub(super) struct Table {
 
 /// It begins as a `Value` does, and keeps the rest in that one's padding.
 #[repr(C)]
-struct Node {
+pub(super) struct Node {
     _payload: Payload,
-    _tag: u8,
+    tag: u8,
     key_tag: u8,
     next: i32,
     key: Payload,
@@ -89,6 +89,8 @@ pub(super) struct Userdata {
 }
 
 pub(super) const BLACK: u8 = 1 << 5;
+/// Where in a table's array the key 1 is.
+pub(super) const FIRST_ITEM: usize = 0;
 const CLOSURE_UPVALUES: usize = 32;
 
 #[inline(always)]
@@ -237,6 +239,19 @@ impl Table {
         unsafe { (*this.as_ptr()).absent_events & NO_FINALIZER != 0 }
     }
 
+    /// The array and the hash part. They last until the table is next changed.
+    #[inline(always)]
+    pub(super) unsafe fn parts<'a>(this: NonNull<Self>) -> (&'a [Value], &'a [Node]) {
+        const SIZE_IS_A_HINT: u8 = 1 << 7;
+        // SAFETY: these are the sizes that the VM allocated, and there is always at least one node.
+        unsafe {
+            let table = this.as_ref();
+            let is_hint = table.absent_events & SIZE_IS_A_HINT != 0 && table.array_size != 0;
+            let size = if is_hint { table.array_size.next_power_of_two() } else { table.array_size };
+            (super::array(table.array, size), std::slice::from_raw_parts(table.nodes, 1 << table.log_nodes))
+        }
+    }
+
     /// The place for this key, if it belongs in the array.
     #[inline(always)]
     pub(super) unsafe fn item(this: NonNull<Self>, key: u32) -> Option<*mut Value> {
@@ -260,6 +275,13 @@ impl Table {
             }
             Some(NonNull::new_unchecked(node.cast_mut().cast()))
         }
+    }
+}
+
+impl Node {
+    #[inline(always)]
+    pub(super) fn is_empty(&self) -> bool {
+        Value { tag: self.tag, ..Value::NIL }.is_nil()
     }
 }
 

@@ -66,7 +66,7 @@ pub(super) struct Table {
 }
 
 #[repr(C)]
-struct Node {
+pub(super) struct Node {
     value: Value,
     key: Value,
     next: *const Node,
@@ -83,6 +83,8 @@ pub(super) struct Userdata {
 }
 
 pub(super) const BLACK: u8 = 1 << 2;
+/// Where in a table's array the key 1 is.
+pub(super) const FIRST_ITEM: usize = 1;
 const CLOSURE_UPVALUES: usize = 48;
 
 #[inline(always)]
@@ -257,6 +259,19 @@ impl Table {
         true
     }
 
+    /// The array and the hash part. They last until the table is next changed.
+    #[inline(always)]
+    pub(super) unsafe fn parts<'a>(this: NonNull<Self>) -> (&'a [Value], &'a [Node]) {
+        // SAFETY: these are the sizes that the VM allocated, and there is always at least one node.
+        unsafe {
+            let table = this.as_ref();
+            (
+                super::array(table.array, table.array_size),
+                std::slice::from_raw_parts(table.nodes, table.node_mask as usize + 1),
+            )
+        }
+    }
+
     /// The place for this key, if it belongs in the array.
     #[inline(always)]
     pub(super) unsafe fn item(this: NonNull<Self>, key: u32) -> Option<*mut Value> {
@@ -279,6 +294,13 @@ impl Table {
             }
             Some(NonNull::new_unchecked(node.cast_mut().cast()))
         }
+    }
+}
+
+impl Node {
+    #[inline(always)]
+    pub(super) fn is_empty(&self) -> bool {
+        self.value.is_nil()
     }
 }
 

@@ -141,6 +141,27 @@ pub(crate) unsafe fn push_item(l: *mut lua_State, table: Kept, key: c_int) {
 }
 
 #[inline(always)]
+pub(crate) unsafe fn push_item_of(l: *mut lua_State, index: c_int, key: c_int) {
+    // SAFETY: the caller has a table there, and room.
+    unsafe { push(l, item(l, at(l, index).object(), key)) }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn has_metatable(l: *mut lua_State, index: c_int) -> bool {
+    // SAFETY: the caller has a table there.
+    unsafe { Reader::of_table(l, index).metatable() }.is_some()
+}
+
+#[inline]
+pub(crate) unsafe fn has_only_items(l: *mut lua_State, index: c_int, length: usize) -> bool {
+    // SAFETY: the caller has a table there, and nothing changes it while its parts are looked at.
+    let (array, nodes) = unsafe { Table::parts(at(l, index).object()) };
+    let (before, items) = array.split_at(layout::FIRST_ITEM.min(array.len()));
+    let are_nil = |values: &[Value]| values.iter().all(|value| value.is_nil());
+    are_nil(before) && items.get(length..).is_some_and(are_nil) && nodes.iter().all(layout::Node::is_empty)
+}
+
+#[inline(always)]
 pub(crate) unsafe fn memory(l: *mut lua_State, index: c_int) -> Option<NonNull<c_void>> {
     // SAFETY: the caller's promise.
     unsafe { at(l, index).userdata().map(|userdata| layout::Userdata::memory(userdata)) }
@@ -224,6 +245,13 @@ pub(crate) unsafe fn userdata(l: *mut lua_State, index: c_int) -> Option<(NonNul
         let (size, metatable) = layout::Userdata::size_and_metatable(userdata)?;
         Some((layout::Userdata::memory(userdata), size, metatable.cast()))
     }
+}
+
+/// A table's array, whose pointer is null when it is empty.
+#[inline(always)]
+unsafe fn array<'a>(start: *const Value, length: u32) -> &'a [Value] {
+    // SAFETY: the caller's table has that many values there.
+    if length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(start, length as usize) } }
 }
 
 /// The barrier is only for an object that goes into a table that has been traversed.
