@@ -4,7 +4,7 @@
 #[path = "suite/support.rs"]
 mod support;
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering};
 use std::sync::{Arc, Barrier, mpsc};
 use std::thread::{scope, spawn};
 
@@ -274,4 +274,23 @@ fn a_script_that_awaits_runs_on_any_of_an_executors_threads() {
         (0..4).map(|_| executor.spawn(lua.load("for _ = 1, 50 do leader:rest() end").exec_async())).collect();
     scripts.into_iter().for_each(|script| executor.block_on(script).unwrap().unwrap());
     assert_eq!(leader.borrow().health, 200);
+}
+
+#[test]
+#[ignore = "races on purpose, to show that the sanitizer works"]
+fn a_race_between_a_script_and_a_write_that_takes_no_lock() {
+    let (lua, leader, _) = army();
+    let health = AtomicPtr::new(&raw mut leader.borrow_mut().health);
+    let has_healed = AtomicBool::new(false);
+    scope(|scope| {
+        scope.spawn(|| {
+            while !has_healed.load(Ordering::Relaxed) {
+                std::thread::yield_now();
+            }
+            // SAFETY: none. Nothing orders this write after the script's.
+            unsafe { health.load(Ordering::Relaxed).write(0) };
+        });
+        run(&lua, "leader:heal(1)");
+        has_healed.store(true, Ordering::Relaxed);
+    });
 }
