@@ -11,6 +11,7 @@
 mod blocks;
 mod callbacks;
 mod closed;
+mod closest;
 mod collections;
 mod conformance;
 mod conversions;

@@ -58,7 +58,7 @@ impl Picker {
 }
 
 #[test]
-fn exact_types_come_first_and_then_coercions_in_order() {
+fn exact_types_come_before_coercions_and_ties_go_by_order() {
     run(
         &with::<Picker>(),
         r#"

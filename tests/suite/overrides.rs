@@ -58,6 +58,92 @@ fn every_way_of_overriding_is_found() {
     }
 }
 
+#[derive(LuaClass, Default)]
+struct Bird;
+
+#[lua_methods]
+impl Bird {
+    #[lua(virtual)]
+    fn song(&self) -> String {
+        "bird".into()
+    }
+
+    #[lua(virtual)]
+    fn alarm(&self) -> String {
+        "alarm".into()
+    }
+
+    #[lua(virtual, name = "alarm")]
+    fn alarm_times(&self, times: usize) -> String {
+        "alarm".repeat(times)
+    }
+
+    pub fn silence(&self) -> String {
+        "silence".into()
+    }
+
+    pub fn song_in_rust(this: &Obj<Self>) -> Result<String> {
+        this.song()
+    }
+}
+
+#[derive(LuaClass, Default)]
+struct Crow(#[lua(base)] Bird);
+
+#[lua_methods]
+impl Crow {
+    #[lua(override)]
+    fn song(&self) -> String {
+        "crow".into()
+    }
+
+    #[lua(override)]
+    fn alarm_times(&self, times: usize) -> String {
+        "caw".repeat(times)
+    }
+}
+
+#[derive(LuaClass, Default)]
+struct Raven(#[lua(base)] Crow);
+
+#[lua_methods]
+impl Raven {
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+#[test]
+fn rust_calls_the_function_that_lua_would_even_if_it_is_native() {
+    for (patch, expected) in [
+        ("", "crow"),
+        ("raven.song = Crow.song", "crow"),
+        ("Bird.song = Bird.alarm", "crow"),
+        ("raven.song = Bird.alarm", "alarm"),
+        ("raven.song = Bird.song", "bird"),
+        ("raven.song = Bird.silence", "silence"),
+        ("Raven.song = Bird.song", "bird"),
+        ("Crow.song = Bird.alarm", "alarm"),
+        ("Crow.song = nil", "bird"),
+        ("setmetatable(Raven, Bird)", "bird"),
+        ("tolua.setpeer(raven, setmetatable({}, { __index = Bird }))", "bird"),
+        ("tolua.setpeer(raven, setmetatable({}, { __index = function(_, key) return Bird[key] end }))", "bird"),
+        ("local Mute = class('Mute', Raven) raven = Mute.new() Mute.song = Bird.alarm", "alarm"),
+    ] {
+        let lua = expecting(&Bindings::new().class::<Raven>().class_helpers());
+        let script = format!("local raven = Raven() {patch} return raven:song(), Bird.song_in_rust(raven)");
+        let (in_lua, in_rust): (String, String) = lua.load(script).eval().unwrap();
+        assert_eq!((&*in_lua, &*in_rust), (expected, expected), "{patch}");
+    }
+}
+
+#[test]
+fn overriding_one_overload_leaves_rust_the_others() {
+    let lua = expecting(&Bindings::new().class::<Raven>());
+    let raven: Obj<Bird> = lua.load("Raven()").eval().unwrap();
+    assert_eq!((raven.alarm().unwrap(), raven.alarm_times(2).unwrap()), ("alarm".into(), "cawcaw".into()));
+}
+
 #[test]
 fn a_class_that_is_patched_takes_effect_at_once() {
     let lua = engine();

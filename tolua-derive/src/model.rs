@@ -141,7 +141,9 @@ pub enum Dispatch {
     Virtual {
         name: Option<Name>,
     },
-    Override,
+    Override {
+        is_bound: bool,
+    },
 }
 
 /// A `#[lua_module]`, or a module inside one.

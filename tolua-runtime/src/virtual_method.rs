@@ -1,6 +1,7 @@
 //! Virtual methods: a script's version if there is one, else the most derived Rust one.
 
 use std::any::Any;
+use std::cell::OnceCell;
 use std::marker::PhantomData;
 use std::ptr;
 use std::sync::OnceLock;
@@ -80,6 +81,14 @@ impl<F> Overridden<F> {
         self.name
     }
 
+    /// For an override that is kept from scripts, which would then call the base's version while Rust called this one.
+    ///
+    /// # Panics
+    /// At compile time, if they see the base's.
+    pub const fn skipped(self) {
+        assert!(self.name.is_empty(), "scripts see the base's method, and would miss this override; remove `skip`");
+    }
+
     /// The subclass's version of it.
     #[must_use]
     pub const fn by<Own: SameSignature<F> + Sync>(self, version: &'static Own) -> Override {
@@ -123,12 +132,14 @@ impl<F: Copy + Sync + Send + 'static> Virtual<F> {
         run: impl FnOnce(F, &AnyObj, A) -> Result<R>,
     ) -> Result<R> {
         let (object, mut arguments) = (&this.object, Some(arguments));
+        let found = OnceCell::new();
+        let version = || *found.get_or_init(|| self.version(object.header().info));
         let scripted = object.with_state(|lua, state| {
             if !this.is_alive() {
                 return None;
             }
             let scripted = with_stack(lua, state, |stack| {
-                let handler = stack.push_override(object, &self.name)?;
+                let handler = stack.push_override(object, &self.name, || version().0)?;
                 handler.and_then(|handler| Some(call_script(stack, handler, arguments.take()?))).transpose()
             });
             scripted.transpose()
@@ -136,7 +147,7 @@ impl<F: Copy + Sync + Send + 'static> Virtual<F> {
         if let Some(result) = scripted.flatten() {
             return Ok(result?);
         }
-        self.dispatch_in_rust(this, arguments.expect("no script has taken them"), run)
+        run(version().1, alive(this)?, arguments.expect("no script has taken them"))
     }
 
     /// The same, with no regard to scripts.
@@ -150,14 +161,12 @@ impl<F: Copy + Sync + Send + 'static> Virtual<F> {
         arguments: A,
         run: impl FnOnce(F, &AnyObj, A) -> Result<R>,
     ) -> Result<R> {
-        if !this.is_alive() {
-            return Err(Fault::new(Cause::Dead(this.type_name())).into());
-        }
-        run(self.version(this.object.header().info), &this.object, arguments)
+        run(self.version(this.object.header().info).1, alive(this)?, arguments)
     }
 
+    /// The most derived version that the class has, and the class that declares it.
     #[inline]
-    fn version(&'static self, class: &'static TypeInfo) -> F {
+    fn version(&'static self, class: &'static TypeInfo) -> (&'static TypeInfo, F) {
         let overrides = self.overrides.get_or_init(|| {
             let own = inventory::iter::<Override>.into_iter().filter(|it| (it.method)() == ptr::from_ref(self).addr());
             let mut overrides: Vec<_> =
@@ -168,6 +177,11 @@ impl<F: Copy + Sync + Send + 'static> Virtual<F> {
         let mut subclasses = class.lineage().take_while(|class| !ptr::eq(*class, self.class));
         let place = subclasses
             .find_map(|class| overrides.binary_search_by_key(&ptr::from_ref(class), |it| ptr::from_ref(it.0)).ok());
-        place.map_or(self.original, |place| overrides[place].1)
+        place.map_or((self.class, self.original), |place| overrides[place])
     }
+}
+
+#[inline]
+fn alive<T>(this: &Obj<T>) -> Result<&AnyObj> {
+    if this.is_alive() { Ok(&this.object) } else { Err(Fault::new(Cause::Dead(this.type_name())).into()) }
 }

@@ -1,33 +1,28 @@
 //! Finds overloads that can never be chosen. It goes by how types are written, and so reports only sure cases.
 
-use std::ops::RangeInclusive;
-
 use syn::Type;
 
-use crate::model::{Function, Parameter};
-use crate::types::{self, FLOATS, INTEGERS, STRINGS};
+use crate::model::{Function, Parameter, Receiver};
+use crate::types::{self, FLOATS, STRINGS};
 
-fn is_optional(parameter: &Parameter) -> bool {
-    parameter.default.is_some() || types::is_named(&parameter.ty, &["Option"])
+fn writes_self(function: &Function) -> bool {
+    !matches!(function.receiver, None | Some((Receiver::Shared | Receiver::Copied, _)))
 }
 
-fn arity(parameters: &[&Parameter]) -> RangeInclusive<usize> {
-    parameters.iter().rposition(|parameter| !is_optional(parameter)).map_or(0, |last| last + 1)..=parameters.len()
-}
-
-/// Whether `earlier` is chosen for every call that `later` could take.
+/// Whether `earlier` takes every call that `later` could, and ties with it, so that order decides.
 pub fn shadows(earlier: &Function, later: &Function) -> bool {
-    let (first, second): (Vec<_>, Vec<_>) =
-        (earlier.visible_parameters().collect(), later.visible_parameters().collect());
-    let counts = arity(&first);
-    arity(&second).all(|count| counts.contains(&count))
-        && first.iter().zip(second).all(|(first, second)| {
-            (is_optional(first) || !is_optional(second)) && takes_all(required(&first.ty), required(&second.ty))
-        })
+    // Only the one that reads `self` can be called on a const object.
+    (!writes_self(earlier) || writes_self(later))
+        && earlier.visible_parameters().count() == later.visible_parameters().count()
+        && earlier.visible_parameters().zip(later.visible_parameters()).all(|(first, second)| covers(first, second))
 }
 
-fn required(ty: &Type) -> &Type {
-    types::inside(ty, &["Option"]).unwrap_or(ty)
+fn covers(first: &Parameter, second: &Parameter) -> bool {
+    match (types::inside(&first.ty, &["Option"]), types::inside(&second.ty, &["Option"])) {
+        (Some(first), Some(second)) => takes_all(first, second),
+        (None, None) => (first.default.is_some() || second.default.is_none()) && takes_all(&first.ty, &second.ty),
+        _ => false,
+    }
 }
 
 fn takes_all(first: &Type, second: &Type) -> bool {
@@ -35,8 +30,7 @@ fn takes_all(first: &Type, second: &Type) -> bool {
     let is = |ty, names| types::is_named(ty, names);
     let accepts_const = !types::is_mutable_reference(first);
     types::text(&first) == types::text(&second)
-        || is(one, &["Value", "LuaValue"])
-        || (is(one, FLOATS) && (is(other, FLOATS) || is(other, INTEGERS)))
+        || (is(one, FLOATS) && is(other, FLOATS))
         || (is(one, STRINGS) && (is(other, STRINGS) || is(other, &["char"])))
         || (accepts_const && types::text(&one) == types::text(&types::inside(other, &["Obj"]).unwrap_or(other)))
 }

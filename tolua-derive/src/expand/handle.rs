@@ -24,7 +24,8 @@ pub fn overridden(name: &Ident) -> TokenStream {
 pub fn handle_methods(block: &Block, instance: &Instance) -> TokenStream {
     let (runtime, name, class) = (&block.runtime, &block.handle_trait, &instance.ty);
     let tables = block.handle_methods.iter().map(table);
-    let offered: Vec<_> = block.handle_methods.iter().filter(|it| !matches!(it.dispatch, Dispatch::Override)).collect();
+    let offered: Vec<_> =
+        block.handle_methods.iter().filter(|it| !matches!(it.dispatch, Dispatch::Override { .. })).collect();
     let declarations = offered.iter().map(|method| {
         let (conditions, signature) = (&method.conditions, types::replace_self(&signature(method, runtime), class));
         let doc = format!("Calls `{}::{}`.", types::text(class), method.signature.ident);
@@ -105,7 +106,7 @@ fn body(method: &HandleMethod) -> TokenStream {
             quote_spanned!(at(&method.signature.ident)=> #table.dispatch(self, #arguments, #run))
         }
         Dispatch::Virtual { name: None } => quote!(#table.dispatch_in_rust(self, #arguments, #run)),
-        Dispatch::Direct | Dispatch::Override => {
+        Dispatch::Direct | Dispatch::Override { .. } => {
             let call = call(method);
             quote!(let __this = self.as_base::<__Self>(); #call)
         }
@@ -138,9 +139,11 @@ fn table(method: &HandleMethod) -> TokenStream {
     let key = key(ident);
     let items = match &method.dispatch {
         Dispatch::Direct => return quote!(),
-        Dispatch::Override => {
+        Dispatch::Override { is_bound } => {
             let overridden = overridden(ident);
+            let skipped = (!is_bound).then(|| quote_spanned!(at(ident)=> const _: () = #overridden.skipped();));
             quote_spanned! {at(ident)=>
+                #skipped
                 const __VERSION: __Version = __version();
                 __private::inventory::submit!(#overridden.by::<__Version>(&__VERSION));
             }

@@ -28,7 +28,7 @@ pub fn handle_method(
     let dispatch = match () {
         () if bound.is_none() && !options.has("skip") && options.exposes(is_public(&item.vis)) => return None,
         () if options.has("virtual") => Dispatch::Virtual { name: bound.map(|function| function.name.clone()) },
-        () if options.has("override") => Dispatch::Override,
+        () if options.has("override") => Dispatch::Override { is_bound: bound.is_some() },
         () if takes_own_handle && is_public(&item.vis) => Dispatch::Direct,
         () => return None,
     };

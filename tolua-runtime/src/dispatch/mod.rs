@@ -1,3 +1,4 @@
 //! The rules by which a script's access reaches a member.
 
+pub(crate) mod distance;
 pub(crate) mod read_only;

@@ -1,6 +1,7 @@
-//! Finding a script's version of a virtual method, by raw reads wherever those give the answer.
+//! Finding what a script has put in place of a virtual method, by raw reads wherever those give the answer.
 
 use std::ffi::c_int;
+use std::ptr;
 
 use mlua::ffi;
 
@@ -11,7 +12,8 @@ use super::slot::{Slot, kinds};
 use super::stack::Stack;
 use super::userdata::Flags;
 use super::vm::{self, AnyKey, Found, Key, Name, Reader};
-use crate::object::AnyObj;
+use crate::descriptor::Entry;
+use crate::object::{AnyObj, TypeInfo};
 
 enum Lookup {
     Found(Found),
@@ -21,13 +23,22 @@ enum Lookup {
 }
 
 impl Stack<'_> {
-    /// If `object[name]` is a script's function, pushes the message handler, that function and the object, and gives
-    /// the handler's index. The object is linked to this state.
+    /// If a script has changed what `object[name]` is, pushes the message handler, that function and the object, and
+    /// gives the handler's index. The object is linked to this state. `rust_class` has Rust's version of the method.
     #[inline]
-    pub(crate) fn push_override(&self, object: &AnyObj, name: &'static &'static str) -> Outcome<Option<c_int>> {
+    pub(crate) fn push_override(
+        &self,
+        object: &AnyObj,
+        name: &'static &'static str,
+        rust_class: impl Fn() -> &'static TypeInfo,
+    ) -> Outcome<Option<c_int>> {
         let (l, key) = (self.l, self.top() + 1);
         self.push_name(name)?;
         let Some(head) = self.push_linked(object.header())? else { return Ok(None) };
+        let is_untouched = |entry: &Entry| {
+            let is_rusts = entry.receiver.is_some_and(|class| ptr::eq(class, rust_class()));
+            entry.key == *name && (is_rusts || self.is_installed_method(object.header().info, entry))
+        };
         // SAFETY: the name is at `key` and our userdata after it, and no script runs before a find is used.
         let method = unsafe {
             let lookup = match Name::at(l, key) {
@@ -36,13 +47,13 @@ impl Stack<'_> {
             };
             match lookup {
                 Lookup::Missing => return Ok(None),
-                Lookup::Found(found) if chain::native(self.state, found).is_some() => return Ok(None),
+                Lookup::Found(found) if chain::native(self.state, found).is_some_and(is_untouched) => return Ok(None),
                 Lookup::Found(found) => found.push(l),
                 Lookup::Unknown => {
                     self.truncate(key + 1);
                     [key + 1, key].into_iter().for_each(|index| vm::push_copy(l, index));
                     self.protect(2, 2, || _ = ffi::lua_gettable(l, -2))?;
-                    if self.state.natives.get(ffi::lua_topointer(l, -1)).is_some() {
+                    if self.state.natives.get(ffi::lua_topointer(l, -1)).is_some_and(is_untouched) {
                         return Ok(None);
                     }
                 }
@@ -65,6 +76,15 @@ impl Stack<'_> {
             Slot { stack: self, index: key + 1 }.push_copy();
         }
         Ok(Some(handler))
+    }
+
+    /// Whether the entry is what installing gave the class under its name. It may still lack Rust's version, if it
+    /// overrides only another overload.
+    #[cold]
+    fn is_installed_method(&self, class: &TypeInfo, entry: &Entry) -> bool {
+        let class = self.state.class(class).and_then(|class| class.definition);
+        let mut entries = class.into_iter().flat_map(|it| it.lineage()).flat_map(|it| it.entries().unwrap_or_default());
+        entries.find(|installed| installed.key == entry.key).is_some_and(|installed| ptr::eq(installed, entry))
     }
 
     /// Pushes a name, which is kept so that this never allocates again.

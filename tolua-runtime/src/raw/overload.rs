@@ -1,9 +1,13 @@
-//! Chooses among the functions that share a name: exact Lua types first, then coercions, each in declaration order.
+//! Chooses among the functions that share a name: the closest that accepts the arguments, and of equals the first.
+
+use smallvec::SmallVec;
 
 use super::call::{Body, Call};
 use super::fault::{Fault, Results};
-use super::slot::{Slot, kinds};
+use super::userdata::Flags;
 use crate::descriptor::{Code, Function, Type};
+use crate::dispatch::distance::{Distance, EXACT, MISMATCH, Ruler};
+use crate::object::Mode;
 
 /// One overload, with what choosing it needs to know.
 pub(crate) struct Candidate {
@@ -44,33 +48,17 @@ impl Candidate {
         }
     }
 
-    fn matches_exactly(&self, call: &Call<'_>) -> bool {
-        let mut arguments = call.arguments();
-        self.function.parameters.iter().all(|parameter| match parameter.ty {
-            Type::Context => true,
-            Type::Variadic(ty) => arguments.all(|slot| is_exactly(slot, ty)),
-            ty => arguments
-                .next()
-                .is_none_or(|slot| is_exactly(slot, &ty) || (parameter.default.is_some() && slot.is_nil())),
-        })
-    }
-}
-
-fn is_exactly(slot: Slot<'_>, ty: &Type) -> bool {
-    slot.is(match ty {
-        Type::Boolean => kinds::BOOLEAN,
-        Type::Integer | Type::Enum(_) => {
-            return slot.is(kinds::NUMBER) && slot.number().is_some_and(|n| n.fract() == 0.0);
+    fn distance(&self, call: &Call<'_>, ruler: &Ruler) -> Distance {
+        let is_const = || call.receiver.get().is_some_and(|(this, _)| this.head.has(Flags::CONST));
+        if self.function.receiver == Some(Mode::Write) && is_const() {
+            return MISMATCH;
         }
-        Type::Number => kinds::NUMBER,
-        Type::String | Type::Mlua("string") => kinds::STRING,
-        Type::Class { .. } | Type::Mlua("userdata") => kinds::USERDATA,
-        Type::Record(_) | Type::Sequence(_) | Type::Map(..) | Type::Tuple(_) | Type::Mlua("table") => kinds::TABLE,
-        Type::Callback(..) | Type::Mlua("function") => kinds::FUNCTION,
-        Type::Mlua("thread") => kinds::THREAD,
-        Type::Optional(inner) => return slot.is_nil() || is_exactly(slot, inner),
-        _ => return true,
-    })
+        // What is only measured does not count against the call's limit on values.
+        let converted = call.stack.converted.get();
+        let distance = ruler.to_function(call.arguments(), self.function);
+        call.stack.converted.set(converted);
+        distance
+    }
 }
 
 /// The body for an entry with these candidates: the function's own, where there is nothing to decide.
@@ -98,29 +86,41 @@ pub(super) fn dispatch(call: &Call<'_>) -> Results {
         (Some(only), None) => only.run(call),
         // None can succeed, and the first says why.
         (None, _) => candidates[0].run(call),
-        _ => try_each(call, count),
+        _ => run_closest(call, count),
     }
 }
 
 #[inline(never)]
-fn try_each(call: &Call<'_>, count: usize) -> Results {
-    let top = call.stack.top();
-    let mut nearest: Option<Fault> = None;
-    for exactly in [true, false] {
-        for candidate in &call.entry.candidates {
-            if !candidate.takes(count) || candidate.matches_exactly(call) != exactly {
-                continue;
+fn run_closest(call: &Call<'_>, count: usize) -> Results {
+    let (top, mut refusal) = (call.stack.top(), None::<Fault>);
+    // Gives none if the candidate refuses an argument. The refusal of the latest argument is the one to report.
+    let mut attempt = |candidate: &Candidate| match candidate.run(call) {
+        Err(fault) if fault.refuses_argument() => {
+            call.stack.truncate(top);
+            if refusal.as_ref().is_none_or(|earlier| earlier.details().position < fault.details().position) {
+                refusal = Some(fault);
             }
-            match candidate.run(call) {
-                Err(fault) if fault.refuses_argument() => {
-                    call.stack.truncate(top);
-                    if nearest.as_ref().is_none_or(|nearest| nearest.details().position < fault.details().position) {
-                        nearest = Some(fault);
-                    }
-                }
-                outcome => return outcome,
-            }
+            None
+        }
+        results => Some(results),
+    };
+    let (ruler, mut ranked) = (Ruler::new(false), SmallVec::<(Distance, &Candidate), 8>::new());
+    for candidate in call.entry.candidates.iter().filter(|candidate| candidate.takes(count)) {
+        let distance = candidate.distance(call, &ruler);
+        if distance != EXACT || ruler.has_skipped_a_table.get() {
+            ranked.push((distance, candidate));
+        } else if let Some(results) = attempt(candidate) {
+            return results;
         }
     }
-    Err(nearest.expect("at least two candidates were tried"))
+    // Tables are read only if the choice depends on them.
+    if ruler.has_skipped_a_table.get() && ranked.iter().filter(|(distance, _)| *distance < MISMATCH).count() > 1 {
+        let ruler = Ruler::new(true);
+        for (distance, candidate) in ranked.iter_mut().filter(|(distance, _)| *distance < MISMATCH) {
+            *distance = candidate.distance(call, &ruler);
+        }
+    }
+    ranked.sort_by_key(|(distance, _)| *distance);
+    let results = ranked.iter().find_map(|(_, candidate)| attempt(candidate));
+    results.unwrap_or_else(|| Err(refusal.expect("at least two candidates were tried")))
 }

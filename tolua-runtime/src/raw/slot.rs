@@ -97,6 +97,13 @@ impl<'a> Slot<'a> {
         unsafe { vm::integer(self.stack.l, self.index) }
     }
 
+    /// Whether it is a float, on a VM where whole numbers need not be.
+    #[inline]
+    pub(crate) fn has_float_subtype(self) -> bool {
+        // SAFETY: the index is valid.
+        vm::HAS_INTEGERS && self.is(kinds::NUMBER) && unsafe { ffi::lua_isinteger(self.stack.l, self.index) } == 0
+    }
+
     /// A string, with no coercion.
     #[inline]
     pub(crate) fn string(self) -> Option<&'a [u8]> {

@@ -5,9 +5,9 @@ struct Node;
 
 #[lua_methods]
 impl Node {
-    pub fn new(#[lua(default)] _depth: i32) -> Self { Self }
+    pub fn new(#[lua(default)] _depth: f64) -> Self { Self }
     #[lua(constructor)]
-    pub fn empty() -> Self { Self }
+    pub fn roughly(_depth: f32) -> Self { Self }
 }
 
 fn main() {}
