@@ -15,8 +15,9 @@ pub use self::requirements::{
 pub use crate::__all_hold as all_hold;
 use crate::class::LuaType;
 pub use crate::convert::{
-    ByParts, Enumeration, Fallback, FieldType, Fields, FlagsForm, Held, Locked, ParameterType, Record, RecordForm,
-    ResultType, Route, element, flags_form, from_mlua, into_mlua, read_shape, reported, viewed,
+    BothWays, Enumeration, Fallback, FieldType, Fields, FlagsForm, Held, Inward, Locked, Outward, ParameterType,
+    Record, RecordForm, ResultType, Route, Theirs, element, flags_form, from_mlua, infer, into_mlua, read_shape,
+    reported, viewed,
 };
 use crate::descriptor::Storage;
 pub use crate::descriptor::{

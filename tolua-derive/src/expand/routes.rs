@@ -1,5 +1,7 @@
 //! Expressions that choose between our conversions and mlua's for a type, and that describe it.
 
+use std::cell::Cell;
+
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::{Ident, Type};
@@ -11,7 +13,8 @@ pub fn parameter(ty: &Type) -> TokenStream {
         || types::is_named(ty, &["Variadic", "LuaVariadic"]);
     let which = if wraps { "REFERENCE" } else { "PARAMETER" };
     let (written, which) = (outside(ty), Ident::new(which, at(ty)));
-    quote_spanned!(at(ty)=> __private::Route::<#written, _>::#which)
+    let parts = parts(ty, "Inward").unwrap_or_else(|| quote!(__private::Theirs));
+    quote_spanned!(at(ty)=> (__private::Route::<#written, _>::#which, #parts))
 }
 
 pub fn parameter_type(ty: &Type) -> TokenStream {
@@ -21,31 +24,41 @@ pub fn parameter_type(ty: &Type) -> TokenStream {
 
 pub fn result(ty: &Type) -> TokenStream {
     let written = outside(ty);
-    let otherwise = if let Some(parts) = parts(ty) {
-        let routes = parts.into_iter().map(result);
-        quote_spanned!(at(ty)=> __private::ByParts((#(#routes,)*)))
-    } else {
-        quote_spanned!(at(ty)=> __private::Route::<#written, _>::FALLIBLE)
-    };
-    quote_spanned!(at(ty)=> (__private::Route::<#written, _>::RESULT, #otherwise))
+    parts(ty, "Outward").unwrap_or_else(|| quote_spanned!(at(ty)=> __private::Route::<#written, _>::RESULT))
 }
 
-/// The longest tuple that the runtime converts.
-const MAX_TUPLE: usize = 12;
+/// How many parts that need a route aliases may add to those that a type spells out.
+const HIDDEN_PARTS: usize = 12;
 
-/// The parts of a result that each get a route, so that one with only mlua's traits does not take the rest with it.
-fn parts(ty: &Type) -> Option<Vec<&Type>> {
-    let inner = match types::bare(ty) {
-        Type::Tuple(it) => return (1..=MAX_TUPLE).contains(&it.elems.len()).then(|| it.elems.iter().collect()),
-        Type::Reference(it) if it.mutability.is_none() => &it.elem,
-        _ if types::is_named(ty, &["HashMap", "BTreeMap"]) => {
-            let mut arguments = types::type_arguments(types::last_segment(ty)?);
-            return Some(vec![arguments.next()?, arguments.next()?]);
-        }
-        _ => types::success(ty).or_else(|| types::inside(ty, &["Option", "Vec"]))?,
-    };
-    let is_fallible_borrow = types::success(ty).is_some() && matches!(types::payload(ty), Type::Reference(_));
-    (is_fallible_borrow || parts(inner).is_some()).then(|| vec![inner])
+/// A route for each part, so that one with only mlua's traits does not take the rest with it. None where that plainly
+/// cannot happen, which spares the compiler the work.
+fn parts(ty: &Type, direction: &str) -> Option<TokenStream> {
+    if is_plainly_ours(ty) {
+        return None;
+    }
+    let spelled_out = Cell::new(0);
+    types::find(ty, |_| {
+        spelled_out.update(|count| count + 1);
+        false
+    });
+    let (written, direction) = (outside(ty), Ident::new(direction, at(ty)));
+    let steps = std::iter::repeat_n(quote_spanned!(at(ty)=> .route_next()), spelled_out.get() + HIDDEN_PARTS);
+    Some(
+        quote_spanned!(at(ty)=> __private::infer::<__private::#direction, #written, _>(|__parts| __parts #(#steps)*.end())),
+    )
+}
+
+fn is_plainly_ours(ty: &Type) -> bool {
+    match types::bare(ty) {
+        Type::Reference(it) => it.mutability.is_some() || types::is_lua(ty) || is_plainly_ours(&it.elem),
+        Type::Array(syn::TypeArray { elem, .. }) | Type::Slice(syn::TypeSlice { elem, .. }) => is_plainly_ours(elem),
+        Type::Tuple(it) => it.elems.iter().all(is_plainly_ours),
+        _ if types::is_scalar(ty) || types::is_named(ty, types::HANDLES) => true,
+        _ => match types::success(ty).or_else(|| types::inside(ty, &["Option", "Vec"])) {
+            Some(inner) => is_plainly_ours(inner),
+            None => types::is_named(ty, &["Self", types::SELF_ALIAS]),
+        },
+    }
 }
 
 pub fn result_type(ty: &Type) -> TokenStream {
@@ -62,8 +75,9 @@ pub fn view(ty: &Type) -> TokenStream {
 }
 
 pub fn field(ty: &Type) -> TokenStream {
-    let written = outside(ty);
-    quote_spanned!(at(ty)=> (__private::Route::<#written, _>::FIELD, __private::Route::<#written, _>::RESULT, __private::Route::<#written, _>::LIST))
+    let (written, parts) = (outside(ty), parts(ty, "BothWays").unwrap_or_else(|| quote!(__private::Theirs)));
+    let route = quote_spanned!(at(ty)=> __private::Route::<#written, _>);
+    quote_spanned!(at(ty)=> (#route::FIELD, #route::RESULT, #route::LIST, #parts))
 }
 
 pub fn field_type(ty: &Type) -> TokenStream {

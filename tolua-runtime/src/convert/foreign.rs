@@ -2,13 +2,14 @@
 
 use std::any::Any;
 use std::ffi::c_int;
+use std::marker::PhantomData;
 use std::ptr::NonNull;
 
-use mlua::{
-    AnyUserData, FromLua, Function, IntoLua, LightUserData, Lua, LuaString, MultiValue, Table, Thread, Value, Variadic,
-};
+use mlua::{AnyUserData, FromLua, Function, LightUserData, Lua, LuaString, MultiValue, Table, Thread, Value, Variadic};
 
-use super::argument::{self, Argument, Held, Owned, Shared};
+use super::argument::{self, Argument, Owned, Shared};
+use super::read_parts::ReadBy;
+use super::route::{ByParts, ResultType, Theirs};
 use super::stored::{modify, step};
 use super::{Of, Push, Read, Stored};
 use crate::descriptor::{Container, Form, Sequence, Type};
@@ -85,63 +86,63 @@ fn short_name<T>() -> String {
     words.map(|word| word.rsplit("::").next().unwrap_or(word)).collect()
 }
 
-/// Any type with mlua's traits, as one of ours.
+/// A type that crosses by the route `R`, as one of ours.
 #[repr(transparent)]
-pub struct Foreign<T>(pub(super) T);
+pub struct Foreign<T, R>(pub(super) T, PhantomData<R>);
 
-impl<T: FromLua> Read<()> for Foreign<T> {
-    const TYPE: Type = Type::Mlua("any");
+impl<T: ReadBy<R>, R> Read<()> for Foreign<T, R> {
+    const TYPE: Type = T::TYPE;
 
     fn read(slot: Slot<'_>) -> Outcome<Self> {
-        read_foreign(slot, None).map(Self)
+        T::read_by(slot).map(|value| Self(value, PhantomData))
     }
 }
 
-impl<T: IntoLua + Clone> Push<()> for Foreign<T> {
-    const TYPE: Type = Type::Mlua("any");
+impl<T: ResultType<R> + Clone, R> Push<()> for Foreign<T, R> {
+    const TYPE: Type = T::TYPE;
 
     fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
-        stack.carefully(|| stack.push_mlua(self.0.clone()))
+        stack.carefully(|| self.0.clone().push_one(stack))
     }
 }
 
-impl<T: FromLua + IntoLua + Clone + 'static> Stored<()> for Foreign<T> {}
+impl<T: ReadBy<R> + ResultType<R> + Clone + 'static, R: 'static> Stored<()> for Foreign<T, R> {}
 
-/// A `Vec` of them. As a field it has a view, where mlua would give a copy that loses writes.
+/// A `Vec` of them. As a field it has a view, so that one element is read without converting the rest.
 #[repr(transparent)]
-pub struct ForeignList<T>(pub(super) Vec<T>);
+pub struct ForeignList<T, R>(Vec<T>, PhantomData<R>);
 
-impl<T: FromLua> Read<()> for ForeignList<T> {
-    const TYPE: Type = Type::Sequence(&Type::Mlua("any"));
+impl<T: ReadBy<R>, R> Read<()> for ForeignList<T, R> {
+    const TYPE: Type = Type::Sequence(&T::TYPE);
 
     fn read(slot: Slot<'_>) -> Outcome<Self> {
-        <Vec<Foreign<T>>>::read(slot).map(|list| Self(list.into_iter().map(|Foreign(item)| item).collect()))
+        ReadBy::<ByParts<(R,)>>::read_by(slot).map(|list| Self(list, PhantomData))
     }
 }
 
-impl<T: IntoLua + Clone> Push<()> for ForeignList<T> {
-    const TYPE: Type = Type::Sequence(&Type::Mlua("any"));
+impl<T: ResultType<R> + Clone, R> Push<()> for ForeignList<T, R> {
+    const TYPE: Type = Type::Sequence(&T::TYPE);
 
     fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
         // SAFETY: `Foreign` is transparent.
-        let items = unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast::<Foreign<T>>(), self.0.len()) };
+        let items = unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast::<Foreign<T, R>>(), self.0.len()) };
         items.push_ref(stack)
     }
 }
 
-impl<T: FromLua + IntoLua + Clone + 'static> Stored<()> for ForeignList<T> {
+impl<T: ReadBy<R> + ResultType<R> + Clone + 'static, R: 'static> Stored<()> for ForeignList<T, R> {
     // SAFETY: `Storage` is only used on a value of its type, borrowed in the mode that each function needs. Both
     // wrappers are transparent.
     const FORM: Form = Form::Container(&Container::Sequence(unsafe {
         Sequence {
-            element: <Foreign<T> as Stored<()>>::STORAGE,
+            element: <Foreign<T, R> as Stored<()>>::STORAGE,
             len: |data| data.cast::<Vec<T>>().as_ref().len(),
             at: |data, position, mode| {
                 let read = |list: &Vec<T>| list.get(position).map(NonNull::from);
                 step(data, mode, read, |list| list.get_mut(position).map(NonNull::from)).map(NonNull::cast)
             },
             resize: Some(|value, destination| {
-                let value = value.map(|slot| read_foreign(slot, None)).transpose()?;
+                let value = value.map(T::read_by).transpose()?;
                 modify(destination, |list: &mut Vec<T>| match value {
                     Some(value) => {
                         list.push(value);
@@ -154,25 +155,22 @@ impl<T: FromLua + IntoLua + Clone + 'static> Stored<()> for ForeignList<T> {
     }));
 }
 
-impl<T> Held for ForeignList<T> {
-    type Lent<'a>
-        = &'a [T]
-    where
-        T: 'a;
+impl<T: FromLua> ReadBy<Theirs> for T {
+    const TYPE: Type = Type::Mlua("any");
 
-    fn lend(&mut self) -> Outcome<&[T]> {
-        Ok(&self.0)
+    fn read_by(slot: Slot<'_>) -> Outcome<T> {
+        read_foreign(slot, None)
     }
-}
 
-/// As in mlua, a missing argument is nil.
-pub(super) fn next_foreign<T: FromLua>(arguments: &mut Arguments<'_>) -> Outcome<T> {
-    if arguments.len() > 0 {
-        return argument::next(arguments).map(|Foreign(value)| value);
-    }
-    match T::from_lua(Value::Nil, &arguments.stack.state().lua()?) {
-        Ok(value) => Ok(value),
-        Err(_) => arguments.required(&short_name::<T>(), |slot| read_foreign(slot, None)),
+    /// As in mlua, a missing argument is nil.
+    fn next(arguments: &mut Arguments<'_>) -> Outcome<T> {
+        if arguments.len() > 0 {
+            return arguments.required(&"any", |slot| read_foreign(slot, None));
+        }
+        match T::from_lua(Value::Nil, &arguments.stack.state().lua()?) {
+            Ok(value) => Ok(value),
+            Err(_) => arguments.required(&short_name::<T>(), |slot| read_foreign(slot, None)),
+        }
     }
 }
 
@@ -247,11 +245,15 @@ impl Argument<()> for MultiValue {
     }
 }
 
-fn spread_each<T: Push<M>, M>(values: impl ExactSizeIterator<Item = T>, stack: &Stack<'_>) -> Outcome<c_int> {
+pub(super) fn spread_each<T>(
+    values: impl ExactSizeIterator<Item = T>,
+    stack: &Stack<'_>,
+    push: impl Fn(T, &Stack<'_>) -> Outcome<()>,
+) -> Outcome<c_int> {
     let top = stack.top();
     stack.close_tail();
     stack.reserve(values.len())?;
-    values.into_iter().try_for_each(|value| value.push(stack))?;
+    values.into_iter().try_for_each(|value| push(value, stack))?;
     Ok(stack.top() - top)
 }
 
@@ -263,7 +265,7 @@ impl Push<()> for MultiValue {
     }
 
     fn spread(self, stack: &Stack<'_>) -> Outcome<c_int> {
-        spread_each(self.into_iter(), stack)
+        spread_each(self.into_iter(), stack, Value::push)
     }
 }
 
@@ -275,6 +277,6 @@ impl<T: Push<M>, M> Push<Of<M>> for Variadic<T> {
     }
 
     fn spread(self, stack: &Stack<'_>) -> Outcome<c_int> {
-        spread_each(self.into_iter(), stack)
+        spread_each(self.into_iter(), stack, T::push)
     }
 }

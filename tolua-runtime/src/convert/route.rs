@@ -2,18 +2,19 @@
 //!
 //! `Route::<T, _>::X` finds an inherent constant when `T` has one of our traits, and otherwise the one in
 //! [`Fallback`]. The constant's type then selects an impl of the traits below, whose messages are what a user sees
-//! when neither way works.
+//! when neither way works. Where the type may be a container, [`infer`](super::infer) finds a route for each part.
 
 use std::ffi::c_int;
-use std::fmt::Display;
 use std::marker::PhantomData;
 
-use mlua::{FromLua, IntoLua, IntoLuaMulti, Variadic};
+use mlua::{IntoLuaMulti, Variadic};
 
 use super::argument::{Argument, Held, Owned, Shared};
-use super::foreign::{Foreign, ForeignList, next_foreign};
+use super::foreign::{Foreign, ForeignList};
+use super::read_parts::ReadBy;
 use super::result::{Viewable, Viewing};
-use super::{Push, Read, Stored, stored, wrapper};
+use super::sequence::Slice;
+use super::{Push, Read, Stored, stored};
 use crate::descriptor::{Storage, Type};
 use crate::object::{Trace, TraceForm};
 use crate::raw::{Arguments, Call, Outcome, Plain, Results, Slot, Stack, widen};
@@ -22,11 +23,13 @@ use crate::raw::{Arguments, Call, Outcome, Plain, Results, Slot, Stack, widen};
 pub struct Route<T: ?Sized, M>(PhantomData<(M, T)>);
 
 /// By our traits, with the marker `M`.
-pub struct Ours<M>(PhantomData<M>);
+pub struct Ours<M>(pub(super) PhantomData<M>);
 /// By mlua's traits.
 pub struct Theirs;
-/// By mlua's traits, for what a reference, a `Result` or a list holds.
+/// By mlua's traits, for what a reference or a list holds.
 pub struct TheirsInside;
+/// By the routes `R` of a container's parts.
+pub struct ByParts<R>(pub(super) PhantomData<R>);
 
 /// The routes of a type that lacks our traits.
 pub trait Fallback<T> {
@@ -34,10 +37,8 @@ pub trait Fallback<T> {
     const PARAMETER: Theirs = Theirs;
     /// For a parameter that is written as a reference, an optional one, or a `Variadic`.
     const REFERENCE: TheirsInside = TheirsInside;
-    /// For a result, with `FALLIBLE`.
+    /// For a result.
     const RESULT: Theirs = Theirs;
-    /// Whether a result is a `Result`, or a reference to something that can be cloned.
-    const FALLIBLE: Theirs = Theirs;
     /// For a field, with `RESULT` and `LIST`.
     const FIELD: Theirs = Theirs;
     /// Whether a field is a `Vec`.
@@ -62,19 +63,6 @@ impl<T: Argument<M>, M> Route<T, M> {
 impl<T: Push<M>, M> Route<T, M> {
     /// See [`Fallback`].
     pub const RESULT: Ours<M> = Ours(PhantomData);
-}
-
-/// A result that is unwrapped before mlua sees it. They share one inherent impl, because several would add an
-/// ambiguity to the error for a type that does not resolve.
-pub trait Unwrapped {}
-
-impl<T, E> Unwrapped for Result<T, E> {}
-impl<T: IntoLua + Clone> Unwrapped for &T {}
-impl<T: IntoLua + Clone> Unwrapped for Option<&T> {}
-
-impl<T: Unwrapped> Route<T, ()> {
-    /// See [`Fallback`].
-    pub const FALLIBLE: TheirsInside = TheirsInside;
 }
 
 impl<T> Route<Vec<T>, ()> {
@@ -131,7 +119,7 @@ pub trait ParameterType<R> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Argument<M>, M> ParameterType<Ours<M>> for T {
+impl<T: Argument<M>, M, R> ParameterType<(Ours<M>, R)> for T {
     const TYPE: Type = T::TYPE;
     const LOSES_WRITES: bool = T::LOSES_WRITES;
     type Held<'c> = T::Held<'c>;
@@ -148,55 +136,55 @@ impl<T: Argument<M>, M> ParameterType<Ours<M>> for T {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: FromLua> ParameterType<Theirs> for T {
-    const TYPE: Type = Type::Mlua("any");
+impl<T: ReadBy<R>, R> ParameterType<(Theirs, R)> for T {
+    const TYPE: Type = T::TYPE;
     type Held<'c> = Owned<T>;
 
     fn hold(arguments: &mut Arguments<'_>) -> Outcome<Owned<T>> {
-        next_foreign(arguments).map(Owned::new)
+        T::next(arguments).map(Owned::new)
     }
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: FromLua> ParameterType<TheirsInside> for &T {
-    const TYPE: Type = Type::Mlua("any");
+impl<T: ReadBy<R>, R> ParameterType<(TheirsInside, ByParts<(R,)>)> for &T {
+    const TYPE: Type = T::TYPE;
     type Held<'c> = Shared<'c, T>;
 
     fn hold<'c>(arguments: &mut Arguments<'c>) -> Outcome<Shared<'c, T>> {
-        next_foreign(arguments).map(Shared::copy)
+        T::next(arguments).map(Shared::copy)
     }
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: FromLua> ParameterType<TheirsInside> for &[T] {
-    const TYPE: Type = <ForeignList<T> as Read<()>>::TYPE;
-    type Held<'c> = ForeignList<T>;
+impl<T: ReadBy<R> + 'static, R> ParameterType<(TheirsInside, ByParts<(R,)>)> for &[T] {
+    const TYPE: Type = Type::Sequence(&T::TYPE);
+    type Held<'c> = Slice<'c, T>;
 
-    fn hold(arguments: &mut Arguments<'_>) -> Outcome<ForeignList<T>> {
-        arguments.required(&"table", Read::<()>::read)
+    fn hold<'c>(arguments: &mut Arguments<'c>) -> Outcome<Slice<'c, T>> {
+        <Vec<T> as ReadBy<ByParts<(R,)>>>::next(arguments).map(Slice::Read)
     }
 }
 
 #[diagnostic::do_not_recommend]
-impl<'r, T: ?Sized> ParameterType<TheirsInside> for Option<&'r T>
+impl<'r, T: ?Sized, R> ParameterType<(TheirsInside, ByParts<(R,)>)> for Option<&'r T>
 where
-    &'r T: ParameterType<TheirsInside>,
+    &'r T: ParameterType<(TheirsInside, R)>,
 {
-    const TYPE: Type = Type::Optional(&<&'r T as ParameterType<TheirsInside>>::TYPE);
-    type Held<'c> = Option<<&'r T as ParameterType<TheirsInside>>::Held<'c>>;
+    const TYPE: Type = Type::Optional(&<&'r T>::TYPE);
+    type Held<'c> = Option<<&'r T as ParameterType<(TheirsInside, R)>>::Held<'c>>;
 
     fn hold<'c>(arguments: &mut Arguments<'c>) -> Outcome<Self::Held<'c>> {
-        arguments.hold_or_default::<&'r T, _>(TheirsInside)
+        if arguments.skip_omitted(false) { Ok(None) } else { <&'r T>::hold(arguments).map(Some) }
     }
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: FromLua> ParameterType<TheirsInside> for Variadic<T> {
-    const TYPE: Type = Type::Variadic(&Type::Mlua("any"));
+impl<T: ReadBy<R>, R> ParameterType<(TheirsInside, ByParts<(R,)>)> for Variadic<T> {
+    const TYPE: Type = Type::Variadic(&T::TYPE);
     type Held<'c> = Owned<Self>;
 
     fn hold(arguments: &mut Arguments<'_>) -> Outcome<Owned<Self>> {
-        (0..arguments.len()).map(|_| next_foreign(arguments)).collect::<Outcome<_>>().map(Owned::new)
+        (0..arguments.len()).map(|_| T::next(arguments)).collect::<Outcome<_>>().map(Owned::new)
     }
 }
 
@@ -258,7 +246,7 @@ pub trait ResultType<R>: Sized {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Push<M>, M, Fallible> ResultType<(Ours<M>, Fallible)> for T {
+impl<T: Push<M>, M> ResultType<Ours<M>> for T {
     const TYPE: Type = T::TYPE;
 
     #[inline]
@@ -277,38 +265,11 @@ impl<T: Push<M>, M, Fallible> ResultType<(Ours<M>, Fallible)> for T {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: IntoLuaMulti> ResultType<(Theirs, Theirs)> for T {
+impl<T: IntoLuaMulti> ResultType<Theirs> for T {
     const TYPE: Type = Type::Mlua("any");
 
     fn spread(self, stack: &Stack<'_>) -> Outcome<c_int> {
         Push::<()>::spread(self.into_lua_multi(&stack.state().lua()?)?, stack)
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: IntoLuaMulti, E: Display> ResultType<(Theirs, TheirsInside)> for Result<T, E> {
-    const TYPE: Type = Type::Mlua("any");
-
-    fn spread(self, stack: &Stack<'_>) -> Outcome<c_int> {
-        ResultType::<(Theirs, Theirs)>::spread(self.map_err(wrapper::reported)?, stack)
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: IntoLua + Clone> ResultType<(Theirs, TheirsInside)> for &T {
-    const TYPE: Type = Type::Mlua("any");
-
-    fn spread(self, stack: &Stack<'_>) -> Outcome<c_int> {
-        stack.push_mlua(self.clone()).map(|()| 1)
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: IntoLua + Clone> ResultType<(Theirs, TheirsInside)> for Option<&T> {
-    const TYPE: Type = Type::Mlua("any");
-
-    fn spread(self, stack: &Stack<'_>) -> Outcome<c_int> {
-        stack.push_mlua(self.cloned()).map(|()| 1)
     }
 }
 
@@ -331,7 +292,7 @@ pub trait FieldType<R>: Sized {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Stored<M>, M, Pushed, Listed> FieldType<(Ours<M>, Pushed, Listed)> for T {
+impl<T: Stored<M>, M, Pushed, Listed, R> FieldType<(Ours<M>, Pushed, Listed, R)> for T {
     const STORAGE: &'static Storage = T::STORAGE;
 
     #[inline]
@@ -341,7 +302,7 @@ impl<T: Stored<M>, M, Pushed, Listed> FieldType<(Ours<M>, Pushed, Listed)> for T
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Push<M> + 'static, M, Listed> FieldType<(Theirs, Ours<M>, Listed)> for T {
+impl<T: Push<M> + 'static, M, Listed, R> FieldType<(Theirs, Ours<M>, Listed, R)> for T {
     const STORAGE: &'static Storage = &stored::unassignable::<T, M>();
 
     fn read(_: Slot<'_>) -> Outcome<T> {
@@ -350,19 +311,21 @@ impl<T: Push<M> + 'static, M, Listed> FieldType<(Theirs, Ours<M>, Listed)> for T
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: FromLua + IntoLua + Clone + 'static> FieldType<(Theirs, Theirs, Theirs)> for T {
-    const STORAGE: &'static Storage = <Foreign<T> as Stored<()>>::STORAGE;
+impl<T: ReadBy<R> + ResultType<R> + Clone + 'static, R: 'static> FieldType<(Theirs, Theirs, Theirs, R)> for T {
+    const STORAGE: &'static Storage = <Foreign<T, R> as Stored<()>>::STORAGE;
 
     fn read(slot: Slot<'_>) -> Outcome<T> {
-        Read::<()>::read(slot).map(|Foreign(value)| value)
+        T::read_by(slot)
     }
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: FromLua + IntoLua + Clone + 'static> FieldType<(Theirs, Theirs, TheirsInside)> for Vec<T> {
-    const STORAGE: &'static Storage = <ForeignList<T> as Stored<()>>::STORAGE;
+impl<T: ReadBy<R> + ResultType<R> + Clone + 'static, R: 'static>
+    FieldType<(Theirs, Theirs, TheirsInside, ByParts<(R,)>)> for Vec<T>
+{
+    const STORAGE: &'static Storage = <ForeignList<T, R> as Stored<()>>::STORAGE;
 
     fn read(slot: Slot<'_>) -> Outcome<Self> {
-        Read::<()>::read(slot).map(|ForeignList(list)| list)
+        ReadBy::<ByParts<(R,)>>::read_by(slot)
     }
 }
