@@ -160,6 +160,8 @@ fn a_list_goes_by_its_furthest_element() {
         eq({T.list({1, 2}), T.list({1, 2, 2.5}), T.list({"1", "2"})}, {"integers", "floats", "texts"})
         eq({T.list({dot, oval}), T.list({dot, shape})}, {"ovals", "shapes"})
         eq({T.list({{1}, {2}}), T.list({{"1"}})}, {"rows", "text rows"})
+        local function proxy(list) return setmetatable({}, {__index = list, __len = function() return #list end}) end
+        eq({T.list(proxy({1, 2})), T.list(proxy({1, 2.5}))}, {"integers", "floats"})
         eq({T.list(shape.whole), T.list(shape.fractions)}, {"integers", "floats"})
         "#,
     );

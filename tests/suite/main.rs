@@ -33,6 +33,7 @@ mod lookups;
 #[cfg(feature = "luau")]
 mod luau;
 mod manual;
+mod metamethods;
 mod mixed;
 mod modules;
 mod numbers;

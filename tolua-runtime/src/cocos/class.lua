@@ -3,11 +3,11 @@
 -- A class is its instances' metatable, or their peers'. Its `__index` chain holds Lua bases only:
 -- the runtime searches the native classes itself, starting from the object's dynamic type. So a
 -- native method is not readable on a Lua class, though it is on `super`.
-local tolua, is_c_function = ...
+local tolua, is_c_function, metamethods = ...
 
 local error, getmetatable, next, rawequal, rawget, rawset = error, getmetatable, next, rawequal, rawget, rawset
 local pcall, select, setmetatable, type = pcall, select, setmetatable, type
-local find, format, sub = string.find, string.format, string.sub
+local find, format = string.find, string.format
 local getpeer, setpeer, isnull, is_native_kind = tolua.getpeer, tolua.setpeer, tolua.isnull, tolua.iskindof
 local type_name = tolua.type
 
@@ -113,20 +113,13 @@ local function native_factory(name, native)
   end
 end
 
-local function copy_metamethods(from, to)
-  for key, value in next, from do
-    if type(value) == "function" and type(key) == "string" and sub(key, 1, 2) == "__" then to[key] = value end
-  end
-end
-
 ---A metatable that reads `cls` first, then whatever the metatable `inner` gave.
 ---@param cls table
 ---@param inner table
 ---@return table
 local function layer(cls, inner)
   local meta = { __supers = { cls, inner } }
-  copy_metamethods(inner, meta)
-  copy_metamethods(cls, meta)
+  metamethods.inherit(meta)
   meta.__index = function(fields, key)
     local value = cls[key]
     if value ~= nil then return value end
@@ -218,8 +211,10 @@ local function class(name, ...)
   local cls = { __cname = name, __create = factory, __supers = first and bases, super = first or native }
   if first and native and native_of[first] ~= nil then cls.super = stand_in(first, native) end
   cls.__index = cls
-  setmetatable(cls, { __index = bases[2] and search(bases) or first, __eq = same_class })
+  local index = bases[2] and search(bases) or first
+  setmetatable(cls, { __index = index, __newindex = metamethods.define, __eq = same_class })
   native_of[cls] = native or false
+  local equip = metamethods.inherit(cls)
   cls.__ctype = cls.__create and 1 or 2
 
   if not first then
@@ -244,6 +239,7 @@ local function class(name, ...)
     else
       object = setmetatable({ class = cls }, cls)
     end
+    equip(object)
     local ctor = cls.ctor
     if ctor then ctor(object, ...) end
     return object

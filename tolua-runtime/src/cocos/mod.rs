@@ -6,7 +6,7 @@
 
 use mlua::{Function, Lua, Table, Value};
 
-use crate::install::is_c_function;
+use crate::install::{is_c_function, operators};
 use crate::raw::{State, locked};
 
 /// Lets go of every autoreleased object. Call it once a frame.
@@ -19,7 +19,10 @@ pub fn drain_pool(lua: &Lua) {
 pub(crate) fn install_class_helpers(lua: &Lua, environment: &Table) -> mlua::Result<()> {
     let chunk = lua.load(include_str!("class.lua")).set_name("=class.lua");
     let is_c_function = lua.create_function(|_, value: Value| Ok(is_c_function(&value)))?;
-    let helpers: Table = chunk.call((environment.raw_get::<Table>("tolua")?, is_c_function))?;
+    let tolua: Table = environment.raw_get("tolua")?;
+    let metamethods = lua.load(include_str!("metamethods.lua")).set_name("=metamethods.lua");
+    let metamethods: Table = metamethods.call((&tolua, operators(lua)))?;
+    let helpers: Table = chunk.call((tolua, is_c_function, metamethods))?;
     helpers.for_each(|name: String, helper: Function| match environment.raw_get(name.as_str())? {
         Value::Nil => environment.raw_set(name, helper),
         _ => Ok(()),

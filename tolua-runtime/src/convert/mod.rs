@@ -13,7 +13,7 @@ mod infer;
 mod keyed;
 mod number;
 mod parts;
-mod proxy;
+pub(crate) mod proxy;
 mod read_parts;
 mod record;
 mod result;

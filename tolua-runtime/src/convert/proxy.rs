@@ -15,14 +15,14 @@ const MAX_LINKS: usize = 100;
 
 /// What a table is to be read as.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Wanted {
+pub(crate) enum Wanted {
     List,
     Map { of_functions: bool },
     Struct,
 }
 
 impl Wanted {
-    pub(super) const fn map_of(values: &Type) -> Self {
+    pub(crate) const fn map_of(values: &Type) -> Self {
         match values {
             Type::Optional(inner) => Self::map_of(inner),
             Type::Mlua(name) => Self::Map { of_functions: matches!(name.as_bytes(), b"any" | b"function") },
@@ -49,7 +49,7 @@ const UNLISTED: Refusal = Refusal::Because("its entries are behind a metatable t
 impl<'a> Slot<'a> {
     /// The table that holds this one's entries: itself, or a copy of what a view or a proxy shows.
     #[inline]
-    pub(super) fn entries(self, wanted: Wanted, name: &dyn std::fmt::Display) -> Outcome<TableSlot<'a>> {
+    pub(crate) fn entries(self, wanted: Wanted, name: &dyn std::fmt::Display) -> Outcome<TableSlot<'a>> {
         let table = self.table(name)?;
         if table.has_metatable() { table.0.read_through(wanted) } else { Ok(table) }
     }

@@ -4,6 +4,7 @@
 
 use std::cell::Cell;
 
+use crate::convert::proxy::Wanted;
 use crate::descriptor::{Function, Kind, Passing, Shape, Type};
 use crate::object::TypeInfo;
 use crate::raw::{Arguments, Flags, Instance, Outcome, Slot, kinds};
@@ -101,6 +102,12 @@ impl Ruler {
     }
 
     fn read_table(&self, value: Slot<'_>, ty: &Type) -> Outcome<Distance> {
+        let value = match ty {
+            Type::Sequence(_) | Type::Tuple(_) => value.entries(Wanted::List, ty)?.0,
+            Type::Map(_, values) => value.entries(Wanted::map_of(values), ty)?.0,
+            Type::Record(_) => value.entries(Wanted::Struct, ty)?.0,
+            _ => value,
+        };
         match (ty, ty.definition().map(|definition| definition.declared.kind)) {
             (Type::Class { passing, .. }, Some(Kind::Class { info, table_keys, .. })) => {
                 match (value.object()?.filter(|(object, _)| !object.is_container()), table_keys) {

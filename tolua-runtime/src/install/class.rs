@@ -1,10 +1,11 @@
 //! A class's tables.
 
-use mlua::{Function, Result, Table};
+use mlua::{Result, Table};
 
-use super::{Installer, common, count_on, entries};
-use crate::descriptor::{Definition, Role, Shelf};
-use crate::object::{Ownership, TypeInfo};
+use super::events::{ROOT_KEYS, SUBCLASS_KEYS};
+use super::{Installer, count_on, entries};
+use crate::descriptor::{Definition, Shelf};
+use crate::object::TypeInfo;
 use crate::raw::ClassPlan;
 
 /// `.isclass`, `.classname`, `.collector`, `.get` and `.set`.
@@ -14,31 +15,31 @@ impl Installer<'_> {
     /// Makes the class table and its const twin, unless the state has them or the definition is no class.
     pub(super) fn create_class(&self, definition: &'static Definition) -> Result<()> {
         let Some(info) = definition.info().filter(|info| self.state.class(info).is_none()) else { return Ok(()) };
-        let events = if info.ownership == Ownership::Value { &self.common.value_events } else { &self.common.events };
-        let (extra, entries) = (self.extra_events(definition), entries(definition)?);
-        let link_size = common::LINK_KEYS + extra.len();
-        let size = link_size + OTHER_KEYS + count_on(entries, Shelf::Own);
+        let (events, entries) = (&self.common.events, entries(definition)?);
+        let (extra, link_keys) = match info.base {
+            Some(_) => (Some(events.inherited.clone()), SUBCLASS_KEYS),
+            None => {
+                let extra = events.for_root(self.lua, definition)?;
+                let count = extra.as_ref().map_or(0, |list| list.raw_len() / 2);
+                (extra, ROOT_KEYS + count)
+            }
+        };
+        let size = link_keys + OTHER_KEYS + count_on(entries, Shelf::Own);
         // Fields and inherited members are first looked for in vain, which is quickest in a table that is half empty.
         let is_often_missed = info.base.is_some() || entries.iter().any(|entry| entry.shelf() != Shelf::Own);
-        let extra = (!extra.is_empty()).then(|| common::by_turns(self.lua, extra.into_iter())).transpose()?;
         let plan = ClassPlan {
-            events,
+            events: events.standard(info),
             extra_events: extra.as_ref(),
+            twin_events: &events.inherited,
             common_class: &self.common.common_class,
             collector: &self.common.collector,
             size: if is_often_missed { 2 * size } else { size },
-            link_size,
+            twin_size: SUBCLASS_KEYS,
         };
-        self.state.add_class(self.lua, definition, info, &plan)
-    }
-
-    /// The events beyond the standard ones for which the class or a base has a slot.
-    fn extra_events(&self, definition: &'static Definition) -> Vec<&(&'static str, Function)> {
-        let slots = definition.lineage().flat_map(|class| class.entries().unwrap_or_default());
-        let slots: Vec<_> = slots.filter(|entry| entry.role == Role::Slot).map(|entry| &entry.key[1..]).collect();
-        let has_slot =
-            |event: &str| slots.iter().any(|slot| event[2..] == **slot || slot.strip_prefix('r') == Some(&event[2..]));
-        self.common.extra.iter().filter(|(event, _)| has_slot(event)).collect()
+        self.state.add_class(self.lua, definition, info, &plan)?;
+        // Before the first class is filled, no script can have changed a base.
+        let base = info.base.filter(|_| !self.common.filled.get().is_empty());
+        base.map_or(Ok(()), |base| events.catch_up(self.lua, self.state, info, base))
     }
 
     /// Gives the class its names and, once, its members, and returns its table.

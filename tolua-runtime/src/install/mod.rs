@@ -5,6 +5,7 @@ mod asynchronous;
 mod check;
 mod class;
 mod common;
+mod events;
 mod ledger;
 mod neighbours;
 mod scope;
@@ -47,6 +48,11 @@ fn entries(definition: &'static Definition) -> Result<&'static [Entry]> {
 
 fn count_on(entries: &[Entry], shelf: Shelf) -> usize {
     entries.iter().filter(|entry| entry.shelf() == shelf).count()
+}
+
+/// Every operator's dispatcher, by event, for the runtime's own Lua code.
+pub(crate) fn operators(lua: &Lua) -> Option<Table> {
+    common::get(lua).map(|common| common.events.operators.clone())
 }
 
 pub(crate) fn is_c_function(value: &Value) -> bool {

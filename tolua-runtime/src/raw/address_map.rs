@@ -61,6 +61,10 @@ impl<V: Copy, const RECENT: usize> AddressMap<V, RECENT> {
         self.place(address.addr()).set((address.addr(), Some(value)));
     }
 
+    pub(crate) fn values(&self) -> Vec<V> {
+        self.all.borrow().values().copied().collect()
+    }
+
     /// Forgets everything and frees the memory.
     pub(crate) fn clear(&self) {
         self.all.take();

@@ -10,20 +10,17 @@ use super::events::{index, module, newindex, operator};
 use super::state::State;
 use super::{finalizer, view, vm};
 use crate::descriptor::{Entry, Role, Shelf};
-use crate::dispatch::read_only;
+use crate::dispatch::{metamethod, read_only};
 
 /// The shared dispatchers.
 #[derive(Clone, Copy)]
 pub(crate) enum Event<'a> {
     Index,
-    NewIndex,
+    /// With the function to call when a class table gets a key that may be a metamethod or a slot.
+    NewIndex(&'a Function),
     Gc,
-    Call,
-    Equality,
-    ToString,
     /// With the name of its slot, less the dot.
-    Unary(&'a str),
-    Binary(&'a str),
+    Operator(&'a str),
     /// With the metamethod that it replaces.
     ModuleIndex(&'a Value),
     ModuleNewIndex(&'a Value),
@@ -35,18 +32,26 @@ impl State {
     pub(crate) fn event(&self, lua: &Lua, event: Event<'_>) -> mlua::Result<Function> {
         match event {
             Event::Index => self.closure(lua, index::class_index_event, (".get", ".geti", "__index")),
-            Event::NewIndex => self.closure(lua, newindex::class_newindex_event, (".set", ".seti", ".get", ".geti")),
+            Event::NewIndex(spread) => {
+                self.closure(lua, newindex::class_newindex_event, (".set", ".seti", ".get", ".geti", spread))
+            }
             Event::Gc => self.closure(lua, finalizer::class_gc_event, ".collector"),
-            Event::Call => self.closure(lua, operator::call_event, ".call"),
-            Event::Equality => self.closure(lua, operator::equality_event, ".eq"),
-            Event::ToString => self.closure(lua, operator::tostring_event, ".tostring"),
-            Event::Unary(name) => self.closure(lua, operator::unary_event, format!(".{name}")),
-            Event::Binary(name) => self.closure(lua, operator::binary_event, (format!(".{name}"), format!(".r{name}"))),
+            Event::Operator(name) => self.operator(lua, name),
             Event::ModuleIndex(previous) => self.closure(lua, module::module_index_event, (".get", previous)),
             Event::ModuleNewIndex(previous) => {
                 self.closure(lua, module::module_newindex_event, (".set", previous, ".get"))
             }
             Event::ReadOnly(name) => self.closure(lua, read_only::refusing_setter, name),
+        }
+    }
+
+    fn operator(&self, lua: &Lua, name: &str) -> mlua::Result<Function> {
+        let [slot, reflected, event, displaced] = [".", ".r", "__", ".__"].map(|prefix| [prefix, name].concat());
+        let upvalues = (slot, reflected, event, displaced, "__index", Value::Nil);
+        let dispatcher = self.closure(lua, operator::dispatcher(name), upvalues)?;
+        // SAFETY: the closure owns nothing, and is given the dispatcher twice, which has that upvalue.
+        unsafe {
+            lua.exec_raw((&dispatcher, &dispatcher), |l| _ = ffi::lua_setupvalue(l, 1, metamethod::ITSELF.into()))
         }
     }
 

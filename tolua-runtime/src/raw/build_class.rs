@@ -13,29 +13,32 @@ use crate::object::TypeInfo;
 /// What goes into a class's tables beside its members. Each list has keys and values by turns.
 pub(crate) struct ClassPlan<'a> {
     pub(crate) events: &'a Table,
+    /// Further ones for the class table, and for its const twin.
     pub(crate) extra_events: Option<&'a Table>,
+    pub(crate) twin_events: &'a Table,
     /// The next link, unless the class has a base.
     pub(crate) common_class: &'a Table,
     pub(crate) collector: &'a Function,
     /// How many keys to make room for in the class table, and in its const twin.
     pub(crate) size: usize,
-    pub(crate) link_size: usize,
+    pub(crate) twin_size: usize,
 }
 
 /// Where `add_class` has its values.
 const EVENTS: c_int = 1;
 const EXTRA_EVENTS: c_int = 2;
-const COLLECTOR: c_int = 3;
-const UBOX: c_int = 5;
-const CLASS: c_int = 6;
+const TWIN_EVENTS: c_int = 3;
+const COLLECTOR: c_int = 4;
+const UBOX: c_int = 6;
+const CLASS: c_int = 7;
 
-/// Pushes a link whose metatable is at `next`. May raise.
-unsafe fn push_link(l: *mut lua_State, next: c_int, size: usize) {
+/// Pushes a link whose metatable is at `next`, with the further events at `extra`. May raise.
+unsafe fn push_link(l: *mut lua_State, next: c_int, extra: c_int, size: usize) {
     // SAFETY: the caller runs protected, with room, and has the values that are named above.
     unsafe {
         ffi::lua_createtable(l, 0, size.try_into().unwrap_or(0));
         let link = vm::top(l);
-        for list in [EVENTS, EXTRA_EVENTS].into_iter().filter(|&list| vm::kind(l, list) == ffi::LUA_TTABLE) {
+        for list in [EVENTS, extra].into_iter().filter(|&list| vm::kind(l, list) == ffi::LUA_TTABLE) {
             for place in (1..).step_by(2).take(ffi::lua_rawlen(l, list) / 2) {
                 vm::fetch(l, list, place);
                 vm::fetch(l, list, place + 1);
@@ -70,17 +73,17 @@ impl State {
     ) -> mlua::Result<()> {
         let base = info.base.map(|base| self.installed(base)).transpose()?;
         let mut kept = None;
-        // SAFETY: the closure owns nothing, and is given the first four of its values.
+        // SAFETY: the closure owns nothing, and is given the first five of its values.
         let links: (Table, Table) = unsafe {
-            lua.exec_raw((plan.events, plan.extra_events, plan.collector, plan.common_class), |l| {
+            lua.exec_raw((plan.events, plan.extra_events, plan.twin_events, plan.collector, plan.common_class), |l| {
                 if let Some(base) = base {
                     vm::truncate(l, COLLECTOR);
                     [base.table, base.ubox].into_iter().for_each(|table| vm::push_kept(l, table));
                 } else {
                     self.push_ubox(l);
                 }
-                push_link(l, UBOX - 1, plan.size);
-                push_link(l, CLASS, plan.link_size);
+                push_link(l, UBOX - 1, EXTRA_EVENTS, plan.size);
+                push_link(l, CLASS, TWIN_EVENTS, plan.twin_size);
                 vm::push_bytes(l, b".isclass");
                 vm::push_bool(l, true);
                 vm::push_bytes(l, b".classname");
@@ -161,6 +164,21 @@ impl State {
         let class = self.installed(info)?;
         // SAFETY: the closure only reads the registry.
         unsafe { lua.exec_raw((), |l| vm::push_kept(l, class.table)) }
+    }
+
+    /// An installed class's table, and its const twin.
+    pub(crate) fn links(&self, lua: &Lua, info: &TypeInfo) -> mlua::Result<(Table, Table)> {
+        let class = self.installed(info)?;
+        // SAFETY: the closure only reads the registry.
+        unsafe {
+            lua.exec_raw((), |l| [class.table, class.const_table].into_iter().for_each(|it| vm::push_kept(l, it)))
+        }
+    }
+
+    /// The installed classes that are `base` or descend from it.
+    pub(crate) fn subclasses(&self, base: &TypeInfo) -> Vec<&'static TypeInfo> {
+        let classes = self.classes.values().into_iter().filter_map(|class| class.definition?.info());
+        classes.filter(|class| class.offset_of(base).is_some()).collect()
     }
 
     /// The class whose table this is.

@@ -21,8 +21,10 @@ use crate::raw::{Slot, Stack, call, peer, view};
 
 /// The upvalue that is `.geti`.
 const READING_INDEXER: u8 = 5;
+/// The upvalue that passes a new metamethod or slot on to subclasses.
+const SPREAD: c_int = ffi::lua_upvalueindex(6);
 
-/// Its upvalues are the state, `.set`, `.seti`, `.get` and `.geti`.
+/// Its upvalues are the state, `.set`, `.seti`, `.get`, `.geti` and [`SPREAD`].
 pub(in crate::raw) unsafe extern "C-unwind" fn class_newindex_event(l: *mut lua_State) -> c_int {
     // SAFETY: the closure was made with these upvalues, and the frame uses under 20 slots.
     unsafe {
@@ -227,7 +229,15 @@ unsafe fn write_table(l: *mut lua_State, state: &State) -> c_int {
             read_only::refuse_unless_shadowable(l, state, getter);
         }
         ffi::lua_settop(l, VALUE);
+        [KEY, VALUE].into_iter().for_each(|index| vm::push_copy(l, index));
         ffi::lua_rawset(l, SUBJECT);
+        if matches!(vm::string(l, KEY), Some([b'_', b'_', ..] | [b'.', ..]))
+            && vm::kind(l, VALUE) != ffi::LUA_TNIL
+            && state.metatables.get(vm::address(l, SUBJECT)).is_some()
+        {
+            ffi::lua_pushvalue(l, SPREAD);
+            chain::call_top(l, state, &[SUBJECT, KEY]);
+        }
     }
     0
 }

@@ -1,117 +1,205 @@
-//! The operator and call metamethods.
+//! The operator and call metamethods. `dispatch/metamethod.rs` lists their upvalues.
 
 use std::ffi::c_int;
 
-use mlua::ffi::{self, lua_State};
+use mlua::ffi::{self, lua_CFunction, lua_State};
 
-use super::{SUBJECT, expect_arguments, run_own_slot, run_slot};
+use super::{SUBJECT, expect_arguments, run_slot};
 use crate::descriptor::Role;
-use crate::raw::call;
-use crate::raw::chain::{self, or_raise};
+use crate::dispatch::metamethod::{DISPLACED, Handler, Operation, Position, REFLECTED_SLOT, SLOT};
+use crate::dispatch::plain_table::{self, Fallback};
 use crate::raw::message::{self, INVALID_OPERAND};
 use crate::raw::state::State;
-use crate::raw::userdata::{self, Instance};
-use crate::raw::vm::{self, Found, Name, Reader};
+use crate::raw::userdata::{self, Flags, Instance};
+use crate::raw::vm::{self, Name, Reader};
+use crate::raw::{call, chain, peer};
 
-/// The upvalue that names the slot, such as `.add`.
-const SLOT: u8 = 2;
-/// The upvalue that names the slot to try on the right operand, such as `.radd`.
-const REFLECTED: u8 = 3;
+const RIGHT: c_int = 2;
 
-/// The first operand, and what its chain has for the slot that the upvalue names.
-#[inline(always)]
-unsafe fn find<'a>(l: *mut lua_State, state: &State, slot: u8) -> Option<(Instance<'a>, Found)> {
-    // SAFETY: the caller's frame has that upvalue, an operand and room.
-    unsafe {
-        let this = userdata::identify(l, state, SUBJECT)?;
-        Some((this, or_raise(l, chain::walk(Reader::of_metatable(l, SUBJECT), &chain::Raw(Name::upvalue(l, slot))))?))
+/// The dispatcher for the event with this name, less the underscores.
+pub(in crate::raw) fn dispatcher(name: &str) -> lua_CFunction {
+    macro_rules! event {
+        ($run:ident, $operands:literal, $fallback:expr) => {{
+            unsafe extern "C-unwind" fn event(l: *mut lua_State) -> c_int {
+                // SAFETY: the closure has an operator's upvalues.
+                unsafe { run_own::<$operands>(l).unwrap_or_else(|| $run(l, $fallback)) }
+            }
+            event
+        }};
+    }
+    match name {
+        "call" => call_event,
+        "eq" => equality_event,
+        "tostring" => tostring_event,
+        "unm" | "bnot" | "close" => event!(unary, 0, plain_table::none),
+        "len" => event!(unary, 0, plain_table::length),
+        "pairs" => event!(unary, 0, plain_table::iterate),
+        "iter" => event!(unary, 0, plain_table::iterate_or_call),
+        "lt" => event!(binary, 1, plain_table::compare::<false>),
+        "le" => event!(binary, 1, plain_table::compare::<true>),
+        "concat" => event!(binary, 1, plain_table::concatenate),
+        _ => event!(binary, 1, plain_table::none),
     }
 }
 
-pub(in crate::raw) unsafe extern "C-unwind" fn binary_event(l: *mut lua_State) -> c_int {
-    // SAFETY: the closure has the state and both slot names.
+/// Runs the slot of the first operand's own class with `N` more values, if no script's function can come before it.
+#[inline(always)]
+unsafe fn run_own<const N: usize>(l: *mut lua_State) -> Option<c_int> {
+    // SAFETY: the frame is an operator dispatcher's. Lua passes two values to a unary operator too.
     unsafe {
-        if vm::holds(l, 2)
-            && let Some(this) = userdata::recognise(l, State::of_closure(l), SUBJECT)
-            && let Some(results) = run_own_slot::<1>(l, SLOT, this)
+        let this = vm::holds(l, 2).then(|| userdata::recognise(l, State::of_closure(l), SUBJECT))??;
+        let class = (!this.head.has(Flags::PEER)).then(|| Reader::of_metatable(l, SUBJECT))??;
+        if class.get(Name::upvalue(l, DISPLACED)).is_none()
+            && let Some(slot) = class.get(Name::upvalue(l, SLOT))
         {
-            return results;
+            return Some(run_slot::<N>(l, slot, Some(this)));
         }
-        binary_in_full(l)
+        vm::truncate(l, 2);
+        None
+    }
+}
+
+/// The operand at `index`, if it is an object, and its nearest handler from that position on.
+#[inline(always)]
+unsafe fn find<'a>(
+    l: *mut lua_State,
+    operation: Operation,
+    index: c_int,
+    from: Position,
+) -> Option<(Instance<'a>, Handler)> {
+    // SAFETY: the frame is an operator dispatcher's, with that operand and room.
+    unsafe {
+        let this = userdata::identify(l, State::of_closure(l), index)?;
+        let peer = this.head.has(Flags::PEER).then(|| {
+            peer::push_peer(l, index, &this.head);
+            vm::top(l)
+        });
+        Some((this, operation.find(l, (index, peer), from)?))
+    }
+}
+
+/// Runs the first operand's nearest handler. A slot gets `N` more values, and a script's function both of the frame's.
+#[inline(always)]
+unsafe fn run_nearest<const N: usize>(l: *mut lua_State, operation: Operation) -> Option<c_int> {
+    // SAFETY: the frame is an operator dispatcher's, and holds two values.
+    unsafe {
+        Some(match find(l, operation, SUBJECT, operation.resumes_at(l).unwrap_or(0))? {
+            (this, Handler::Slot(slot)) => run_slot::<N>(l, slot, Some(this)),
+            (_, Handler::Script(function, position)) => operation.run(l, function, position, 2),
+        })
+    }
+}
+
+#[cold]
+unsafe fn fall_back(l: *mut lua_State, fallback: Fallback) -> c_int {
+    // SAFETY: the frame is an operator dispatcher's, whose first two values are the operands.
+    unsafe {
+        vm::truncate(l, 2);
+        fallback(l).unwrap_or_else(|| chain::refuse(l, State::of_closure(l), INVALID_OPERAND))
     }
 }
 
 #[inline(never)]
-unsafe fn binary_in_full(l: *mut lua_State) -> c_int {
-    // SAFETY: as in `binary_event`.
+unsafe fn unary(l: *mut lua_State, fallback: Fallback) -> c_int {
+    // SAFETY: the frame is an operator dispatcher's.
     unsafe {
-        let state = State::of_closure(l);
         expect_arguments(l, 2);
-        let (this, slot) = find(l, state, SLOT).unwrap_or_else(|| {
-            ffi::lua_settop(l, 2);
-            ffi::lua_insert(l, SUBJECT);
-            find(l, state, REFLECTED).unwrap_or_else(|| chain::refuse(l, state, INVALID_OPERAND))
-        });
-        run_slot::<1>(l, slot, Some(this))
+        run_nearest::<0>(l, Operation::new(l, [SUBJECT; 2], Some(SLOT))).unwrap_or_else(|| fall_back(l, fallback))
     }
 }
 
-pub(in crate::raw) unsafe extern "C-unwind" fn unary_event(l: *mut lua_State) -> c_int {
-    // SAFETY: the closure has the state and the slot's name.
+/// The same as [`find`], for an event that a script's function may well cause again, with other operands.
+#[inline(always)]
+unsafe fn find_or_recurse<'a>(
+    l: *mut lua_State,
+    operation: Operation,
+    index: c_int,
+) -> Option<(Instance<'a>, Handler)> {
+    // SAFETY: as in `find`.
     unsafe {
-        let state = State::of_closure(l);
-        expect_arguments(l, 1);
-        let (this, slot) = find(l, state, SLOT).unwrap_or_else(|| chain::refuse(l, state, INVALID_OPERAND));
-        run_slot::<0>(l, slot, Some(this))
+        let top = vm::top(l);
+        [operation.resumes_at(l), Some(0)].into_iter().flatten().find_map(|from| {
+            vm::truncate(l, top);
+            find(l, operation, index, from)
+        })
     }
+}
+
+#[inline(never)]
+unsafe fn binary(l: *mut lua_State, fallback: Fallback) -> c_int {
+    // SAFETY: the frame is an operator dispatcher's.
+    unsafe {
+        expect_arguments(l, 2);
+        for (index, slot) in [(SUBJECT, SLOT), (RIGHT, REFLECTED_SLOT)] {
+            vm::truncate(l, 2);
+            let operation = Operation::new(l, [index; 2], Some(slot));
+            match find_or_recurse(l, operation, index) {
+                Some((_, Handler::Script(function, position))) => return operation.run(l, function, position, 2),
+                Some((this, Handler::Slot(slot))) if index == SUBJECT => return run_slot::<1>(l, slot, Some(this)),
+                Some((this, Handler::Slot(slot))) => {
+                    // A slot takes its object first. Swapping leaves the top as it was, where the slot may be.
+                    [SUBJECT, RIGHT].into_iter().for_each(|operand| vm::push_copy(l, operand));
+                    [SUBJECT, RIGHT].into_iter().for_each(|operand| ffi::lua_replace(l, operand));
+                    return run_slot::<1>(l, slot, Some(this));
+                }
+                None => {}
+            }
+        }
+        fall_back(l, fallback)
+    }
+}
+
+#[inline(always)]
+unsafe fn is_dead(l: *mut lua_State, index: c_int) -> bool {
+    // SAFETY: the frame is a dispatcher's, with that operand and room.
+    unsafe { userdata::identify(l, State::of_closure(l), index) }.is_some_and(Instance::is_released)
 }
 
 /// `tostring` is used to find out what something is, so it gives an answer for a class table or a dead object too.
-pub(in crate::raw) unsafe extern "C-unwind" fn tostring_event(l: *mut lua_State) -> c_int {
-    // SAFETY: as in `unary_event`.
+unsafe extern "C-unwind" fn tostring_event(l: *mut lua_State) -> c_int {
+    // SAFETY: the closure has an operator's upvalues.
     unsafe {
-        let state = State::of_closure(l);
-        expect_arguments(l, 1);
-        if let Some((this, slot)) = find(l, state, SLOT).filter(|(this, _)| !this.is_released()) {
-            return run_slot::<0>(l, slot, Some(this));
+        expect_arguments(l, 2);
+        if !is_dead(l, SUBJECT)
+            && let Some(results) =
+                run_own::<0>(l).or_else(|| run_nearest::<0>(l, Operation::new(l, [SUBJECT; 2], Some(SLOT))))
+        {
+            return results;
         }
-        ffi::lua_settop(l, 1);
-        let kind = ffi::lua_typename(l, ffi::lua_type(l, SUBJECT));
-        ffi::lua_pushfstring(l, c"%s: %p".as_ptr(), kind, ffi::lua_topointer(l, SUBJECT));
-        1
+        vm::truncate(l, SUBJECT);
+        plain_table::push_address(l, SUBJECT);
     }
+    1
 }
 
-pub(in crate::raw) unsafe extern "C-unwind" fn equality_event(l: *mut lua_State) -> c_int {
-    // SAFETY: as in `unary_event`.
+unsafe extern "C-unwind" fn equality_event(l: *mut lua_State) -> c_int {
+    // SAFETY: the closure has an operator's upvalues.
     unsafe {
-        let state = State::of_closure(l);
         expect_arguments(l, 2);
-        if vm::ASKS_IF_SAME_IS_EQUAL && ffi::lua_rawequal(l, 1, 2) != 0 {
+        if vm::ASKS_IF_SAME_IS_EQUAL && ffi::lua_rawequal(l, SUBJECT, RIGHT) != 0 {
             vm::push_bool(l, true);
             return 1;
         }
-        let is_dead = |operand| userdata::identify(l, state, operand).is_some_and(Instance::is_released);
-        if let Some((this, slot)) = find(l, state, SLOT).filter(|_| !is_dead(1) && !is_dead(2)) {
-            return run_slot::<1>(l, slot, Some(this));
+        if !is_dead(l, SUBJECT)
+            && !is_dead(l, RIGHT)
+            && let Some(results) =
+                run_own::<1>(l).or_else(|| run_nearest::<1>(l, Operation::new(l, [SUBJECT, RIGHT], Some(SLOT))))
+        {
+            return results;
         }
         vm::push_bool(l, false);
     }
     1
 }
 
-/// `__call`. Only a class table's own `.call` counts.
-pub(in crate::raw) unsafe extern "C-unwind" fn call_event(l: *mut lua_State) -> c_int {
-    // SAFETY: the closure has the state and `.call`.
+/// `__call`. For a class table only its own `.call` counts, and for an object only a script's metamethod.
+unsafe extern "C-unwind" fn call_event(l: *mut lua_State) -> c_int {
+    // SAFETY: the closure has an operator's upvalues.
     unsafe {
         let (state, top) = (State::of_closure(l), vm::top(l));
         let found = (top > 0 && vm::kind(l, SUBJECT) == ffi::LUA_TTABLE)
             .then(|| Reader::of_table(l, SUBJECT).get(Name::upvalue(l, SLOT)));
-        let Some(constructor) = found.flatten() else {
-            let class = (top > 0).then(|| state.metatables.get(vm::address(l, SUBJECT))).flatten();
-            vm::truncate(l, 0);
-            call::raise(l, state, message::not_callable(class))
-        };
+        let Some(constructor) = found.flatten() else { return call_object(l, top) };
         if let Some(entry) = chain::native(state, constructor).filter(|entry| entry.role == Role::Constructor) {
             vm::truncate(l, top);
             return call::invoke_without_object(l, state, entry);
@@ -121,5 +209,22 @@ pub(in crate::raw) unsafe extern "C-unwind" fn call_event(l: *mut lua_State) -> 
         ffi::lua_settop(l, top + 1);
         chain::bounded(l, state, || ffi::lua_call(l, top, ffi::LUA_MULTRET));
         ffi::lua_gettop(l)
+    }
+}
+
+#[inline(never)]
+unsafe fn call_object(l: *mut lua_State, count: c_int) -> c_int {
+    // SAFETY: the frame is `call_event`'s, and has that many values.
+    unsafe {
+        let state = State::of_closure(l);
+        if count > 0 {
+            let operation = Operation::new(l, [SUBJECT; 2], None);
+            if let Some((_, Handler::Script(function, position))) = find_or_recurse(l, operation, SUBJECT) {
+                return operation.run(l, function, position, count);
+            }
+        }
+        let class = (count > 0).then(|| state.metatables.get(vm::address(l, SUBJECT))).flatten();
+        vm::truncate(l, 0);
+        call::raise(l, state, message::not_callable(class))
     }
 }
