@@ -159,21 +159,20 @@ fn an_enum_with_data_is_a_tagged_table() {
 }
 
 #[test]
-fn a_view_of_an_enum_follows_its_variant() {
+fn a_view_of_an_enum_has_its_variants_keys() {
     run(
         &with::<Widget>(),
         r#"
         local widget = Widget()
-        local outline = widget.outline
         widget.outline = {kind = "circle", centre = Point(1, 2), radius = 3}
+        local outline = widget.outline
         local centre = outline.centre
         centre.x, outline.radius = 5, 6
         eq({outline.kind, xy(widget.outline.centre), widget.outline.radius}, {"circle", {5, 2}, 6})
         fails(function() outline.kind = "hidden" end, "assign the whole value")
         widget.outline = "hidden"
-        eq(plain(outline), {kind = "hidden"})
-        fails(function() centre.x = 1 end, "is gone")
-        fails(function() outline.radius = 1 end, "no writable key 'radius'")
+        eq({plain(widget.outline), outline.kind, centre.x}, {{kind = "hidden"}, "circle", 5})
+        fails(function() widget.outline.radius = 1 end, "no writable key 'radius'")
         "#,
     );
 }

@@ -20,6 +20,8 @@ mod cycles;
 mod engine;
 mod enums;
 mod failures;
+#[path = "../faults/engine.rs"]
+mod faults;
 #[path = "../../examples/fixture/api.rs"]
 mod fixture;
 mod handles;
@@ -29,6 +31,7 @@ mod interop;
 mod iterators;
 mod jit;
 mod leaves;
+mod lists;
 mod lookups;
 #[cfg(feature = "luau")]
 mod luau;
@@ -40,6 +43,7 @@ mod numbers;
 mod operators;
 mod overloads;
 mod overrides;
+mod places;
 mod properties;
 mod read_only;
 mod references;
@@ -51,4 +55,5 @@ mod stubs;
 mod support;
 mod tables;
 mod text;
+mod values;
 mod views;

@@ -112,6 +112,10 @@ impl Camera {
         Ok(())
     }
 
+    pub fn walk(&mut self, x: f64) {
+        self.route.push(Point::new(x, 0.0));
+    }
+
     pub fn shift(point: &mut Point) {
         point.y += 1.0;
     }
@@ -148,10 +152,10 @@ fn a_view_that_is_known_follows_its_owner_in_a_hot_loop() {
         &with::<Camera>(),
         r#"
         local camera = Camera:new()
-        local first = camera.position
         for turn = 1, 300 do
+            local previous = camera.position
             camera.position = Point(turn, 0)
-            assert(rawequal(camera.position, first) and camera.position.x == turn)
+            assert(rawequal(camera.position, camera.position) and camera.position.x == turn and previous.x == turn - 1)
             assert(tolua.type(camera.ahead) == "const Point")
         end
         camera:delete()
@@ -193,15 +197,62 @@ fn a_collection_writes_back() {
 }
 
 #[test]
-fn a_write_through_an_old_view_lands_where_it_says() {
+fn a_kept_view_keeps_the_value_that_a_script_has_replaced() {
     run(
         &with::<Camera>(),
         r"
         local camera = Camera()
-        local old = camera.route
-        camera.route = {Point(1, 1), Point(2, 2)}
-        old[1] = Point(3, 3)
-        eq({#camera.route, camera.route[1].x, camera.route[2].x}, {2, 3, 2})
+        camera.route, camera.focus, camera[0], Camera.origin = {Point(1, 0)}, Point(2, 0), Point(3, 0), Point(4, 0)
+        local route, first, focus, pin, origin = camera.route, camera.route[1], camera.focus, camera[0], Camera.origin
+        camera.route, camera.focus, camera[0], Camera.origin = {}, nil, Point(0, 0), Point(0, 0)
+        route[2] = Point(5, 0)
+        eq({first.x, focus.x, pin.x, origin.x, #route, #camera.route}, {1, 2, 3, 4, 2, 0})
+
+        local position = camera.position
+        fails(function() camera.position = Point(-1, 0) end, 'off the map')
+        position.x = 6
+        camera.position, camera[1] = camera[1], camera.position
+        camera[0], camera[1] = camera[1], camera[0]
+        eq({camera.position.x, camera[0].x, camera[1].x}, {0, 6, 0})
+        ",
+    );
+}
+
+#[test]
+fn a_kept_collection_sees_what_the_engine_does() {
+    run(
+        &with::<Camera>(),
+        r"
+        local camera = Camera()
+        local route = camera.route
+        camera:walk(1)
+        local first = route[1]
+        camera:walk(2)
+        route[#route + 1] = Point(3, 0)
+        camera:walk(4)
+        first.x = route[4].x + 1
+        eq({#camera.route, camera.route[1].x, camera.route[3].x}, {4, 5, 3})
+        ",
+    );
+}
+
+#[test]
+fn a_collections_elements_move_through_the_setter() {
+    run(
+        &with::<Camera>(),
+        r"
+        local camera = Camera()
+        local function xs() return {camera.route[1].x, camera.route[2].x, camera.route[3].x} end
+        for _, library in ipairs({getmetatable(camera.route), SINCE_LUA_53 and table or nil}) do
+          camera.route = {Point(3, 0), Point(1, 0), Point(2, 0)}
+          local kept = camera.route[1]
+          library.sort(camera.route, function(a, b) return a.x < b.x end)
+          kept.x = 4
+          eq(xs(), {1, 2, 4})
+          library.insert(camera.route, 1, library.remove(camera.route))
+          camera.route[2], camera.route[3] = camera.route[3], camera.route[2]
+          eq(xs(), {4, 2, 1})
+        end
         ",
     );
 }
@@ -236,7 +287,7 @@ fn an_indexer_writes_back() {
 }
 
 #[test]
-fn a_view_that_is_made_anew_each_time_refuses_a_key_that_would_be_lost() {
+fn a_view_of_what_a_getter_computes_refuses_a_key_that_would_be_lost() {
     run(
         &with::<Camera>(),
         r#"
@@ -245,9 +296,7 @@ fn a_view_that_is_made_anew_each_time_refuses_a_key_that_would_be_lost() {
         fails(function() tolua.setpeer(camera[0], {}) end, "could not keep a peer")
         fails(function() camera[0].note = 1 end, "no writable field 'note'")
         fails(function() camera.route[1].note = 1 end, "no writable field 'note'")
-        camera.position.note = 1
-        gc()
-        eq(camera.position.note, 1)
+        fails(function() camera.position.note = 1 end, "no writable field 'note'")
         "#,
     );
 }

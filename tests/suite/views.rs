@@ -65,6 +65,14 @@ impl Actor {
         list.push(self.level);
     }
 
+    pub fn clear(&mut self) {
+        (self.body.shapes, self.target) = (Vec::new(), None);
+    }
+
+    pub fn refill(&mut self) {
+        self.body = self.frozen.clone();
+    }
+
     pub fn hold(_token: Obj<Token>) {}
 
     fn count_change(&mut self) {
@@ -202,7 +210,7 @@ fn any_key_leads_to_a_view() {
         eq({a.named["1.5"].x, a.named["1"].x}, {4, 0})
         eq(steps(a.by_cell())[1][1], {1, 2})
         a.by_cell[{1, 2}] = nil
-        fails(function() kept.x = 2 end, "is gone")
+        eq({kept.x, #a.by_cell}, {1, 0})
         "#,
     );
 }
@@ -245,19 +253,19 @@ fn a_view_checks_its_way_on_each_access() {
         for i = 3, 100 do a.body.shapes[i] = Shape(i) end
         size.y = 1
         eq(xy(a.body.shapes[2].size), {2, 1})
-        a.body.shapes = {}
+        a:clear()
         fails(function() return size.x end, "array indexing out of range.")
         fails(function() size:scale(2) end, "array indexing out of range.")
         eq(tolua.isnull(size), true)
-        a.body.shapes = {Shape(8), Shape(9)}
-        eq(size.x, 9)
+        a:refill()
+        eq(size.x, 2)
 
         eq(a.target, nil)
         a.target = Shape(1)
         local target = a.target
         target.size.x = 2
         eq(a.target.size.x, 2)
-        a.target = nil
+        a:clear()
         fails(function() target.size.x = 3 end, "is gone")
         "#,
     );

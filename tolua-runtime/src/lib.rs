@@ -53,6 +53,7 @@ mod raw;
 mod stubs;
 mod traced;
 mod variable;
+mod view;
 mod virtual_method;
 
 pub use bindings::Bindings;

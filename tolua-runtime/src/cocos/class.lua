@@ -3,7 +3,7 @@
 -- A class is its instances' metatable, or their peers'. Its `__index` chain holds Lua bases only:
 -- the runtime searches the native classes itself, starting from the object's dynamic type. So a
 -- native method is not readable on a Lua class, though it is on `super`.
-local tolua, is_c_function, metamethods = ...
+local tolua, is_c_function, metamethods, copy_view, parts_with_fields = ...
 
 local error, getmetatable, next, rawequal, rawget, rawset = error, getmetatable, next, rawequal, rawget, rawset
 local pcall, select, setmetatable, type = pcall, select, setmetatable, type
@@ -303,25 +303,50 @@ local function handler(object, method)
   return function(...) return method(object, ...) end
 end
 
----Copies a table deeply, keys too, keeping cycles. Metatables, userdata and the classes it refers to are shared.
+---Copies a table deeply, keys too, keeping cycles. A view is copied with its Lua fields. Metatables, other userdata
+---and the classes it refers to are shared.
 ---@generic T
 ---@param value T
 ---@return T
 local function clone(value)
-  if type(value) ~= "table" then return value end
+  if type(value) ~= "table" and type(value) ~= "userdata" then return value end
   local root = stands_for[value] or value
   -- A work list, because recursion would overflow on a long linked list.
-  local copies, pending, count = { [root] = {} }, { root }, 1
+  local copies, pending, count = {}, {}, 0
+
+  local function copy_later(item)
+    count = count + 1
+    copies[item], pending[count] = {}, item
+    return copies[item]
+  end
+
+  local function copy_lua_fields(view, copy)
+    local parts = parts_with_fields(view)
+    if not parts then return end
+    local peer = getpeer(view)
+    if peer then setpeer(copy, copies[peer] or copy_later(peer)) end
+    if parts == true then
+      for key, part in view() do
+        if parts_with_fields(part) then copy_lua_fields(part, copy[key]) end
+      end
+    else
+      for _, name in next, parts do copy_lua_fields(view[name], copy[name]) end
+    end
+  end
 
   local function copy_of(item)
-    if type(item) ~= "table" then return item end
-    local copy = copies[item]
-    if copy then return copy end
+    if type(item) ~= "table" and type(item) ~= "userdata" then return item end
+    if copies[item] then return copies[item] end
+    if type(item) == "userdata" then
+      copies[item] = copy_view(item)
+      if copies[item] then copy_lua_fields(item, copies[item]) end
+      return copies[item] or item
+    end
     if native_of[item] ~= nil or stands_for[item] or is_native(item) then return item end
-    copy, count = {}, count + 1
-    copies[item], pending[count] = copy, item
-    return copy
+    return copy_later(item)
   end
+
+  local result = type(root) == "table" and copy_later(root) or copy_of(root)
 
   while count > 0 do
     local source = pending[count]
@@ -332,7 +357,7 @@ local function clone(value)
     end
     if type(meta) == "table" then setmetatable(copy, meta) end
   end
-  return copies[root]
+  return result
 end
 
 return { class = class, iskindof = iskindof, handler = handler, clone = clone }

@@ -8,6 +8,7 @@ use mlua::{Function, Lua, Table, Value};
 
 use crate::install::{is_c_function, operators};
 use crate::raw::{State, locked};
+use crate::view::{COPY_VIEW, PARTS_WITH_FIELDS};
 
 /// Lets go of every autoreleased object. Call it once a frame.
 pub fn drain_pool(lua: &Lua) {
@@ -22,7 +23,9 @@ pub(crate) fn install_class_helpers(lua: &Lua, environment: &Table) -> mlua::Res
     let tolua: Table = environment.raw_get("tolua")?;
     let metamethods = lua.load(include_str!("metamethods.lua")).set_name("=metamethods.lua");
     let metamethods: Table = metamethods.call((&tolua, operators(lua)))?;
-    let helpers: Table = chunk.call((tolua, is_c_function, metamethods))?;
+    let state = State::get_or_create(lua)?;
+    let (copy_view, parts_with_fields) = (state.native(lua, &COPY_VIEW)?, state.native(lua, &PARTS_WITH_FIELDS)?);
+    let helpers: Table = chunk.call((tolua, is_c_function, metamethods, copy_view, parts_with_fields))?;
     helpers.for_each(|name: String, helper: Function| match environment.raw_get(name.as_str())? {
         Value::Nil => environment.raw_set(name, helper),
         _ => Ok(()),

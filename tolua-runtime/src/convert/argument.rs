@@ -109,6 +109,7 @@ pub struct InPlace<'c> {
 impl<'c> InPlace<'c> {
     #[inline]
     fn hold(arguments: &mut Arguments<'c>, class: &crate::object::TypeInfo, want: &Type, mode: Mode) -> Outcome<Self> {
+        arguments.stack.lent_parts.clear();
         arguments.required(want, |slot| {
             let found = find(slot, class)?.filter(|found| mode == Mode::Read || !found.instance.head.has(Flags::CONST));
             Ok(Self { found: found.ok_or_else(|| slot.mismatch(want))?, position: slot.index, guard: None })
@@ -118,7 +119,7 @@ impl<'c> InPlace<'c> {
     #[inline]
     fn lock<T>(&mut self, mode: Mode) -> Outcome<std::ptr::NonNull<T>> {
         let Found { instance, offset, slot } = self.found;
-        let guard = instance.lock(slot.stack, offset, mode).map_err(|fault| fault.at(self.position))?;
+        let guard = instance.lend(slot.stack, offset, mode).map_err(|fault| fault.at(self.position))?;
         Ok(self.guard.insert(guard).data.cast())
     }
 }

@@ -40,7 +40,11 @@ impl<A: Push<M>, R: Read<N>, M, N> Push<Of<(M, N)>> for Callback<A, R> {
     }
 }
 
-impl<A: Push<M> + 'static, R: Read<N> + 'static, M, N> Stored<Of<(M, N)>> for Callback<A, R> {}
+impl<A: Push<M> + 'static, R: Read<N> + 'static, M, N> Stored<Of<(M, N)>> for Callback<A, R> {
+    fn trace_stored(&self, tracer: &mut crate::object::Tracer<'_>) {
+        crate::object::Trace::trace(self, tracer);
+    }
+}
 
 impl<A, R> FromLua for Callback<A, R> {
     fn from_lua(value: Value, lua: &Lua) -> mlua::Result<Self> {

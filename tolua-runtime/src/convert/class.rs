@@ -6,7 +6,7 @@ use std::ptr;
 use super::{Push, Read, Stored};
 use crate::class::{LuaClass, LuaType};
 use crate::descriptor::{Form, Passing, Type};
-use crate::object::{AnyObj, Mode, TypeInfo};
+use crate::object::{AnyObj, Mode, Tracer, TypeInfo};
 use crate::raw::{Call, Fault, Frame, Guard, Instance, Outcome, Plain, Results, Slot, Stack, Terms, kinds};
 
 /// The marker of a class that is declared by `D`.
@@ -124,6 +124,11 @@ impl<T: LuaClass<D>, D: LuaType> Push<AsClass<D>> for T {
 
 impl<T: LuaClass<D>, D: LuaType> Stored<AsClass<D>> for T {
     const FORM: Form = Form::Class(T::INFO);
+
+    fn trace_stored(&self, tracer: &mut Tracer<'_>) {
+        // SAFETY: `LuaClass` promises that the info is `T`'s.
+        unsafe { tracer.class(ptr::NonNull::from(self).cast(), T::INFO) };
+    }
 }
 
 /// `self`, borrowed.
@@ -140,7 +145,7 @@ impl Call<'_> {
     #[inline]
     pub fn this_as<D: LuaType, T: LuaClass<D>, const WRITES: bool>(&self) -> Outcome<Locked<T, WRITES>> {
         debug_assert!(self.entry.receiver.is_some_and(|class| ptr::eq(class, T::INFO)));
-        self.lock_this(if WRITES { Mode::Write } else { Mode::Read }).map(|guard| Locked { guard, class: PhantomData })
+        self.lend_this(if WRITES { Mode::Write } else { Mode::Read }).map(|guard| Locked { guard, class: PhantomData })
     }
 
     /// Copies `self`.
@@ -149,7 +154,8 @@ impl Call<'_> {
     /// If it cannot be borrowed.
     #[inline]
     pub fn this_copied<D: LuaType, T: LuaClass<D>>(&self) -> Outcome<T> {
-        copy(self.this_as::<D, T, false>()?.get())
+        let guard = self.lock_this(Mode::Read)?;
+        copy(Locked::<T, false> { guard, class: PhantomData }.get())
     }
 
     /// Lets a result that refers to `self` be recognised.

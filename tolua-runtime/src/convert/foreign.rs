@@ -10,10 +10,10 @@ use mlua::{AnyUserData, FromLua, Function, LightUserData, Lua, LuaString, MultiV
 use super::argument::{self, Argument, Owned, Shared};
 use super::read_parts::ReadBy;
 use super::route::{ByParts, ResultType, Theirs};
-use super::stored::{modify, step};
+use super::stored::step;
 use super::{Of, Push, Read, Stored};
-use crate::descriptor::{Container, Form, Sequence, Type};
-use crate::raw::{Arguments, Fault, Instance, Outcome, Slot, Stack, State, with_stack};
+use crate::descriptor::{Container, Form, Growth, Sequence, Type};
+use crate::raw::{Arguments, Fault, Instance, Outcome, Slot, Stack, State, Temporary, with_stack};
 
 /// Converts an mlua value by the rules for an argument.
 ///
@@ -141,16 +141,19 @@ impl<T: ReadBy<R> + ResultType<R> + Clone + 'static, R: 'static> Stored<()> for 
                 let read = |list: &Vec<T>| list.get(position).map(NonNull::from);
                 step(data, mode, read, |list| list.get_mut(position).map(NonNull::from)).map(NonNull::cast)
             },
-            resize: Some(|value, destination| {
-                let value = value.map(T::read_by).transpose()?;
-                modify(destination, |list: &mut Vec<T>| match value {
-                    Some(value) => {
-                        list.push(value);
-                        None
+            swap: |data, a, b| data.cast::<Vec<T>>().as_mut().swap(a, b),
+            growth: Some(Growth {
+                insert: |data, position, value| {
+                    if let Some(Foreign::<T, R>(value, _)) = value.take().and_then(Temporary::into_inner) {
+                        data.cast::<Vec<T>>().as_mut().insert(position, value);
                     }
-                    None => list.pop(),
-                })
+                },
+                remove: |data, position| {
+                    let value = data.cast::<Vec<T>>().as_mut().remove(position);
+                    Some(Temporary::stored(Foreign::<T, R>(value, PhantomData)))
+                },
             }),
+            is_array: false,
         }
     }));
 }

@@ -7,7 +7,7 @@ use super::{Push, Read, Stored, from_mlua, into_mlua};
 use crate::class::{LuaClass, LuaType, ObjectClass};
 use crate::descriptor::{Passing, Type};
 use crate::handle::{ConstObj, Obj, WeakObj};
-use crate::object::{Mode, Ownership};
+use crate::object::{Mode, Ownership, Trace, Tracer};
 use crate::raw::{Call, Flags, Outcome, Slot, Stack, Terms};
 
 const fn handle_type<T: ObjectClass>(passing: Passing) -> Type {
@@ -89,7 +89,11 @@ impl<T: ObjectClass> Push<()> for WeakObj<T> {
 
 macro_rules! handles {
     ($($handle:ident)*) => {$(
-        impl<T: ObjectClass> Stored<()> for $handle<T> {}
+        impl<T: ObjectClass> Stored<()> for $handle<T> {
+            fn trace_stored(&self, tracer: &mut Tracer<'_>) {
+                self.trace(tracer);
+            }
+        }
 
         impl<T: ObjectClass> FromLua for $handle<T> {
             fn from_lua(value: Value, lua: &Lua) -> mlua::Result<Self> {

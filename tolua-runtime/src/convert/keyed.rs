@@ -8,7 +8,8 @@ use super::proxy::Wanted;
 use super::sequence::push_each;
 use super::stored::{modify, step};
 use super::{Of, Push, Read, Stored};
-use crate::descriptor::{Container, Element, Form, Keyed, OwnedKeys, Type};
+use crate::descriptor::{Container, Element, Entries, Form, Keyed, MapKeys, Type};
+use crate::object::Tracer;
 use crate::raw::{Fault, Outcome, Slot, Stack, Temporary, kinds};
 
 /// A key to look up. One of the wrong type is simply not there, as in a table.
@@ -63,7 +64,7 @@ pub(super) fn read_set<K: Read<A>, A>(slot: Slot<'_>, mut insert: impl FnMut(K) 
 }
 
 macro_rules! maps {
-    ($([$($generics:tt)*] [$($key:tt)*] $map:ty, $set:ty;)*) => {$(
+    ($([$($generics:tt)*] [$($key:tt)*] $map:ty, $set:ty, $numbers:ty;)*) => {$(
         impl<K: Read<A> + $($key)*, V: Read<B>, A, B, $($generics)*> Read<Of<(A, B)>> for $map {
             const TYPE: Type = Type::Map(&K::TYPE, &V::TYPE);
 
@@ -104,22 +105,44 @@ macro_rules! maps {
                     });
                     Ok(found.map(|value| Element { data: value.cast(), storage: V::STORAGE }))
                 },
-                put: Some(|key, value, destination| {
-                    let (key, value) = (read_key::<K, A>(key)?, <Option<V> as Read<Of<B>>>::read(value)?);
-                    modify::<Self, _>(destination, |map| match value {
-                        Some(value) => map.insert(key, value),
-                        None => map.remove(&key),
-                    })
-                }),
-                owned_keys: Some(OwnedKeys {
-                    read: |key| read_key::<K, A>(key).map(Temporary::new),
-                    find: |data, key, mode| {
-                        let key = key.downcast_ref::<K>()?;
-                        let found = step::<Self, _>(data, mode, |map| map.get(key).map(NonNull::from), |map| map.get_mut(key).map(NonNull::from));
-                        found.map(|value| Element { data: value.cast(), storage: V::STORAGE })
+                entries: Some(Entries {
+                    value: V::STORAGE,
+                    exchange: |key, value, destination| {
+                        let key = read_key::<K, A>(key)?;
+                        let guard = destination()?;
+                        let map = guard.data.cast::<Self>().as_mut();
+                        let old = match value.take().and_then(Temporary::into_inner) {
+                            Some(new) => map.insert(key, new),
+                            None => map.remove(&key),
+                        };
+                        *value = old.map(Temporary::stored);
+                        Ok(())
                     },
+                    keys: Some(MapKeys {
+                        storage: K::STORAGE,
+                        check: |key| read_key::<K, A>(key).map(drop),
+                        find: |data, key, mode| {
+                            let key = key.cast::<K>().as_ref();
+                            let found = step::<Self, _>(data, mode, |map| map.get(key).map(NonNull::from), |map| map.get_mut(key).map(NonNull::from));
+                            found.map(|value| Element { data: value.cast(), storage: V::STORAGE })
+                        },
+                        number: |kept, key, unused, is_in_use| {
+                            let (mut numbers, mut limit): ($numbers, usize) = kept.take().and_then(Temporary::into_inner).unwrap_or_default();
+                            if numbers.len() >= limit {
+                                numbers.retain(|_, &mut number| is_in_use(number));
+                                limit = 2 * numbers.len() + 16;
+                            }
+                            let number = key.into_inner().map_or(unused, |key| *numbers.entry(key).or_insert(unused));
+                            *kept = Some(Temporary::stored((numbers, limit)));
+                            number
+                        },
+                    }),
                 }),
             }}));
+
+            fn trace_stored(&self, tracer: &mut Tracer<'_>) {
+                self.values().for_each(|value| value.trace_stored(tracer));
+            }
         }
 
         impl<K: Read<A> + $($key)*, A, $($generics)*> Read<Of<A>> for $set {
@@ -140,7 +163,7 @@ macro_rules! maps {
         }
 
         impl<K: Stored<A> + $($key)*, A, $($generics)*> Stored<Of<A>> for $set {
-            // SAFETY: as for a map. The `true` is only read, because assigning goes through `put`.
+            // SAFETY: as for a map. The `true` is only read, because assigning goes through `exchange`.
             const FORM: Form = Form::Container(&Container::Keyed(unsafe { Keyed {
                 len: |data| data.cast::<Self>().as_ref().len(),
                 keys: |data, stack| push_each(data.cast::<Self>().as_ref().iter(), stack),
@@ -148,17 +171,24 @@ macro_rules! maps {
                     let is_member = lookup_key::<K, A>(key)?.is_some_and(|key| data.cast::<Self>().as_ref().contains(&key));
                     Ok(is_member.then(|| Element { data: NonNull::from(&true).cast(), storage: <bool as Stored<()>>::STORAGE }))
                 },
-                put: Some(|key, value, destination| {
-                    let (key, is_member) = (read_key::<K, A>(key)?, bool::read(value)?);
-                    modify::<Self, _>(destination, |set| if is_member { set.replace(key) } else { set.take(&key) })
+                entries: Some(Entries {
+                    value: <bool as Stored<()>>::STORAGE,
+                    exchange: |key, value, destination| {
+                        let (key, is_member) = (read_key::<K, A>(key)?, value.take().and_then(Temporary::into_inner) == Some(true));
+                        modify::<Self, _>(destination, |set| if is_member { set.replace(key) } else { set.take(&key) })
+                    },
+                    keys: None,
                 }),
-                owned_keys: None,
             }}));
+
+            fn trace_stored(&self, tracer: &mut Tracer<'_>) {
+                self.iter().for_each(|member| member.trace_stored(tracer));
+            }
         }
     )*};
 }
 
 maps! {
-    [S: BuildHasher + Default + 'static] [Eq + Hash] HashMap<K, V, S>, HashSet<K, S>;
-    [] [Ord] BTreeMap<K, V>, BTreeSet<K>;
+    [S: BuildHasher + Default + 'static] [Eq + Hash] HashMap<K, V, S>, HashSet<K, S>, HashMap<K, u32>;
+    [] [Ord] BTreeMap<K, V>, BTreeSet<K>, BTreeMap<K, u32>;
 }

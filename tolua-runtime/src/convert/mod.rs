@@ -41,7 +41,7 @@ pub(crate) use text::as_str;
 pub use wrapper::reported;
 
 use crate::descriptor::{Form, Storage, Type};
-use crate::object::TypeInfo;
+use crate::object::{Tracer, TypeInfo};
 use crate::raw::{Call, Leaf, Outcome, Plain, Results, Scalar, Slot, Stack, widen};
 
 /// The marker of a type that is made of types with the marker `M`.
@@ -187,6 +187,8 @@ pub trait Stored<M>: Read<M> + Push<M> + 'static {
     /// Failing that, how a field of it can do without a call.
     const LEAF: Option<Leaf> = None;
     /// Its operations.
-    const STORAGE: &'static Storage =
-        &Storage { scalar: Self::SCALAR, leaf: Self::LEAF, ..stored::storage::<Self, M>(Self::FORM) };
+    const STORAGE: &'static Storage = &stored::storage::<Self, M>();
+
+    /// Lists the handles that it holds, for when a view has taken it from its owner.
+    fn trace_stored(&self, _tracer: &mut Tracer<'_>) {}
 }

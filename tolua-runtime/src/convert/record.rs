@@ -8,6 +8,7 @@ use super::stored::{step, unassignable};
 use super::{FieldType, Push, Read, Stored};
 use crate::class::LuaType;
 use crate::descriptor::{Container, Element, Form, Keyed, Shape, Storage, Type};
+use crate::object::Tracer;
 use crate::raw::{Fault, Outcome, Slot, Stack, kinds};
 
 /// The marker of a table struct that is declared by `D`.
@@ -141,7 +142,7 @@ impl Shape {
     /// The variant's name, if `place` is the tag's. Its storage refuses assignment, so it is never written.
     fn tag_at(&'static self, place: usize) -> Option<Element> {
         const NAME: &Storage = &Storage {
-            assign: |_, _| Err(Fault::failed("the variant cannot be changed on its own; assign the whole value")),
+            read: |_| Err(Fault::failed("the variant cannot be changed on its own; assign the whole value")),
             ..unassignable::<&'static str, _>()
         };
         let name = &self.tag.as_ref().filter(|_| place == self.keys.len())?.1;
@@ -167,8 +168,14 @@ impl<T: Record<D>, D: LuaType> Stored<AsRecord<D>> for T {
                     })
                 }))
             },
-            put: None,
-            owned_keys: None,
+            entries: None,
         }
     }));
+
+    fn trace_stored(&self, tracer: &mut Tracer<'_>) {
+        for Element { data, storage } in (0..shape_of(self).keys.len()).map(|place| (T::RECORD.part)(self, place)) {
+            // SAFETY: `Record` promises that this is a field of `self`, which is borrowed.
+            unsafe { tracer.part(data, storage.trace) };
+        }
+    }
 }

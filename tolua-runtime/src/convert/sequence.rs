@@ -5,10 +5,11 @@ use std::ptr::NonNull;
 
 use super::argument::{Argument, CopiedBack, Held};
 use super::proxy::Wanted;
-use super::stored::{modify, step};
+use super::stored::step;
 use super::{Of, Push, Read, Stored, text};
-use crate::descriptor::{Container, Form, Sequence, Type};
-use crate::raw::{Arguments, Outcome, Slot, Stack, kinds};
+use crate::descriptor::{Container, Form, Growth, Sequence, Type};
+use crate::object::Tracer;
+use crate::raw::{Arguments, Outcome, Slot, Stack, Temporary, kinds};
 
 /// A table's length may be far more than it holds, so no more than this is allocated on its word.
 const TRUSTED_LENGTH: usize = 1 << 17;
@@ -125,7 +126,7 @@ impl<T: Read<M>, M, const N: usize> Read<Of<M>> for [T; N] {
 }
 
 macro_rules! lists {
-    ($([$($generics:tt)*] $list:ty, bytes: $bytes:literal, resize: $resize:expr;)*) => {$(
+    ($([$($generics:tt)*] $list:ty, bytes: $bytes:literal, array: $array:literal, growth: $growth:expr;)*) => {$(
         impl<T: Push<M>, M, $($generics)*> Push<Of<M>> for $list {
             const TYPE: Type = list_type(&T::TYPE, $bytes && T::IS_BYTE);
             const MOVES: bool = T::MOVES;
@@ -158,9 +159,18 @@ macro_rules! lists {
                     at: |data, position, mode| unsafe {
                         step::<Self, _>(data, mode, |it| it.get(position).map(NonNull::from), |it| it.get_mut(position).map(NonNull::from))
                     }.map(NonNull::cast),
-                    resize: $resize,
+                    // SAFETY: the same, for a write.
+                    swap: |data, a, b| unsafe { data.cast::<Self>().as_mut() }.swap(a, b),
+                    growth: $growth,
+                    is_array: $array,
                 }))
             };
+
+            fn trace_stored(&self, tracer: &mut Tracer<'_>) {
+                if std::mem::needs_drop::<T>() {
+                    self.iter().for_each(|item| item.trace_stored(tracer));
+                }
+            }
         }
     )*};
     (@push $bytes:literal, $list:ident, $stack:ident) => {
@@ -187,29 +197,29 @@ impl<T> Contiguous<T> for VecDeque<T> {
     }
 }
 
-macro_rules! resize {
-    ($push:ident, $pop:ident) => {
-        Some(|value, destination| {
-            let value = value.map(T::read).transpose()?;
-            // SAFETY: `Storage` is only given a destination of its type.
-            unsafe {
-                modify::<Self, _>(destination, |list| match value {
-                    Some(value) => {
-                        Self::$push(list, value);
-                        None
+macro_rules! growth {
+    () => {
+        // SAFETY: `Storage` is only used on a value of its type, borrowed for writing.
+        Some(unsafe {
+            Growth {
+                insert: |data, position, value| {
+                    if let Some(value) = value.take().and_then(Temporary::into_inner) {
+                        data.cast::<Self>().as_mut().insert(position, value);
                     }
-                    None => list.$pop(),
-                })
+                },
+                remove: |data, position| {
+                    Option::<T>::from(data.cast::<Self>().as_mut().remove(position)).map(Temporary::stored)
+                },
             }
         })
     };
 }
 
 lists! {
-    [] Vec<T>, bytes: true, resize: resize!(push, pop);
-    [] VecDeque<T>, bytes: false, resize: resize!(push_back, pop_back);
-    [] Box<[T]>, bytes: true, resize: None;
-    [const N: usize] [T; N], bytes: false, resize: None;
+    [] Vec<T>, bytes: true, array: false, growth: growth!();
+    [] VecDeque<T>, bytes: false, array: false, growth: growth!();
+    [] Box<[T]>, bytes: true, array: false, growth: None;
+    [const N: usize] [T; N], bytes: false, array: true, growth: None;
 }
 
 /// A slice argument: Lua's own bytes, or a list that was read.

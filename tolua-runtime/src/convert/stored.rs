@@ -3,13 +3,21 @@
 use std::any::TypeId;
 use std::ptr::NonNull;
 
-use super::{FieldType, Push, Read};
+use super::{FieldType, Push, Read, Stored};
 use crate::descriptor::{Element, Form, Storage};
-use crate::object::Mode;
-use crate::raw::{Call, Fault, Guard, Outcome, Results, Slot, Stack};
+use crate::object::{Mode, Tracer};
+use crate::raw::{Call, Fault, Guard, Outcome, Results, Slot, Stack, Temporary};
 
-pub(super) const fn storage<T: Read<M> + Push<M> + 'static, M>(form: Form) -> Storage {
-    Storage { form, assign: assign::<T, M>, set_field: set_field::<T, M>, ..unassignable::<T, M>() }
+pub(super) const fn storage<T: Stored<M>, M>() -> Storage {
+    Storage {
+        form: T::FORM,
+        scalar: T::SCALAR,
+        leaf: T::LEAF,
+        read: read::<T, M>,
+        trace: trace::<T, M>,
+        set_field: set_field::<T, M>,
+        ..unassignable::<T, M>()
+    }
 }
 
 /// For a type that only goes to Lua, such as `&'static str`.
@@ -17,11 +25,13 @@ pub(super) const fn unassignable<T: Push<M> + 'static, M>() -> Storage {
     Storage {
         ty: T::TYPE,
         id: TypeId::of::<T>,
+        size: size_of::<T>(),
         form: Form::Copied,
         scalar: None,
         leaf: None,
         copy: copy::<T, M>,
-        assign: |_, _| Err(cannot_assign()),
+        read: |_| Err(cannot_assign()),
+        trace: |_, _| (),
         get_field: get_field::<T, M>,
         set_field: |_| Err(cannot_assign()),
     }
@@ -79,10 +89,16 @@ unsafe fn copy<T: Push<M>, M>(data: NonNull<u8>, stack: &Stack<'_>) -> Outcome<(
     unsafe { data.cast::<T>().as_ref() }.push_ref(stack)
 }
 
-unsafe fn assign<T: Read<M>, M>(value: Slot<'_>, destination: &dyn Fn() -> Outcome<Guard>) -> Outcome<()> {
-    let new = T::read(value)?;
-    // SAFETY: `Storage` is only given a destination of its type.
-    unsafe { modify(destination, |old| std::mem::replace(old, new)) }
+fn read<T: Stored<M>, M>(value: Slot<'_>) -> Outcome<Temporary> {
+    T::read(value).map(Temporary::stored)
+}
+
+unsafe fn trace<T: Stored<M>, M>(data: NonNull<u8>, tracer: &mut Tracer<'_>) {
+    // Whatever holds a handle has a destructor.
+    if std::mem::needs_drop::<T>() {
+        // SAFETY: `Storage` is only used on a borrowed value of its type.
+        unsafe { data.cast::<T>().as_ref() }.trace_stored(tracer);
+    }
 }
 
 fn get_field<T: Push<M>, M>(call: &Call<'_>) -> Results {
@@ -94,5 +110,5 @@ fn get_field<T: Push<M>, M>(call: &Call<'_>) -> Results {
 fn set_field<T: Read<M>, M>(call: &Call<'_>) -> Results {
     let new = call.arguments().required(&T::TYPE, T::read)?;
     // SAFETY: this is the setter only of fields of type `T`.
-    unsafe { modify(|| call.lock_field(Mode::Write), |old| std::mem::replace(old, new)) }.map(|()| 0)
+    unsafe { modify(|| call.lock_field_to_assign(), |old| std::mem::replace(old, new)) }.map(|()| 0)
 }

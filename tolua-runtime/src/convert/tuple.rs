@@ -7,6 +7,7 @@ use super::proxy::Wanted;
 use super::stored::step;
 use super::{Of, Push, Read, Stored};
 use crate::descriptor::{Container, Element, Form, Keyed, Type};
+use crate::object::Tracer;
 use crate::raw::{Outcome, Slot, Stack, kinds};
 
 impl Read<()> for () {
@@ -104,9 +105,12 @@ macro_rules! tuple {
                     })*
                     Ok(None)
                 },
-                put: None,
-                owned_keys: None,
+                entries: None,
             }));
+
+            fn trace_stored(&self, tracer: &mut Tracer<'_>) {
+                $(self.$place.trace_stored(tracer);)*
+            }
         }
     };
 }

@@ -7,6 +7,7 @@ use std::ptr::NonNull;
 use super::stored::step;
 use super::{Of, Push, Read, Stored};
 use crate::descriptor::{Form, Type};
+use crate::object::Tracer;
 use crate::raw::{Call, Fault, Outcome, Plain, Results, Slot, Stack};
 
 macro_rules! references {
@@ -92,6 +93,10 @@ impl<T: Stored<M>, M> Stored<Of<M>> for Option<T> {
             inner: T::STORAGE,
         },
     };
+
+    fn trace_stored(&self, tracer: &mut Tracer<'_>) {
+        self.iter().for_each(|value| value.trace_stored(tracer));
+    }
 }
 
 impl<T: Read<M>, M> Read<Of<M>> for Box<T> {
@@ -134,6 +139,10 @@ impl<T: Stored<M>, M> Stored<Of<M>> for Box<T> {
             inner: T::STORAGE,
         },
     };
+
+    fn trace_stored(&self, tracer: &mut Tracer<'_>) {
+        T::trace_stored(self, tracer);
+    }
 }
 
 /// A function's own error. mlua's begin with words that a script would never have written.

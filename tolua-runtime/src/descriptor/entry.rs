@@ -6,9 +6,10 @@ use mlua::lua_CFunction;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use super::{Definition, Field, Form, Function, Kind, Member, Methods, Role};
+use super::{Definition, Field, Form, Function, Kind, Member, Methods, Role, Storage};
 use crate::object::{Ownership, TypeInfo};
 use crate::raw::{self, Body, Candidate, Scalar, ShortCuts};
+use crate::view;
 
 /// Which of a class's or module's tables holds an entry.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,6 +41,10 @@ pub(crate) struct Entry {
     pub(crate) index_base: Option<u8>,
     /// For a getter or `.geti`: the definition, and the place in its entries of the setter that goes with it.
     setter: Option<(&'static Definition, usize)>,
+    /// For a setter or `.seti` whose getter gives a view: that one's place in the entries, and the type of its result.
+    pub(crate) viewed: Option<(usize, &'static Storage)>,
+    /// For an accessor: the address of its field's or its getter's descriptor, which no other member has.
+    pub(crate) member_address: usize,
 }
 
 impl Entry {
@@ -63,6 +68,8 @@ impl Entry {
             field: None,
             index_base: None,
             setter: None,
+            viewed: None,
+            member_address: 0,
         }
     }
 
@@ -118,6 +125,12 @@ impl Entry {
         self.setter.and_then(|(definition, place)| definition.entries().ok()?.get(place))
     }
 
+    /// For a setter or `.seti`: the getter, if that gives a view, and the type of its result.
+    pub(crate) fn viewed_getter(&self) -> Option<(&'static Self, &'static Storage)> {
+        let ((definition, _), (place, storage)) = self.setter.zip(self.viewed)?;
+        Some((definition.entries().ok()?.get(place)?, storage))
+    }
+
     pub(crate) fn functions(&self) -> impl Iterator<Item = &'static Function> {
         self.candidates.iter().map(|candidate| candidate.function)
     }
@@ -164,15 +177,25 @@ pub(super) fn resolve(definition: &'static Definition) -> Result<Vec<Entry>, Str
         }
     }
     entries.check_overrides()?;
-    for entry in &mut entries.list {
-        let setter = match entry.role {
-            Role::Get | Role::Set => entries.places.find(entry.key, Shelf::Setters),
-            Role::Slot if entry.key == ".geti" => entries.places.find(".seti", Shelf::Own),
-            _ => None,
+    for place in 0..entries.list.len() {
+        let (places, Entry { key, role, .. }) = (&entries.places, &entries.list[place]);
+        let (getter, setter) = match (role, *key) {
+            (Role::Get | Role::Set, key) => (places.find(key, Shelf::Getters), places.find(key, Shelf::Setters)),
+            (Role::Slot, ".geti" | ".seti") => (places.find(".geti", Shelf::Own), places.find(".seti", Shelf::Own)),
+            _ => (None, None),
         };
-        entry.setter = setter.map(|place| (definition, place));
+        let view = |getter: usize| Some((getter, entries.list[getter].functions().find_map(|it| it.view)?.storage));
+        let viewed = getter.filter(|_| setter == Some(place)).and_then(view);
+        let address = |getter: &Entry| match getter.field {
+            Some(field) => std::ptr::from_ref(field).addr(),
+            None => getter.functions().next().map_or(0, |function| std::ptr::from_ref(function).addr()),
+        };
+        let member_address = getter.map_or(0, |getter| address(&entries.list[getter]));
+        let entry = &mut entries.list[place];
+        entry.member_address = member_address;
+        (entry.setter, entry.viewed) = (setter.map(|place| (definition, place)), viewed);
         if entry.role != Role::Constructor && !entry.candidates.is_empty() {
-            entry.body = raw::body_for(&entry.candidates);
+            entry.body = if viewed.is_some() { view::assign_property } else { raw::body_for(&entry.candidates) };
             raw::choose_short_cuts(entry);
         }
     }
@@ -199,10 +222,13 @@ impl Entries {
         let scalar = field.storage.scalar.zip(u32::try_from(field.offset).ok());
         let accessor =
             |role, body| Entry { field: Some(field), ..Entry::builtin(field.name, role, self.definition.info(), body) };
-        let get = if matches!(field.storage.form, Form::Copied) { field.storage.get_field } else { raw::view_field };
+        let (get, set): (Body, Body) = match field.storage.form {
+            Form::Copied => (field.storage.get_field, field.storage.set_field),
+            _ => (view::view_field, view::assign_field),
+        };
         let getter = Entry { scalar, ..accessor(Role::Get, get) };
         let scalar = scalar.filter(|_| field.options.on_change.is_none());
-        let setter = Entry { scalar, ..accessor(Role::Set, field.storage.set_field) };
+        let setter = Entry { scalar, ..accessor(Role::Set, set) };
         self.add(getter)?;
         if field.options.read_only { Ok(()) } else { self.add(setter) }
     }

@@ -8,7 +8,7 @@ use std::ffi::CStr;
 use std::sync::OnceLock;
 
 pub(crate) use entry::{Entry, Shelf};
-pub use storage::{Container, Element, Form, Keyed, OwnedKeys, Sequence, Storage};
+pub use storage::{Container, Element, Entries, Form, Growth, Keyed, MapKeys, Sequence, Storage};
 pub use types::{Passing, Type};
 
 use crate::object::{Mode, TypeInfo};

@@ -2,30 +2,34 @@
 //!
 //! Every function here takes a pointer to the type that its table was made for, under a borrow of the stated mode.
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::ptr::NonNull;
 
 use super::Type;
-use crate::object::{Mode, TypeInfo};
+use crate::object::{Mode, Ownership, Tracer, TypeInfo};
 use crate::raw::{Body, Guard, Leaf, Outcome, Scalar, Slot, Stack, Temporary};
 
 /// Borrows the place to write to. It is called once the new value has been converted.
 pub(crate) type Destination<'a> = &'a dyn Fn() -> Outcome<Guard>;
 
-type Resize = unsafe fn(Option<Slot<'_>>, Destination<'_>) -> Outcome<()>;
-type Put = unsafe fn(Slot<'_>, Slot<'_>, Destination<'_>) -> Outcome<()>;
+type Exchange = unsafe fn(Slot<'_>, &mut Option<Temporary>, Destination<'_>) -> Outcome<()>;
+type Number = fn(&mut Option<Temporary>, Temporary, u32, &dyn Fn(u32) -> bool) -> u32;
 
 /// The operations on a stored value of one Rust type.
 pub struct Storage {
     pub(crate) ty: Type,
     pub(crate) id: fn() -> TypeId,
+    pub(crate) size: usize,
     pub(crate) form: Form,
     pub(crate) scalar: Option<Scalar>,
     pub(crate) leaf: Option<Leaf>,
     /// Pushes a copy.
     pub(crate) copy: unsafe fn(NonNull<u8>, &Stack<'_>) -> Outcome<()>,
-    pub(crate) assign: unsafe fn(Slot<'_>, Destination<'_>) -> Outcome<()>,
-    /// `copy` and `assign` as whole accessors of a field, to spare the commonest access an indirect call.
+    /// Converts a Lua value.
+    pub(crate) read: fn(Slot<'_>) -> Outcome<Temporary>,
+    /// Lists the handles that it holds.
+    pub(crate) trace: unsafe fn(NonNull<u8>, &mut Tracer<'_>),
+    /// `copy` and `read` as whole accessors of a field, to spare the commonest access an indirect call.
     pub(crate) get_field: Body,
     pub(crate) set_field: Body,
 }
@@ -35,6 +39,23 @@ impl Storage {
     #[inline]
     pub(crate) fn is(&self, other: &Self) -> bool {
         std::ptr::eq(self, other) || (self.id)() == (other.id)()
+    }
+
+    /// The type inside any `Option` and `Box`.
+    pub(crate) fn innermost(&self) -> &Self {
+        match self.form {
+            Form::Wrapper { inner, .. } => inner.innermost(),
+            _ => self,
+        }
+    }
+
+    /// Whether a field of this type keeps its view when it is assigned, as in tolua++.
+    pub(crate) fn is_place(&self) -> bool {
+        match self.form {
+            Form::Class(info) => info.ownership != Ownership::Value,
+            Form::Container(Container::Sequence(sequence)) => sequence.is_array,
+            _ => false,
+        }
     }
 }
 
@@ -69,8 +90,19 @@ pub struct Sequence {
     pub(crate) element: &'static Storage,
     pub(crate) len: unsafe fn(NonNull<u8>) -> usize,
     pub(crate) at: unsafe fn(NonNull<u8>, usize, Mode) -> Option<NonNull<u8>>,
-    /// Appends the value, or with none removes the last element. A fixed array cannot.
-    pub(crate) resize: Option<Resize>,
+    /// Both positions are in range.
+    pub(crate) swap: unsafe fn(NonNull<u8>, usize, usize),
+    /// None if elements cannot be added.
+    pub(crate) growth: Option<Growth>,
+    /// Whether the length is part of the type.
+    pub(crate) is_array: bool,
+}
+
+/// How a list changes its length. The position is in range.
+pub struct Growth {
+    /// Takes the value.
+    pub(crate) insert: unsafe fn(NonNull<u8>, usize, &mut Option<Temporary>),
+    pub(crate) remove: unsafe fn(NonNull<u8>, usize) -> Option<Temporary>,
 }
 
 /// A map, a set, a tuple or a table struct.
@@ -79,16 +111,35 @@ pub struct Keyed {
     pub(crate) find: unsafe fn(NonNull<u8>, Slot<'_>, Mode) -> Outcome<Option<Element>>,
     /// Pushes a list of the keys.
     pub(crate) keys: unsafe fn(NonNull<u8>, &Stack<'_>) -> Outcome<()>,
-    /// Adds, replaces or removes a key's value. A container with fixed keys cannot.
-    pub(crate) put: Option<Put>,
-    /// For a map.
-    pub(crate) owned_keys: Option<OwnedKeys>,
+    /// None if the keys are fixed.
+    pub(crate) entries: Option<Entries>,
 }
 
-/// How a view keeps a map's key that is not a plain string, integer or boolean.
-pub struct OwnedKeys {
-    pub(crate) read: fn(Slot<'_>) -> Outcome<Temporary>,
-    pub(crate) find: unsafe fn(NonNull<u8>, &dyn Any, Mode) -> Option<Element>,
+impl Keyed {
+    pub(crate) fn map_keys(&self) -> Option<&MapKeys> {
+        self.entries.as_ref()?.keys.as_ref()
+    }
+}
+
+/// How a map or a set gains and loses keys.
+pub struct Entries {
+    pub(crate) value: &'static Storage,
+    /// Gives the key this value, or with none removes it, and leaves the old value.
+    pub(crate) exchange: Exchange,
+    /// None for a set, whose values have no views.
+    pub(crate) keys: Option<MapKeys>,
+}
+
+/// What the views of a map's values need to know of its keys.
+pub struct MapKeys {
+    pub(crate) storage: &'static Storage,
+    /// Refuses what is no key.
+    pub(crate) check: fn(Slot<'_>) -> Outcome<()>,
+    /// Finds the value for a Rust key.
+    pub(crate) find: unsafe fn(NonNull<u8>, NonNull<u8>, Mode) -> Option<Element>,
+    /// Gives the number that a table of numbers has for a Rust key, or enters the one that it is offered. The table is
+    /// made on demand, and now and then forgets the numbers that the last argument says are not in use.
+    pub(crate) number: Number,
 }
 
 /// A stored value and its type.

@@ -9,6 +9,7 @@ use super::events::Events;
 use super::ledger::Ledger;
 use crate::object::Shared;
 use crate::raw::{self, Event, State};
+use crate::view;
 
 const COMMON_CLASS: &str = "tolua_commonclass";
 
@@ -57,15 +58,15 @@ pub(super) fn get_or_create(lua: &Lua, state: &State) -> Result<Common> {
     state.glue_link(lua, &common.common_class, None, false)?;
 
     let views = lua.create_table()?;
-    for entry in &raw::CONTAINER_EVENTS {
+    for entry in view::CONTAINER_EVENTS.iter().chain(&view::LIST_METHODS) {
         views.raw_set(entry.key, state.native(lua, entry)?)?;
     }
     let iterate = lua.load(include_str!("iterate.lua")).set_name("=tolua");
-    let iterate: Function = iterate.call(state.native(lua, &raw::CONTAINER_KEYS)?)?;
+    let iterate: Function = iterate.call(state.native(lua, &view::CONTAINER_KEYS)?)?;
     raw::ITERATION_EVENTS.iter().try_for_each(|&event| views.raw_set(event, &iterate))?;
-    state.add_hidden_class(lua, &raw::CONTAINER, &views)?;
+    state.add_hidden_class(lua, &view::CONTAINER, &views)?;
     let gc = ("__gc", state.event(lua, Event::Gc)?);
-    state.add_hidden_class(lua, &raw::MEMO, &lua.create_table_from([gc])?)?;
+    state.add_hidden_class(lua, &view::MEMO, &lua.create_table_from([gc])?)?;
     let iterators = lua.create_table_from([("__gc", raw::iterator_finalizer(lua)?)])?;
     state.add_hidden_class(lua, &raw::ITERATOR, &iterators)?;
 

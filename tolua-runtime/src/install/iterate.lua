@@ -9,10 +9,15 @@ return function(view)
   local first, keys = keys_of(view)
   local step = 0
   if first then
+    -- A property's length costs a call of its getter, so it is asked for only where the list may have ended.
+    local length = #view
     return function()
-      if step >= #view then return nil end
+      if step >= length then length = #view end
+      if step >= length then return nil end
+      local value = view[first + step]
+      if value == nil and step >= #view then return nil end
       step = step + 1
-      return first + step - 1, view[first + step - 1]
+      return first + step - 1, value
     end
   end
   return function()

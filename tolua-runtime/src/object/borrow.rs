@@ -10,8 +10,11 @@ use super::counted::AnyObj;
 
 /// The link relies on the value not changing, and must be told before anybody writes.
 const WATCHED: u32 = 1;
-const READER: u32 = 2;
-const WRITER: u32 = 1 << 29;
+/// A view wants to know whether the value has been written to. The next write clears it.
+const OBSERVED: u32 = 2;
+const READER: u32 = 4;
+/// A few writers can be counted, for parts of the value that do not overlap.
+const WRITER: u32 = 1 << 26;
 /// Dead, but its destructor has yet to run. Set only in a [`Header`].
 const UNDROPPED: u32 = 1 << 30;
 const DEAD: u32 = 1 << 31;
@@ -23,6 +26,13 @@ pub enum Mode {
     Read,
     /// As `&mut T`.
     Write,
+}
+
+impl Mode {
+    #[inline]
+    fn share(self) -> u32 {
+        if self == Self::Read { READER } else { WRITER }
+    }
 }
 
 /// Why a value cannot be borrowed.
@@ -56,7 +66,39 @@ impl BorrowFlag {
     }
 
     pub(crate) fn is_borrowed(&self) -> bool {
-        self.0.get() & !(WATCHED | UNDROPPED | DEAD) != 0
+        self.shares() != 0
+    }
+
+    fn shares(&self) -> u32 {
+        self.0.get() & !(WATCHED | OBSERVED | UNDROPPED | DEAD)
+    }
+
+    /// Whether there are borrows of these modes, and no others.
+    pub(crate) fn is_borrowed_only_by(&self, modes: impl Iterator<Item = Mode>) -> bool {
+        self.shares() == modes.map(Mode::share).sum()
+    }
+
+    #[inline]
+    pub(crate) fn is_observed(&self) -> bool {
+        self.0.get() & OBSERVED != 0
+    }
+
+    /// False if the value is dead or being written to.
+    pub(crate) fn observe(&self) -> bool {
+        let is_readable = self.allows(Mode::Read);
+        if is_readable {
+            self.0.set(self.0.get() | OBSERVED);
+        }
+        is_readable
+    }
+
+    /// False if there was none.
+    pub(crate) fn end_observation(&self) -> bool {
+        let is_observed = self.is_observed();
+        if is_observed {
+            self.0.set(self.0.get() & !OBSERVED);
+        }
+        is_observed
     }
 
     pub(crate) fn is_watched(&self) -> bool {
@@ -69,7 +111,7 @@ impl BorrowFlag {
     }
 
     pub(super) fn kill_pending_drop(&self) {
-        self.0.set(self.0.get() | DEAD | UNDROPPED);
+        self.0.set(self.0.get() & !OBSERVED | DEAD | UNDROPPED);
     }
 
     /// True once: when the value is dead and its last borrow has ended.
@@ -118,11 +160,20 @@ impl Borrow {
     #[inline]
     pub(crate) unsafe fn attempt(flag: NonNull<BorrowFlag>, mode: Mode) -> Option<Self> {
         // SAFETY: the caller's promise.
-        let (state, share) = (unsafe { flag.as_ref() }, if mode == Mode::Read { READER } else { WRITER });
-        state.allows(mode).then(|| {
-            state.0.set(state.0.get() + share);
-            Self { flag, share }
-        })
+        unsafe { flag.as_ref().allows(mode).then(|| Self::share(flag, mode)) }
+    }
+
+    /// Borrows whatever the flag says.
+    ///
+    /// # Safety
+    /// As for [`Borrow::new`]. No other borrow conflicts with the part that this one is used for, and there are fewer
+    /// than fifteen writers.
+    #[inline]
+    pub(crate) unsafe fn share(flag: NonNull<BorrowFlag>, mode: Mode) -> Self {
+        // SAFETY: the caller's promise.
+        let (state, share) = (unsafe { flag.as_ref() }, mode.share());
+        state.0.set(state.0.get() + share);
+        Self { flag, share }
     }
 
     /// Called once. True if the value is now to be dropped.

@@ -158,7 +158,7 @@ impl Header {
             self.flag.set_watched(false);
             self.notify(Change::Touched);
         }
-        watched
+        self.flag.end_observation() || watched
     }
 
     /// Whether any other handle, strong or weak, exists beside the caller's.

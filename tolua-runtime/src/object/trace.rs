@@ -62,10 +62,25 @@ impl Tracer<'_> {
     /// Traces a struct's field, if its type can be traced.
     #[inline]
     pub fn field<T>(&mut self, value: &T, form: Option<TraceForm<T>>) {
-        if let Some(form) = form.filter(|_| self.depth < MAX_DEPTH) {
+        // SAFETY: the form is `T`'s.
+        form.into_iter().for_each(|form| unsafe { self.part(NonNull::from(value).cast(), form.trace) });
+    }
+
+    /// # Safety
+    /// The value is of this class, and is borrowed.
+    pub(crate) unsafe fn class(&mut self, value: NonNull<u8>, class: &TypeInfo) {
+        // SAFETY: the caller's promise.
+        class.trace.into_iter().for_each(|form| unsafe { self.part(value, form.trace) });
+    }
+
+    /// # Safety
+    /// The value is of the type that `trace` is for, and is borrowed.
+    #[inline]
+    pub(crate) unsafe fn part(&mut self, value: NonNull<u8>, trace: unsafe fn(NonNull<u8>, &mut Tracer<'_>)) {
+        if self.depth < MAX_DEPTH {
             self.depth += 1;
-            // SAFETY: the form is `T`'s.
-            unsafe { (form.trace)(NonNull::from(value).cast(), self) };
+            // SAFETY: the caller's promise.
+            unsafe { trace(value, self) };
             self.depth -= 1;
         }
     }

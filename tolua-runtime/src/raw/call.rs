@@ -36,15 +36,15 @@ pub struct Call<'a> {
     pub(crate) stack: Stack<'a>,
     pub(crate) entry: &'static Entry,
     /// `self` and the offset of the declaring class's part in it.
-    pub(super) receiver: Cell<Option<(Instance<'a>, usize)>>,
+    pub(crate) receiver: Cell<Option<(Instance<'a>, usize)>>,
     /// The stack index of argument #1.
-    pub(super) receiver_index: c_int,
+    pub(crate) receiver_index: c_int,
     /// The index of `self`'s userdata, which differs when a table stands in for it. 0 if it is not on the stack.
-    pub(super) object_index: Cell<c_int>,
-    pub(super) first_argument: c_int,
-    pub(super) last_argument: c_int,
+    pub(crate) object_index: Cell<c_int>,
+    pub(crate) first_argument: c_int,
+    pub(crate) last_argument: c_int,
     /// Set when a view runs a getter for the value itself.
-    pub(super) capture: Option<&'a Cell<Option<Temporary>>>,
+    pub(crate) capture: Option<&'a Cell<Option<Temporary>>>,
 }
 
 /// The upvalues of a native closure.
@@ -52,14 +52,14 @@ pub struct Call<'a> {
 /// # Safety
 /// The running closure is one.
 #[inline(always)]
-pub(super) unsafe fn of_closure<'a>(l: *mut lua_State) -> (&'a State, &'static Entry) {
+pub(crate) unsafe fn of_closure<'a>(l: *mut lua_State) -> (&'a State, &'static Entry) {
     // SAFETY: the caller's promise.
     unsafe { (State::of_closure(l), &*vm::upvalue_address(l).cast()) }
 }
 
 /// The C function of a native closure, or what that falls back to.
 #[inline(never)]
-pub(super) unsafe extern "C-unwind" fn trampoline(l: *mut lua_State) -> c_int {
+pub(crate) unsafe extern "C-unwind" fn trampoline(l: *mut lua_State) -> c_int {
     // SAFETY: the closure is a native one.
     unsafe {
         let ((state, entry), top) = (of_closure(l), vm::top(l));
@@ -239,12 +239,12 @@ impl<'a> Call<'a> {
     }
 
     #[inline]
-    pub(super) fn slot(&self, index: c_int) -> Slot<'_> {
+    pub(crate) fn slot(&self, index: c_int) -> Slot<'_> {
         Slot { stack: &self.stack, index }
     }
 
     #[inline]
-    pub(super) fn receiver(&self) -> (Instance<'a>, usize) {
+    pub(crate) fn receiver(&self) -> (Instance<'a>, usize) {
         self.receiver.get().expect("only an entry with a receiver asks for it")
     }
 
@@ -255,7 +255,7 @@ impl<'a> Call<'a> {
 
     /// The slot of `self`'s userdata. Not for a getter or setter, which a view may run without one.
     #[inline]
-    pub(super) fn this_slot(&self) -> Slot<'_> {
+    pub(crate) fn this_slot(&self) -> Slot<'_> {
         self.slot(self.object_index.get())
     }
 
@@ -264,6 +264,19 @@ impl<'a> Call<'a> {
     pub(crate) fn lock_this(&self, mode: Mode) -> Outcome<Guard> {
         let (this, offset) = self.receiver();
         this.lock(&self.stack, offset, mode).map_err(|fault| fault.at(self.receiver_index))
+    }
+
+    /// The same for as long as the function runs.
+    #[inline]
+    pub(crate) fn lend_this(&self, mode: Mode) -> Outcome<Guard> {
+        let (this, offset) = self.receiver();
+        this.lend(&self.stack, offset, mode).map_err(|fault| fault.at(self.receiver_index))
+    }
+
+    /// Borrows this setter's field for a value that has no view.
+    pub(crate) fn lock_field_to_assign(&self) -> Outcome<Guard> {
+        self.stack.before_plain_assignment(self.this());
+        self.lock_field(Mode::Write)
     }
 
     /// Borrows the field that this accessor is for.

@@ -67,6 +67,7 @@ impl State {
         #[cfg(change_marks)]
         self.recall.clear();
         self.steppers.clear();
+        self.writes.clear();
         for object in self.pool.take() {
             let mut object = Some(object);
             quietly(&mut || drop(object.take()));

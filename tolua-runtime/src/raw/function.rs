@@ -50,7 +50,7 @@ impl ScriptFunction {
         Ok(Self { lua, state: NonNull::from(state), slot, holders: Cell::new(1), mirrored: Cell::new(0), anchored })
     }
 
-    pub(super) fn slot(&self) -> c_int {
+    pub(crate) fn slot(&self) -> c_int {
         self.slot
     }
 

@@ -3,7 +3,7 @@
 //! Two rules hold throughout. A call that may raise is made only where no Rust frame up to the nearest protected call
 //! owns anything. And nothing that a script can write is trusted: not a class table, not `tolua_ubox`, not an argument.
 
-mod access;
+pub(crate) mod access;
 mod address_map;
 mod anchor;
 mod bridge;
@@ -13,7 +13,6 @@ mod c_stack;
 pub(crate) mod call;
 pub(crate) mod chain;
 mod closing;
-mod container;
 mod cycles;
 mod dispatch;
 #[cfg_attr(feature = "send", path = "entrance/threads.rs")]
@@ -32,7 +31,7 @@ mod jit;
 mod leaf;
 #[cfg(feature = "module")]
 mod loader;
-mod message;
+pub(crate) mod message;
 mod mirror;
 mod neighbours;
 mod numeric;
@@ -40,12 +39,11 @@ mod objects;
 mod overdraft;
 mod overload;
 mod ownership;
-mod peer;
-mod property;
-mod reach;
+pub(crate) mod peer;
+pub(crate) mod reach;
 #[cfg(feature = "module")]
 mod resident;
-mod scalar;
+pub(crate) mod scalar;
 mod short_cut;
 mod slot;
 mod stack;
@@ -53,8 +51,7 @@ mod state;
 mod table;
 mod tolua_short_cuts;
 mod tolua_table;
-mod userdata;
-mod view;
+pub(crate) mod userdata;
 pub(crate) mod vm;
 
 pub use access::Guard;
@@ -63,7 +60,6 @@ pub(crate) use bridge::with_stack;
 pub(crate) use build::Event;
 pub(crate) use build_class::ClassPlan;
 pub use call::{Arguments, Body, Call};
-pub(crate) use container::{CONTAINER, CONTAINER_EVENTS, CONTAINER_KEYS};
 pub(crate) use entrance::locked;
 pub(crate) use fault::{Cause, widen};
 pub use fault::{Fault, Outcome, Results};
@@ -81,7 +77,6 @@ pub(crate) use objects::Terms;
 pub(crate) use overdraft::Overdraft;
 pub(crate) use overload::{Candidate, body_for};
 pub(crate) use ownership::{COUNTING, construct_local, construct_pinned, delete};
-pub(crate) use property::MEMO;
 pub use scalar::{Number, Scalar};
 pub use short_cut::{Frame, Plain, ShortCut};
 pub(crate) use short_cut::{ShortCuts, choose_short_cuts};
@@ -93,7 +88,6 @@ pub(crate) use state::State;
 pub(crate) use table::{LENGTH_KEY, TableSlot, too_many};
 pub(crate) use tolua_table::TOLUA_FUNCTIONS;
 pub(crate) use userdata::{Flags, Instance};
-pub(crate) use view::view_field;
 pub(crate) use vm::{EXACT_BELOW, ITERATION_EVENTS, new_lua};
 
 /// Tells the compiler to lay this branch out of the way.

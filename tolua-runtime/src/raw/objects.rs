@@ -151,7 +151,7 @@ impl Stack<'_> {
 
     /// Makes the userdata on top const or mutable.
     #[cold]
-    pub(super) fn set_const(&self, head: &Head, info: &TypeInfo, constant: bool) -> Outcome<()> {
+    pub(crate) fn set_const(&self, head: &Head, info: &TypeInfo, constant: bool) -> Outcome<()> {
         let class = self.state.installed(info)?;
         let table = if constant { class.const_table } else { class.table };
         if head.has(Flags::CONST) == constant {

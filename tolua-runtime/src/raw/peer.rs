@@ -12,24 +12,28 @@ use super::userdata::{Flags, Head};
 use super::vm::{self, Reader};
 
 /// The fixed places in the extras. They hold `false` when unused, so that writing them never allocates.
-pub(super) mod extra {
+pub(crate) mod extra {
     use std::ffi::c_int;
 
-    pub(in crate::raw) const PEER: c_int = 1;
+    pub(crate) const PEER: c_int = 1;
     /// For a view, the userdata that it looks into.
-    pub(in crate::raw) const OWNER: c_int = 2;
+    pub(crate) const OWNER: c_int = 2;
     /// For an object, in the same place, the mirror of what its Rust value holds.
-    pub(in crate::raw) const EDGES: c_int = 2;
-    /// For a view, the key or the memo that it points into.
-    pub(in crate::raw) const NAME: c_int = 3;
-    /// For a container's view, the views of its elements, held weakly.
-    pub(in crate::raw) const ELEMENTS: c_int = 4;
+    pub(crate) const EDGES: c_int = 2;
+    /// For a view, what its owner remembers it by.
+    pub(crate) const NAME: c_int = 3;
+    /// The views that are held weakly, such as those of a container's elements.
+    pub(crate) const ELEMENTS: c_int = 4;
+    /// Only for a view: the memo that its step points into.
+    pub(crate) const KEPT: c_int = 5;
+    /// Only for a view: the one that a move or a swap still needs.
+    pub(crate) const PENDING: c_int = 6;
 }
 
 /// # Safety
 /// The userdata has a peer. Needs room for two values.
 #[inline]
-pub(super) unsafe fn push_peer(l: *mut lua_State, index: c_int, head: &Head) {
+pub(crate) unsafe fn push_peer(l: *mut lua_State, index: c_int, head: &Head) {
     // SAFETY: the flags say what the user value is, and only this file writes either.
     unsafe {
         vm::push_user_value(l, index);
@@ -43,7 +47,7 @@ pub(super) unsafe fn push_peer(l: *mut lua_State, index: c_int, head: &Head) {
 /// # Safety
 /// Needs room for two values.
 #[inline]
-pub(super) unsafe fn push_peer_or_nil(l: *mut lua_State, index: c_int, head: &Head) {
+pub(crate) unsafe fn push_peer_or_nil(l: *mut lua_State, index: c_int, head: &Head) {
     // SAFETY: the caller's promise.
     unsafe { if head.has(Flags::PEER) { push_peer(l, index, head) } else { vm::push_nil(l) } }
 }
@@ -53,7 +57,7 @@ pub(super) unsafe fn push_peer_or_nil(l: *mut lua_State, index: c_int, head: &He
 /// # Safety
 /// As for [`push_peer`].
 #[inline(always)]
-pub(super) unsafe fn reader(l: *mut lua_State, index: c_int, head: &Head) -> Reader {
+pub(crate) unsafe fn reader(l: *mut lua_State, index: c_int, head: &Head) -> Reader {
     // SAFETY: as in `push_peer`.
     unsafe {
         let value = Reader::of_user_value(l, index);
@@ -65,7 +69,7 @@ pub(super) unsafe fn reader(l: *mut lua_State, index: c_int, head: &Head) -> Rea
 ///
 /// # Safety
 /// May raise. Needs room for three values.
-pub(super) unsafe fn give_peer(l: *mut lua_State, state: &State, index: c_int, head: &Head) {
+pub(crate) unsafe fn give_peer(l: *mut lua_State, state: &State, index: c_int, head: &Head) {
     // SAFETY: the caller's promise. Nothing here runs a finalizer.
     unsafe {
         if ffi::lua_type(l, -1) == ffi::LUA_TTABLE {
@@ -79,7 +83,7 @@ pub(super) unsafe fn give_peer(l: *mut lua_State, state: &State, index: c_int, h
 ///
 /// # Safety
 /// Needs room for three values.
-pub(super) unsafe fn set_peer(l: *mut lua_State, state: &State, index: c_int, head: &Head) {
+pub(crate) unsafe fn set_peer(l: *mut lua_State, state: &State, index: c_int, head: &Head) {
     // SAFETY: as in `push_peer`.
     unsafe {
         let has_peer = ffi::lua_type(l, -1) == ffi::LUA_TTABLE;
@@ -104,7 +108,7 @@ pub(super) unsafe fn set_peer(l: *mut lua_State, state: &State, index: c_int, he
 ///
 /// # Safety
 /// The userdata is not a view. Needs room for three values.
-pub(super) unsafe fn clear(l: *mut lua_State, state: &State, index: c_int, head: &Head) {
+pub(crate) unsafe fn clear(l: *mut lua_State, state: &State, index: c_int, head: &Head) {
     // SAFETY: the caller's promise.
     unsafe {
         if vm::has_room_for_user_value(l, index) {
@@ -119,7 +123,7 @@ pub(super) unsafe fn clear(l: *mut lua_State, state: &State, index: c_int, head:
 ///
 /// # Safety
 /// As for [`clear`].
-pub(super) unsafe fn disown(l: *mut lua_State, state: &State, index: c_int, head: &Head) {
+pub(crate) unsafe fn disown(l: *mut lua_State, state: &State, index: c_int, head: &Head) {
     if head.has(Flags::PEER) {
         // SAFETY: the caller's promise.
         unsafe { state.hide_peer(l, index) };
@@ -132,7 +136,7 @@ pub(super) unsafe fn disown(l: *mut lua_State, state: &State, index: c_int, head
 ///
 /// # Safety
 /// May raise, and may run finalizers. Needs room for three values.
-pub(super) unsafe fn push_extras(l: *mut lua_State, index: c_int, head: &Head) {
+pub(crate) unsafe fn push_extras(l: *mut lua_State, index: c_int, head: &Head) {
     // SAFETY: as in `push_peer`. The flags are read again after allocating, since a finalizer may have got here first.
     unsafe {
         if !head.has(Flags::EXTRAS) {
@@ -153,5 +157,22 @@ pub(super) unsafe fn push_extras(l: *mut lua_State, index: c_int, head: &Head) {
             }
         }
         vm::push_user_value(l, index);
+    }
+}
+
+/// Gives a new view its extras, which nothing else can have done.
+///
+/// # Safety
+/// As for [`push_extras`].
+pub(crate) unsafe fn give_view_extras(l: *mut lua_State, index: c_int, head: &Head) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        ffi::lua_createtable(l, extra::PENDING, 0);
+        for place in extra::PEER..=extra::PENDING {
+            vm::push_bool(l, false);
+            ffi::lua_rawseti(l, -2, place.into());
+        }
+        vm::set_user_value(l, index);
+        head.set(Flags::EXTRAS, true);
     }
 }

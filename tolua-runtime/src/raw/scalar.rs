@@ -98,14 +98,14 @@ macro_rules! scalars {
 
         impl Scalar {
             /// Converts the next argument as a parameter of this type would.
-            pub(super) fn read(self, arguments: &mut Arguments<'_>) -> Outcome<f64> {
+            pub(crate) fn read(self, arguments: &mut Arguments<'_>) -> Outcome<f64> {
                 match self {
                     $(Self::$name => arguments.required(&<$ty as Read<()>>::TYPE, <$ty as Read<()>>::read).map(Number::to_number)),*
                 }
             }
 
             #[inline(always)]
-            pub(super) unsafe fn push(self, l: *mut lua_State, data: NonNull<u8>) {
+            pub(crate) unsafe fn push(self, l: *mut lua_State, data: NonNull<u8>) {
                 // SAFETY: the data is of this type, and there is room.
                 unsafe {
                     match self {
@@ -115,7 +115,7 @@ macro_rules! scalars {
             }
 
             /// Pushes what [`Number::to_number`] has made of a value of this type.
-            pub(super) unsafe fn push_number(self, l: *mut lua_State, number: f64) {
+            pub(crate) unsafe fn push_number(self, l: *mut lua_State, number: f64) {
                 // SAFETY: there is room.
                 unsafe {
                     match self {
@@ -125,7 +125,7 @@ macro_rules! scalars {
             }
 
             #[inline(always)]
-            pub(super) unsafe fn assign(self, l: *mut lua_State, index: c_int, data: NonNull<u8>) -> Option<()> {
+            pub(crate) unsafe fn assign(self, l: *mut lua_State, index: c_int, data: NonNull<u8>) -> Option<()> {
                 // SAFETY: the data is of this type, and the index is valid.
                 unsafe {
                     match self {
@@ -135,9 +135,8 @@ macro_rules! scalars {
                 Some(())
             }
 
-            #[cfg(jit_glue)]
             #[inline(always)]
-            pub(super) unsafe fn load(self, data: NonNull<u8>) -> f64 {
+            pub(crate) unsafe fn load(self, data: NonNull<u8>) -> f64 {
                 // SAFETY: the data is of this type.
                 unsafe {
                     match self {
@@ -148,7 +147,7 @@ macro_rules! scalars {
 
             #[cfg(jit_glue)]
             #[inline(always)]
-            pub(super) unsafe fn store(self, data: NonNull<u8>, number: f64) -> Option<()> {
+            pub(crate) unsafe fn store(self, data: NonNull<u8>, number: f64) -> Option<()> {
                 // SAFETY: the data is of this type.
                 unsafe {
                     match self {
@@ -197,7 +196,7 @@ unsafe fn boolean(l: *mut lua_State, index: c_int) -> Option<bool> {
 }
 
 #[inline(always)]
-pub(super) unsafe fn integer<T: TryFrom<i64>>(l: *mut lua_State, index: c_int) -> Option<T> {
+pub(crate) unsafe fn integer<T: TryFrom<i64>>(l: *mut lua_State, index: c_int) -> Option<T> {
     // SAFETY: the index is valid.
     unsafe {
         let integer = if vm::HAS_INTEGERS { vm::plain_integer(l, index) } else { None };
@@ -206,11 +205,11 @@ pub(super) unsafe fn integer<T: TryFrom<i64>>(l: *mut lua_State, index: c_int) -
 }
 
 /// A scalar that may be accessed until anything else runs.
-pub(super) type Place = (Scalar, NonNull<u8>);
+pub(crate) type Place = (Scalar, NonNull<u8>);
 
 /// The element of a sequence's view that scripts know by `index`, if it is scalar and within plain reach.
 #[inline(always)]
-pub(super) fn element(this: Instance<'_>, index: i64, mode: Mode) -> Option<Place> {
+pub(crate) fn element(this: Instance<'_>, index: i64, mode: Mode) -> Option<Place> {
     let view = this.view()?;
     let Container::Sequence(sequence) = view.container()? else { return None };
     let (scalar, position) = (sequence.element.scalar?, index.checked_sub(view.first_index(sequence))?);
@@ -221,14 +220,14 @@ pub(super) fn element(this: Instance<'_>, index: i64, mode: Mode) -> Option<Plac
 
 /// The field that `entry` reads or writes, if it is scalar, and where it lies in a value of this class.
 #[inline(always)]
-pub(super) fn field(entry: &Entry, class: &TypeInfo, mode: Mode) -> Option<(Scalar, usize)> {
+pub(crate) fn field(entry: &Entry, class: &TypeInfo, mode: Mode) -> Option<(Scalar, usize)> {
     let (scalar, offset) = entry.scalar.filter(|_| entry.role == Role::of_accessor(mode))?;
     Some((scalar, class.offset_of(entry.receiver?)? + offset as usize))
 }
 
 /// That field of this object, if it is within plain reach.
 #[inline(always)]
-pub(super) fn place(entry: &Entry, this: Instance<'_>, mode: Mode, reach: Reach) -> Option<Place> {
+pub(crate) fn place(entry: &Entry, this: Instance<'_>, mode: Mode, reach: Reach) -> Option<Place> {
     let (scalar, offset) = field(entry, this.info, mode)?;
     // SAFETY: the field lies within the value.
     reach::whole(this, mode, reach).map(|(value, _)| (scalar, unsafe { value.add(offset) }))
@@ -237,7 +236,7 @@ pub(super) fn place(entry: &Entry, this: Instance<'_>, mode: Mode, reach: Reach)
 /// # Safety
 /// There is room.
 #[inline(always)]
-pub(super) unsafe fn get(l: *mut lua_State, entry: &Entry, this: Instance<'_>, reach: Reach) -> Option<()> {
+pub(crate) unsafe fn get(l: *mut lua_State, entry: &Entry, this: Instance<'_>, reach: Reach) -> Option<()> {
     let (scalar, data) = place(entry, this, Mode::Read, reach)?;
     // SAFETY: nothing can run between the check and the read.
     unsafe { scalar.push(l, data) };
@@ -247,7 +246,7 @@ pub(super) unsafe fn get(l: *mut lua_State, entry: &Entry, this: Instance<'_>, r
 /// # Safety
 /// `index` is valid.
 #[inline(always)]
-pub(super) unsafe fn set(
+pub(crate) unsafe fn set(
     l: *mut lua_State,
     entry: &Entry,
     this: Instance<'_>,

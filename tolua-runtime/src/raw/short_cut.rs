@@ -22,6 +22,7 @@ use super::userdata::{self, Instance};
 use super::{c_stack, declined, overload, vm};
 use crate::descriptor::{Entry, Role};
 use crate::object::{Borrow, Mode, Ownership, TypeInfo};
+use crate::view;
 
 /// How many arguments a function with a short cut may have beside `self`.
 const MAX_ARGUMENTS: usize = 4;
@@ -285,6 +286,25 @@ unsafe fn in_place<const FIRST: c_int, const COUNT: c_int, F: Fn(&Frame<'_>) -> 
     }
 }
 
+/// A setter's short cut, for when there is no view to keep the old value.
+unsafe fn unless_viewed<const FIRST: c_int, const COUNT: c_int>(
+    l: *mut lua_State,
+    state: &State,
+    entry: &'static Entry,
+    this: Option<Instance<'_>>,
+) -> c_int {
+    let setter = overload::only_one_taking(&entry.candidates, COUNT.unsigned_abs() as usize);
+    // SAFETY: as for `run_in_place`.
+    unsafe {
+        match (setter.and_then(|setter| setter.short_cut), this) {
+            (Some(ShortCut(Way::InPlace(run))), Some(it)) if !view::may_have_view(l, entry, it) => {
+                run(l, state, entry, this)
+            }
+            _ => call::invoke_apart(l, state, entry, this, [FIRST, FIRST - 1 + COUNT]),
+        }
+    }
+}
+
 /// Runs a slot or an accessor on the `N` values from index `FIRST` on, by its short cut if it has one.
 ///
 /// # Safety
@@ -310,7 +330,12 @@ pub(super) unsafe fn run_in_place<const N: usize, const FIRST: c_int>(
 pub(crate) fn choose_short_cuts(entry: &mut Entry) {
     let short_cut = |count| {
         let function = overload::only_one_taking(&entry.candidates, count)?;
-        function.short_cut.filter(|_| function.parameters.len() == count)
+        let short_cut = function.short_cut.filter(|_| function.parameters.len() == count)?;
+        Some(match (entry.viewed, entry.role) {
+            (None, _) => short_cut,
+            (Some(_), Role::Set) => ShortCut(Way::InPlace(unless_viewed::<3, 1>)),
+            (Some(_), _) => ShortCut(Way::InPlace(unless_viewed::<2, 2>)),
+        })
     };
     let (first, second) = {
         let mut usable = entry.functions().filter_map(|function| short_cut(function.parameters.len()));

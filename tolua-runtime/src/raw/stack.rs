@@ -20,6 +20,7 @@ use super::vm::{self, Kept};
 use super::{c_stack, objects};
 use crate::class::{LuaClass, LuaType};
 use crate::object::{BorrowFlag, Header};
+use crate::view::LentParts;
 
 /// What Lua gives every C function.
 pub(super) const ROOM: c_int = ffi::LUA_MINSTACK;
@@ -49,7 +50,7 @@ pub(super) enum Tail {
 /// The stack of the running thread, for the length of one call or conversion.
 pub struct Stack<'a> {
     pub(crate) l: *mut lua_State,
-    pub(super) state: &'a State,
+    pub(crate) state: &'a State,
     /// True inside a protected call in which no frame owns anything, where raising does no harm.
     guarded: Cell<bool>,
     pub(super) nesting: Cell<u8>,
@@ -61,6 +62,7 @@ pub struct Stack<'a> {
     pub(super) sequel: Cell<Option<NonNull<Sequel>>>,
     /// Where `self` was borrowed, for a method that may return a reference to it.
     pub(crate) this_address: Cell<usize>,
+    pub(crate) lent_parts: LentParts,
     pub(super) tail: Cell<Tail>,
     /// Only the trampoline, which may raise afterwards, has somewhere to defer a result to.
     tail_bytes: Option<NonNull<TailBytes>>,
@@ -81,6 +83,7 @@ impl<'a> Stack<'a> {
             blank: Cell::new(0),
             sequel: Cell::new(None),
             this_address: Cell::new(0),
+            lent_parts: LentParts::new(),
             tail: Cell::new(Tail::Closed),
             tail_bytes: None,
         }

@@ -55,6 +55,7 @@ pub(crate) struct State {
     #[cfg(change_marks)]
     pub(super) recall: super::events::recall::Recall,
     pub(super) steppers: super::iterator::Steppers,
+    pub(crate) writes: crate::view::Writes,
     pub(super) closing: Closing,
     pub(super) entrance: Entrance,
     pub(super) current_thread: CurrentThread,
@@ -63,7 +64,7 @@ pub(crate) struct State {
     pub(super) highest_slot: Cell<c_int>,
     /// A thread that never runs, whose stack can be used at any moment. It holds the weak table of slots.
     pub(super) scratch: *mut lua_State,
-    pub(super) fixtures: Fixtures,
+    pub(crate) fixtures: Fixtures,
     /// What the next protected call will run.
     pub(super) job: Cell<Option<NonNull<dyn FnMut()>>>,
     /// The bytes of new objects that the collector has not been told of.
@@ -76,21 +77,21 @@ pub(crate) struct State {
 }
 
 /// Registry slots of values that are made once.
-pub(super) struct Fixtures {
+pub(crate) struct Fixtures {
     /// The state's own userdata, which is every dispatcher's first upvalue.
-    pub(super) state: c_int,
+    pub(crate) state: c_int,
     pub(super) run_job: c_int,
     pub(super) slots: Kept,
     pub(super) registry: Kept,
     /// Has each userdata that has been parked as a weak key, which unlike a weak value lasts until it is finalized.
     pub(super) parked: c_int,
     pub(super) empty_table: Kept,
-    pub(super) weak_values: c_int,
+    pub(crate) weak_values: c_int,
     /// The same for the identity maps. Scripts can reach and change this one.
     pub(super) ubox_metatable: c_int,
     /// The closures of each list of entries under its address, and each static property's view under its getter's,
     /// negated.
-    pub(super) by_entry: c_int,
+    pub(crate) by_entry: c_int,
     /// The message handler for callbacks.
     pub(super) on_error: c_int,
     /// The string `__index`.
@@ -192,6 +193,7 @@ impl State {
                 #[cfg(change_marks)]
                 recall: super::events::recall::Recall::default(),
                 steppers: super::iterator::Steppers::default(),
+                writes: crate::view::Writes::default(),
                 closing: Closing::default(),
                 entrance: Entrance::default(),
                 current_thread,
@@ -289,7 +291,7 @@ impl State {
     }
 
     #[inline]
-    pub(super) fn installed(&self, info: &TypeInfo) -> Outcome<BoundClass> {
+    pub(crate) fn installed(&self, info: &TypeInfo) -> Outcome<BoundClass> {
         self.class(info).ok_or_else(|| not_installed(info))
     }
 }

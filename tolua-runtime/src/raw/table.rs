@@ -229,7 +229,7 @@ impl<'a> Slot<'a> {
         let (instance, view) = viewed.and_then(|it| Some((it, it.view()?))).ok_or_else(|| self.mismatch(want))?;
         self.stack.reserve(1)?;
         // SAFETY: the guard is on a value of the view's type until the end of the statement.
-        unsafe { (view.plan.storage.copy)(instance.lock(self.stack, 0, Mode::Read)?.data, self.stack) }?;
+        unsafe { (view.storage.copy)(instance.lock(self.stack, 0, Mode::Read)?.data, self.stack) }?;
         Ok(TableSlot(self.stack.last()))
     }
 
@@ -237,9 +237,10 @@ impl<'a> Slot<'a> {
     pub(crate) fn overwrite_with_last(self, ty: &Type) -> Outcome<()> {
         let (stack, l, source) = (self.stack, self.stack.l, self.stack.last());
         if let Some((instance, view)) = self.instance().and_then(|it| Some((it, it.view()?))) {
-            // SAFETY: the destination is a guard on a value of the view's type.
-            return unsafe { (view.plan.storage.assign)(source, &|| instance.lock(stack, 0, Mode::Write)) }
-                .map_err(Fault::indirect);
+            let mut value = (view.storage.read)(source).map_err(Fault::indirect)?;
+            // SAFETY: the guard is on a value of the view's type until the end of the statement.
+            unsafe { value.swap(instance.lock(stack, 0, Mode::Write).map_err(Fault::indirect)?.data) };
+            return Ok(());
         }
         let (new_length, old_length) = match ty {
             Type::Sequence(_) => (TableSlot(source).extent().length, TableSlot(self).extent().length),

@@ -7,7 +7,7 @@ use super::fault::{Fault, Outcome, Results};
 use super::message::NO_OBJECT;
 use super::slot::{Slot, kinds};
 use super::userdata::{Flags, Instance, STAND_IN_KEY};
-use super::{ownership, peer, tolua_short_cuts, view, vm};
+use super::{ownership, peer, tolua_short_cuts, vm};
 use crate::descriptor::{Definition, Entry, Role, Shelf};
 use crate::object::TypeInfo;
 
@@ -106,14 +106,14 @@ fn set_peer(call: &Call<'_>) -> Results {
     if !table.is(kinds::TABLE | kinds::NIL) {
         return Err(table.mismatch("table").at(2));
     }
-    if instance.view().is_some_and(|view| view.is_transient) {
-        return Err(Fault::failed("this view is made afresh by each read, so it could not keep a peer"));
+    if instance.view().is_some_and(|view| view.is_computed) {
+        return Err(Fault::failed("this view is of what a getter computes, so it could not keep a peer"));
     }
     // SAFETY: our userdata is at 1 and the peer on top. The closure owns nothing, and is given the userdata at 1.
     unsafe {
         call.stack.protect(2, 0, || {
             peer::give_peer(l, call.stack.state, 1, &instance.head);
-            view::keep_for_its_peer(l, 1, instance);
+            crate::view::pin(l, 1, instance);
         })?;
     }
     Ok(0)
@@ -172,7 +172,7 @@ fn get_c_function(call: &Call<'_>) -> Results {
     // SAFETY: there is room, and raw reads do not raise. The list is missing only if installing has failed.
     unsafe {
         vm::fetch(call.stack.l, ffi::LUA_REGISTRYINDEX, state.fixtures.by_entry);
-        ffi::lua_pushinteger(call.stack.l, view::entry_key(first));
+        ffi::lua_pushinteger(call.stack.l, crate::view::entry_key(first));
         if ffi::lua_rawget(call.stack.l, -2) == ffi::LUA_TTABLE {
             vm::fetch(call.stack.l, -1, place);
         }

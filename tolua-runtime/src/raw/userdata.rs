@@ -12,7 +12,7 @@ use crate::class::{LuaClass, LuaType};
 use crate::object::{BorrowFlag, Header, TypeInfo};
 
 /// The key under which a table holds the object that it stands in for.
-pub(super) const STAND_IN_KEY: &CStr = c".c_instance";
+pub(crate) const STAND_IN_KEY: &CStr = c".c_instance";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Flags(u8);
@@ -54,12 +54,12 @@ pub(crate) enum Residence {
 #[repr(C)]
 pub(crate) struct Head {
     tag: u32,
-    pub(super) residence: Cell<Residence>,
+    pub(crate) residence: Cell<Residence>,
     flags: Cell<Flags>,
     /// The distance from the borrow flag to the value.
-    pub(super) reach: u16,
+    pub(crate) reach: u16,
     /// A view's or a released object's refuses every borrow, which sends it down the slow path.
-    pub(super) flag: Cell<NonNull<BorrowFlag>>,
+    pub(crate) flag: Cell<NonNull<BorrowFlag>>,
 }
 
 /// A userdata that is known to be ours, and its class.
@@ -71,13 +71,13 @@ pub(crate) struct Instance<'a> {
 
 /// A reference to a head that may also reach the memory after it.
 #[derive(Clone, Copy)]
-pub(crate) struct HeadRef<'a>(pub(super) NonNull<Head>, std::marker::PhantomData<&'a Head>);
+pub(crate) struct HeadRef<'a>(pub(crate) NonNull<Head>, std::marker::PhantomData<&'a Head>);
 
 impl HeadRef<'_> {
     /// # Safety
     /// The userdata is ours, and stays reachable for the lifetime.
     #[inline]
-    pub(super) unsafe fn new(head: NonNull<Head>) -> Self {
+    pub(crate) unsafe fn new(head: NonNull<Head>) -> Self {
         Self(head, std::marker::PhantomData)
     }
 }
@@ -105,17 +105,17 @@ impl Head {
     }
 
     #[inline]
-    pub(super) fn set(&self, flag: Flags, on: bool) {
+    pub(crate) fn set(&self, flag: Flags, on: bool) {
         self.flags.set(self.flags.get().with(flag, on));
     }
 
     /// The object's cell, which the userdata's link keeps allocated until a script or a finalizer next runs.
     #[inline]
-    pub(super) fn cell(&self) -> Option<NonNull<Header>> {
+    pub(crate) fn cell(&self) -> Option<NonNull<Header>> {
         (self.residence.get() == Residence::Cell).then(|| self.flag.get().cast())
     }
 
-    pub(super) fn release(&self) {
+    pub(crate) fn release(&self) {
         self.residence.set(Residence::Released);
         self.flag.set(BorrowFlag::refusing());
     }
@@ -130,7 +130,7 @@ impl Head {
 /// The index is positive and valid, there is room for one value, and the userdata stays reachable for the
 /// lifetime.
 #[inline(always)]
-pub(super) unsafe fn identify<'a>(l: *mut lua_State, state: &State, index: c_int) -> Option<Instance<'a>> {
+pub(crate) unsafe fn identify<'a>(l: *mut lua_State, state: &State, index: c_int) -> Option<Instance<'a>> {
     // SAFETY: the caller's promise.
     unsafe {
         let (memory, size, metatable) = vm::userdata(l, index)?;
@@ -140,7 +140,7 @@ pub(super) unsafe fn identify<'a>(l: *mut lua_State, state: &State, index: c_int
 
 /// The same for a short cut. It may give none for ours, though not just after [`identify`] has given it.
 #[inline(always)]
-pub(super) unsafe fn recognise<'a>(l: *mut lua_State, state: &State, index: c_int) -> Option<Instance<'a>> {
+pub(crate) unsafe fn recognise<'a>(l: *mut lua_State, state: &State, index: c_int) -> Option<Instance<'a>> {
     // SAFETY: the caller's promise.
     unsafe {
         let (memory, size, metatable) = vm::userdata(l, index)?;
@@ -150,7 +150,7 @@ pub(super) unsafe fn recognise<'a>(l: *mut lua_State, state: &State, index: c_in
 
 /// The rest of [`identify`], for a userdata whose metatable is known to be `info`'s.
 #[inline(always)]
-pub(super) unsafe fn confirm<'a>(
+pub(crate) unsafe fn confirm<'a>(
     memory: NonNull<c_void>,
     size: usize,
     info: &'static TypeInfo,
@@ -170,7 +170,7 @@ pub(super) unsafe fn confirm<'a>(
 /// # Safety
 /// `memory` is that userdata's, and large enough. Needs room for one value.
 #[inline(always)]
-pub(super) unsafe fn adopt(
+pub(crate) unsafe fn adopt(
     l: *mut lua_State,
     memory: *mut c_void,
     info: &TypeInfo,
@@ -197,7 +197,7 @@ pub(super) unsafe fn adopt(
 /// # Safety
 /// May raise, and may run finalizers. Needs room for two values.
 #[inline(always)]
-pub(super) unsafe fn push_released(
+pub(crate) unsafe fn push_released(
     l: *mut lua_State,
     info: &TypeInfo,
     table: Kept,
@@ -214,7 +214,7 @@ pub(super) unsafe fn push_released(
 /// No reference to the head exists.
 #[inline]
 #[expect(clippy::cast_possible_truncation, reason = "`TypeInfo` limits the alignment")]
-pub(super) unsafe fn settle_in(head: NonNull<Head>, residence: Residence, flag: NonNull<BorrowFlag>, reach: usize) {
+pub(crate) unsafe fn settle_in(head: NonNull<Head>, residence: Residence, flag: NonNull<BorrowFlag>, reach: usize) {
     // SAFETY: the caller's promise.
     let head = unsafe { &mut *head.as_ptr() };
     head.residence.set(residence);
@@ -226,7 +226,7 @@ pub(super) unsafe fn settle_in(head: NonNull<Head>, residence: Residence, flag: 
 ///
 /// # Safety
 /// As for [`push_released`]; `value` is the bytes of a `T`, which is a value class and so `Copy`.
-pub(super) unsafe fn push_value<T: LuaClass<D>, D: LuaType>(
+pub(crate) unsafe fn push_value<T: LuaClass<D>, D: LuaType>(
     l: *mut lua_State,
     table: Kept,
     flags: Flags,

@@ -86,7 +86,7 @@ fn starts_at_zero(storage: &Storage, index_base: Option<u8>) -> bool {
     match storage.form {
         Form::Wrapper { inner, .. } => starts_at_zero(inner, index_base),
         Form::Container(Container::Sequence(sequence)) => {
-            index_base.map_or(sequence.resize.is_none(), |base| base == 0)
+            index_base.map_or(sequence.growth.is_none(), |base| base == 0)
         }
         _ => false,
     }

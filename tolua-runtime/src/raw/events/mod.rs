@@ -19,7 +19,7 @@ use super::short_cut::run_in_place;
 use super::state::State;
 use super::userdata::{self, Instance};
 use super::vm::{self, Found, Name, Reader};
-use super::{Leaf, Slot, Stack, scalar, view};
+use super::{Leaf, Slot, Stack, scalar};
 use crate::descriptor::{Entry, Role, Shelf};
 
 const SUBJECT: c_int = 1;
@@ -105,7 +105,7 @@ unsafe fn run_native_getter(l: *mut lua_State, entry: &'static Entry, this: Opti
     unsafe {
         let read_in_place = |this| {
             (scalar::get(l, entry, this, Reach::Views))
-                .or_else(|| view::push_known_field(l, entry, this))
+                .or_else(|| crate::view::push_known_view(l, entry, this))
                 .or_else(|| Leaf::of(entry)?.get(l, entry, this))
         };
         if this.and_then(read_in_place).is_some() {

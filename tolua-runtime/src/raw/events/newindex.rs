@@ -17,7 +17,7 @@ use crate::raw::chain::{self, or_raise};
 use crate::raw::state::State;
 use crate::raw::userdata::{self, Flags, Instance};
 use crate::raw::vm::{self, AnyKey, Found, Key, Name, Reader};
-use crate::raw::{Slot, Stack, call, peer, view};
+use crate::raw::{Slot, Stack, call, peer};
 
 /// The upvalue that is `.geti`.
 const READING_INDEXER: u8 = 5;
@@ -137,7 +137,7 @@ unsafe fn write_peer_in_full(l: *mut lua_State, this: Instance<'_>) -> c_int {
             // A finalizer may have given it a peer meanwhile.
             if !this.head.has(Flags::PEER) {
                 peer::give_peer(l, state, SUBJECT, &this.head);
-                view::keep_for_its_peer(l, SUBJECT, this);
+                crate::view::pin(l, SUBJECT, this);
             }
         }
         peer::push_peer(l, SUBJECT, &this.head);

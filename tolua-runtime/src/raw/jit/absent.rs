@@ -29,7 +29,7 @@ impl State {
 
     pub(super) unsafe fn show_peer(&self, _: *mut lua_State, _index: c_int) {}
 
-    pub(super) unsafe fn show_view(&self, _: *mut lua_State, _owner: c_int, _key: c_int, _view: c_int) {}
+    pub(crate) unsafe fn show_view(&self, _: *mut lua_State, _owner: c_int, _key: c_int, _view: c_int) {}
 
     pub(super) unsafe fn hide_peer(&self, _: *mut lua_State, _index: c_int) {}
 }

@@ -16,8 +16,8 @@ use crate::raw::reach::Reach;
 use crate::raw::scalar::{self, Place, Scalar};
 use crate::raw::state::State;
 use crate::raw::userdata::{self, Instance};
-use crate::raw::view::View;
 use crate::raw::{Numeric, message, reach, vm};
+use crate::view::View;
 
 const DECLINED: c_int = 0;
 const GAVE_NONE: c_int = 1;

@@ -6,10 +6,10 @@ use mlua::ffi::{self, lua_State};
 
 use super::light;
 use crate::descriptor::{Code, Entry, Role};
-use crate::raw::container::CONTAINER;
 use crate::raw::numeric::MAX_NUMBERS;
 use crate::raw::state::State;
-use crate::raw::{Leaf, Numeric, Scalar, overload, view, vm};
+use crate::raw::{Leaf, Numeric, Scalar, overload, vm};
+use crate::view::{self, CONTAINER};
 
 fn lua_type(scalar: Option<Scalar>) -> &'static [u8] {
     match scalar {
@@ -69,7 +69,7 @@ impl State {
                     vm::push_bytes(l, kind);
                 });
             } else if view::has_fixed_view(entry) {
-                self.tell_glue(l, c"add_view", entry, || ffi::lua_pushinteger(l, -view::entry_key(entry)));
+                self.tell_glue(l, c"add_view", entry, || ffi::lua_pushinteger(l, view::member_key(entry)));
             } else if entry.role == Role::Constructor {
                 self.tell_glue(l, c"add_constructor", entry, || ());
             } else if entry.receiver.is_some_and(|class| std::ptr::eq(class, &raw const CONTAINER)) {

@@ -130,7 +130,7 @@ impl State {
     ///
     /// # Safety
     /// May raise. The indices are positive. Needs room for four values.
-    pub(super) unsafe fn show_view(&self, l: *mut lua_State, owner: c_int, key: c_int, view: c_int) {
+    pub(crate) unsafe fn show_view(&self, l: *mut lua_State, owner: c_int, key: c_int, view: c_int) {
         if self.glue.views.get() != 0 {
             // SAFETY: the caller's promise.
             unsafe {

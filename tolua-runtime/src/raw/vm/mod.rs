@@ -8,6 +8,7 @@
 mod cdata;
 #[cfg_attr(feature = "luau", path = "luau/collector.rs")]
 mod collector;
+mod frames;
 mod version;
 
 #[cfg_attr(direct_reads, path = "direct/mod.rs")]
@@ -15,6 +16,7 @@ mod version;
 mod reads;
 
 pub(crate) use collector::*;
+pub(crate) use frames::calling_line;
 pub(crate) use reads::*;
 pub(crate) use version::*;
 

@@ -166,3 +166,16 @@ pub(crate) unsafe fn convert_number(l: *mut mlua::lua_State, index: std::ffi::c_
     let number = unsafe { mlua::ffi::lua_tonumberx(l, index, &raw mut converts) };
     (converts != 0).then_some(number)
 }
+
+/// Lua's `<`, which may raise.
+#[inline]
+pub(crate) unsafe fn is_less(l: *mut mlua::lua_State, left: std::ffi::c_int, right: std::ffi::c_int) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe {
+        #[cfg(any(feature = "lua51", feature = "luajit", feature = "luau"))]
+        let is_less = mlua::ffi::lua_lessthan(l, left, right);
+        #[cfg(not(any(feature = "lua51", feature = "luajit", feature = "luau")))]
+        let is_less = mlua::ffi::lua_compare(l, left, right, mlua::ffi::LUA_OPLT);
+        is_less != 0
+    }
+}
