@@ -74,6 +74,16 @@ impl Store {
         store.total += 1;
     }
 
+    pub async fn label(&self, prefix: &str, #[lua(default = "!")] end: &str, extra: Option<&[i32]>) -> String {
+        yield_now().await;
+        format!("{prefix}{}{end}", self.total + extra.unwrap_or_default().iter().sum::<i32>())
+    }
+
+    pub async fn double(&mut self) {
+        yield_now().await;
+        self.total *= 2;
+    }
+
     pub fn add_now(this: &Obj<Self>, #[lua(default = 1)] amount: i32) {
         this.borrow_mut().total += amount;
     }
@@ -118,6 +128,19 @@ mod jobs {
     pub async fn hang(#[lua(default)] panics: bool) {
         let _witness = Witness(panics);
         std::future::pending::<()>().await;
+    }
+
+    pub async fn relay(job: Callback<i32, Variadic<i32>>) -> Result<Variadic<i32>> {
+        job.call_async(1).await
+    }
+
+    pub async fn parse(digits: String) -> Result<i32, std::num::ParseIntError> {
+        yield_now().await;
+        digits.parse()
+    }
+
+    pub async fn ask(lua: &Lua, question: i32) -> Result<i32> {
+        lua.yield_with(question).await
     }
 
     pub async fn run(lua: &Lua, name: String) -> Result<mlua::Value> {
@@ -189,7 +212,8 @@ fn results_convert_as_for_a_plain_function() {
 #[test]
 fn bad_arguments_get_the_ordinary_texts() {
     let lua = state();
-    for call in ["Store.NAME(nil)", "Store.NAME(5)", "Store():NAME({})", "local s = Store:new() s:delete() s:NAME()"] {
+    for call in ["Store.NAME(nil)", "Store.NAME(5)", "Store():NAME(print)", "local s = Store:new() s:delete() s:NAME()"]
+    {
         let plain = failure(&lua, &call.replace("NAME", "add_now")).replace("add_now", "add");
         let awaited = failure(&lua, &call.replace("NAME", "add"));
         assert_eq!(awaited.lines().take(2).collect::<Vec<_>>(), plain.lines().take(2).collect::<Vec<_>>());
@@ -240,6 +264,26 @@ fn the_object_may_be_destroyed_while_a_method_waits() {
 }
 
 #[test]
+fn self_by_reference_is_borrowed_until_the_future_ends() {
+    let lua = state();
+    let reading =
+        suspend(&lua, "store = Store.new() store.total = 3 assert(store:label('#' .. 1, nil, { 1, 2 }) == '#16!')");
+    run(&lua, "assert(store:label('', '?') == '3?')");
+    assert!(failure(&lua, "store:double()").contains("already borrowed"));
+    collect(&lua);
+    block_on(reading).unwrap();
+    let cancelled = suspend(&lua, "store:double()");
+    assert!(failure(&lua, "return store.total").contains("already borrowed"));
+    drop(cancelled);
+    run(&lua, "store:double() assert(store.total == 6)");
+    let outliving = suspend(&lua, "assert(store:label('') == '6!')");
+    run(&lua, "store:delete()");
+    block_on(outliving).unwrap();
+    lua.globals().set("fixed", Obj::new(Store::default()).to_const()).unwrap();
+    assert!(failure(&lua, "assert(fixed:label('') == '0!') fixed:double()").contains("const Store"));
+}
+
+#[test]
 fn self_by_value_is_a_copy() {
     let lua = state();
     let waiting = suspend(&lua, "store = Store:new() store.total = 6 assert(store:snapshot() == 6)");
@@ -266,13 +310,75 @@ fn a_waiting_method_keeps_its_object_from_the_collector() {
 }
 
 #[test]
-fn a_call_outside_an_async_context_is_refused() {
+fn outside_a_coroutine_only_a_wait_is_refused() {
     let lua = state();
-    for script in ["jobs.hang()", "jobs.ready()", "coroutine.wrap(function() jobs.hang() end)()"] {
-        let error = lua.load(script).exec().unwrap_err().to_string();
-        assert!(error.contains("error in function '") && error.contains("cannot wait here"), "{error}");
+    assert_eq!(lua.load("jobs.ready()").eval::<String>().unwrap(), "ready");
+    let error = lua.load("jobs.hang()").exec().unwrap_err().to_string();
+    assert!(error.contains("error in function 'hang'") && error.contains("cannot wait here"), "{error}");
+    assert_eq!(DROPS.get(), 1);
+}
+
+#[test]
+fn a_game_loop_can_resume_a_waiting_script_with_no_executor() {
+    let lua = state();
+    let thread = lua.create_thread(lua.load("return Store():add(5)").into_function().unwrap()).unwrap();
+    assert_eq!(thread.resume::<mlua::LightUserData>(()).unwrap(), Lua::poll_pending());
+    assert_eq!(thread.resume::<i32>(()).unwrap(), 5);
+}
+
+#[test]
+fn a_function_can_yield_values_of_its_own() {
+    let script = "local talk = coroutine.wrap(function() return jobs.ask(jobs.ask(1) + 1) end)
+        assert(talk() == 1 and talk(10) == 11 and talk(20) == 20)";
+    state().load(script).exec().unwrap();
+}
+
+#[test]
+fn a_callback_can_wait() {
+    let lua = state();
+    run(&lua, "local a, b = jobs.relay(function(n) return Store.open(n):add(), 7 end) assert(a == 2 and b == 7)");
+    run(&lua, "assert(select('#', jobs.relay(function() end)) == 0)");
+    assert!(failure(&lua, "jobs.relay(function() return {} end)").contains("returned a wrong result"));
+    let pair: Callback<Store, (i32, Option<i32>)> = lua.load("function(s) return s:add() end").eval().unwrap();
+    assert_eq!(block_on(pair.call_async(Store { total: 2 })).unwrap(), (3, None));
+    assert_eq!(block_on(Callback::new(|n: i32| Ok(-n)).call_async(1)).unwrap(), -1);
+}
+
+#[test]
+fn a_thrown_value_passes_through_async_functions() {
+    let lua = state();
+    let script = "local thrown = ({ { code = 7 }, 'cancelled' })[...]
+        local function inner() Store():add() error(thrown, 0) end
+        function job() jobs.relay(function() jobs.relay(inner) end) end
+        return job, thrown";
+    let start = |which| lua.load(script).set_name("=script").call::<(Callback, mlua::Value)>(which).unwrap();
+    let (job, thrown) = start(1);
+    let error = block_on(job.call_async(())).unwrap_err();
+    assert_eq!(error.downcast_ref::<tolua_runtime::Thrown>().unwrap().value(&lua).unwrap(), thrown);
+    assert!(error.to_string().contains("script:2:"), "{error}");
+    start(2);
+    let error = block_on(lua.load("jobs.run('job')").exec_async()).unwrap_err().to_string();
+    assert!(error.starts_with("runtime error: cancelled\nstack traceback:"), "{error}");
+    // LuaJIT unwinds a coroutine down to its outermost C call before mlua takes the traceback.
+    assert_eq!(error.contains("script:2:"), !cfg!(feature = "luajit"), "{error}");
+}
+
+#[test]
+fn the_host_gets_an_async_functions_error_back() {
+    let lua = state();
+    let job: Function = lua.load("function() jobs.relay(function() jobs.parse('ten') end) end").eval().unwrap();
+    let plain = tolua_runtime::recover_error(&lua, block_on(job.call_async::<()>(())).unwrap_err());
+    for error in [plain, block_on(lua.convert::<Callback>(job).unwrap().call_async(())).unwrap_err()] {
+        assert!(error.downcast_ref::<std::num::ParseIntError>().is_some(), "{error}");
     }
-    assert_eq!(DROPS.get(), 0, "the function never began");
+}
+
+#[test]
+fn a_waiting_callback_does_not_keep_its_state_open() {
+    let lua = state();
+    run(&lua, "waiting = coroutine.wrap(jobs.relay) waiting(function() jobs.hang() end)");
+    drop(lua);
+    assert_eq!(DROPS.get(), 1);
 }
 
 #[test]
@@ -320,18 +426,16 @@ fn a_future_can_await_a_script_but_not_without_end() {
 fn a_state_with_no_libraries_can_await() {
     let lua = tolua_runtime::new_lua_with(StdLib::NONE, LuaOptions::default()).unwrap();
     bindings().install(&lua).unwrap();
-    run(&lua, "coroutine, pcall, error = nil assert(Store():add() == 1)");
+    run(&lua, "coroutine, xpcall, error = nil assert(jobs.relay(function() return Store():add() end) == 1)");
 }
 
 #[test]
 fn installing_names_a_global_that_is_missing() {
-    for name in ["coroutine", "pcall", "error"] {
-        let lua = new_lua();
-        lua.globals().raw_remove(name).unwrap();
-        let error = bindings().install(&lua).unwrap_err().to_string();
-        assert!(error.contains(&format!("need the global '{name}'")), "{error}");
-        assert!(!lua.globals().contains_key("Store").unwrap());
-    }
+    let lua = new_lua();
+    lua.globals().raw_remove("coroutine").unwrap();
+    let error = bindings().install(&lua).unwrap_err().to_string();
+    assert!(error.contains("need the global 'coroutine'"), "{error}");
+    assert!(!lua.globals().contains_key("Store").unwrap());
 }
 
 #[test]

@@ -26,12 +26,12 @@ fn an_error_jumps_over_no_frame_that_owns_something() {
         fails(function() item:echo("a", "b", {}, "surplus") end, "argument #5")
         fails(function() Item.pick("a", true) end, "pick")
         fails(function() Item.spread("a", 2000000) end, "no room")
-        fails(function() Item.through_mlua("a", error) end, "through_mlua")
-        fails(function() Item.lend(error) end, "lend")
+        fails(function() Item.through_mlua("a", function() error("thrown") end) end, "thrown")
+        eq(tolua.type(select(2, pcall(Item.lend, error))), "Item")
         item.on_event = function() coroutine.yield() end
         fails(function() item:fire() end, "yield")
-        item.on_event = function() error({}) end
-        fails(function() item.path[1] = { x = 1 } end)
+        item.on_event = function() error({ code = 7 }) end
+        eq({ pcall(function() item.path[1] = { x = 1 } end) }, { false, { code = 7 } })
         eq(#item.path, 1)
         "#,
     );

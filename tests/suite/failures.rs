@@ -81,7 +81,7 @@ fn an_err_raises_its_text_and_an_ok_is_its_values() {
         fails(function() account:withdraw(9) end, "failures.rs:", "error in function 'withdraw'.\n     2 short")
         fails(function() account:audit(false) end, "error in function 'audit'.\n     the audit failed")
         fails(function() Account("ten") end, "error in function 'new'.\n     invalid digit")
-        fails(function() account:reading(function() error("from the script") end) end, "'reading'", "from the script")
+        fails(function() account:reading(function() error("from the script") end) end, "from the script")
         eq(account.balance, 7)
         "#,
     );

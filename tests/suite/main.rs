@@ -19,6 +19,7 @@ mod counted;
 mod cycles;
 mod engine;
 mod enums;
+mod errors;
 mod failures;
 #[path = "../faults/engine.rs"]
 mod faults;

@@ -12,6 +12,8 @@ mod manual {
     mod readme {}
     #[doc = include_str!("../../docs/editor.md")]
     mod editor {}
+    #[doc = include_str!("../../docs/errors.md")]
+    mod errors {}
     #[doc = include_str!("../../docs/ownership.md")]
     mod ownership {}
     #[doc = include_str!("../../docs/porting.md")]

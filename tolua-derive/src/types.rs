@@ -274,6 +274,35 @@ pub fn success(ty: &Type) -> Option<&Type> {
     inside(ty, &["Result", "LuaResult"])
 }
 
+/// Whether it may be a `Result`, under any name, whose error borrows nothing.
+pub fn may_own_error(ty: &Type) -> bool {
+    let Some(segment) = last_segment(ty) else { return false };
+    if success(ty).is_some() {
+        let names_lifetime = arguments(segment).any(|it| matches!(it, GenericArgument::Lifetime(_)));
+        return !names_lifetime && type_arguments(segment).nth(1).is_none_or(|error| !is_borrowing_error(error));
+    }
+    let is_known = is_scalar(ty) || is_named(ty, HANDLES) || is_named(ty, &["Self", SELF_ALIAS, "Option", "Vec"]);
+    !is_known && !may_borrow(ty)
+}
+
+/// A `Box<dyn Error>` borrows only if it says so.
+fn is_borrowing_error(ty: &Type) -> bool {
+    match inside(ty, &["Box", "Arc"]).map(bare) {
+        Some(Type::TraitObject(object)) => {
+            object.bounds.iter().any(|it| matches!(it, syn::TypeParamBound::Lifetime(it) if it.ident != "static"))
+        }
+        _ => may_borrow(ty),
+    }
+}
+
+/// Whether it is a reference, or an optional one, whose future is as well off with a copy of its own.
+pub fn is_copied_for_future(ty: &Type) -> bool {
+    let Type::Reference(reference) = bare(inside(ty, &["Option"]).unwrap_or(ty)) else { return false };
+    let is_plain =
+        matches!(bare(&reference.elem), Type::Slice(_)) || is_named(&reference.elem, &["str", "BStr", "Path"]);
+    is_lua(ty) || (is_plain && reference.mutability.is_none() && !may_borrow(&reference.elem))
+}
+
 /// Whether it is `&Lua`.
 pub fn is_lua(ty: &Type) -> bool {
     matches!(bare(ty), Type::Reference(it) if is_named(&it.elem, &["Lua"]))

@@ -89,6 +89,6 @@ impl std::error::Error for BorrowError {}
 
 impl From<BorrowError> for mlua::Error {
     fn from(error: BorrowError) -> Self {
-        Self::runtime(error)
+        Self::external(error)
     }
 }

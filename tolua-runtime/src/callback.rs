@@ -5,11 +5,12 @@ use std::fmt;
 use mlua::{MaybeSend, MaybeSync};
 
 use crate::Result;
-use crate::convert::{Push, Read, call_script};
+use crate::convert::{Push, Returned, call_script};
 use crate::object::{Shared, Trace, Tracer};
 use crate::raw::ScriptFunction;
 
-/// A Lua function or a Rust closure that takes `Args` and gives `R`. Several of either are a tuple.
+/// A Lua function or a Rust closure that takes `Args` and gives `R`. Several of either are a tuple, and any number a
+/// [`Variadic`](mlua::Variadic) or a [`MultiValue`](mlua::MultiValue).
 ///
 /// Take one as a parameter and store it. It outlives the coroutine that it came from, and is freed when its last
 /// clone is dropped. In a field of a class it does not keep its own object alive, even if it captures that.
@@ -74,11 +75,14 @@ impl<Args, R> Callback<Args, R> {
     /// # Errors
     /// If the script raises, with its traceback; if it returns something that is no `R`; or if its state is closed.
     /// A global `__G__TRACKBACK__` is given the error first, and may replace its text.
+    ///
+    /// A bound function that returns the error throws the script's value again. [`Error::downcast_ref`](mlua::Error)
+    /// finds the Rust error that caused it, or else a [`Thrown`](crate::Thrown) if the value is no plain string.
     #[inline]
     pub fn call<M, N>(&self, arguments: Args) -> Result<R>
     where
         Args: Push<M>,
-        R: Read<N>,
+        R: Returned<N>,
     {
         match &self.0 {
             Target::Rust(closure) => closure(arguments),
@@ -87,6 +91,22 @@ impl<Args, R> Callback<Args, R> {
                 function.push(stack)?;
                 call_script(stack, handler, arguments)
             })?),
+        }
+    }
+
+    /// Calls it in a coroutine of its own, in which it may call async functions.
+    ///
+    /// # Errors
+    /// As [`Callback::call`].
+    #[cfg(feature = "async")]
+    pub async fn call_async<M, N>(&self, arguments: Args) -> Result<R>
+    where
+        Args: Push<M>,
+        R: Returned<N>,
+    {
+        match &self.0 {
+            Target::Rust(closure) => closure(arguments),
+            Target::Script(function) => crate::dispatch::call_async::call(function, arguments).await,
         }
     }
 }

@@ -41,6 +41,7 @@ mod descriptor;
 mod dispatch;
 #[cfg(feature = "module")]
 mod entry_point;
+mod error;
 mod handle;
 mod install;
 mod lend;
@@ -60,6 +61,7 @@ pub use bindings::Bindings;
 pub use borrowed::{BorrowError, ObjRef, ObjRefMut};
 pub use callback::Callback;
 pub use class::{Is, LuaClass, LuaType, ObjectClass};
+pub use error::{Thrown, recover_error};
 pub use handle::{ConstObj, Obj, WeakObj};
 pub use lend::{Lent, lend};
 pub use mlua;

@@ -16,8 +16,8 @@ pub use crate::__all_hold as all_hold;
 use crate::class::LuaType;
 pub use crate::convert::{
     BothWays, Enumeration, Fallback, FieldType, Fields, FlagsForm, Held, Inward, Locked, Outward, ParameterType,
-    Record, RecordForm, ResultType, Route, Theirs, element, flags_form, from_mlua, infer, into_mlua, read_shape,
-    reported, viewed,
+    Record, RecordForm, ResultType, Route, Theirs, element, error_route, flags_form, from_mlua, infer, into_mlua,
+    read_shape, reported, viewed,
 };
 use crate::descriptor::Storage;
 pub use crate::descriptor::{

@@ -3,7 +3,7 @@
 use syn::{FnArg, Signature, Type};
 
 use crate::errors::Errors;
-use crate::model::{Function, Receiver, Role};
+use crate::model::{Function, Role};
 use crate::types;
 
 pub fn asynchronous(function: &Function, signature: &Signature, errors: &Errors) {
@@ -12,17 +12,7 @@ pub fn asynchronous(function: &Function, signature: &Signature, errors: &Errors)
     if let Some(fault) = role_fault(function) {
         return errors.at(token, fault);
     }
-    let mut inputs = signature.inputs.iter();
-    if let Some((form, _)) = &function.receiver
-        && let Some(this) = inputs.next()
-        && matches!(form, Receiver::Shared | Receiver::Exclusive)
-    {
-        errors.at(
-            this,
-            "an `async fn` cannot keep its object borrowed while it waits; take `this: Obj<Self>` and borrow it \
-             between awaits, or `self` for a copy",
-        );
-    }
+    let inputs = signature.inputs.iter().skip(usize::from(function.receiver.is_some()));
     for (input, parameter) in inputs.zip(&function.parameters) {
         if let FnArg::Typed(written) = input
             && is_borrowed(&parameter.ty)
@@ -30,7 +20,7 @@ pub fn asynchronous(function: &Function, signature: &Signature, errors: &Errors)
             errors.at(
                 &written.ty,
                 "an `async fn` cannot keep an argument borrowed while it waits; take an owned value such as \
-                 `String`, `Vec<T>` or `Obj<T>`",
+                 `Obj<T>` or `Vec<T>`",
             );
         }
     }
@@ -51,5 +41,7 @@ fn is_borrowed(ty: &Type) -> bool {
     let is_refused = |ty: &Type| types::is_static_reference(ty) || matches!(ty, Type::ImplTrait(_));
     // The references in a callback's type are what it is called with.
     let is_callback = |ty: &Type| types::is_named(ty, &["Callback"]);
-    types::may_borrow(ty) && !types::is_lua(ty) && types::find(ty, |ty| is_refused(ty) || is_callback(ty)).is_none()
+    types::may_borrow(ty)
+        && !types::is_copied_for_future(ty)
+        && types::find(ty, |ty| is_refused(ty) || is_callback(ty)).is_none()
 }

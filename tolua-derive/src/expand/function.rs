@@ -111,7 +111,7 @@ pub fn passed_receiver(form: Receiver) -> TokenStream {
 }
 
 fn locks(function: &Function) -> bool {
-    matches!(function.receiver, Some((Receiver::Shared | Receiver::Exclusive, _)))
+    !function.is_async && matches!(function.receiver, Some((Receiver::Shared | Receiver::Exclusive, _)))
 }
 
 /// Ends the borrow of `self` before the result is pushed, which may run finalizers, unless the result needs it.
@@ -144,7 +144,14 @@ fn body(function: &Function) -> TokenStream {
         }
     });
     let end = (!matches!(function.role, Role::Get | Role::Set)).then(|| quote!(__arguments.end()?;));
-    let (get_this, this) = function.receiver.as_ref().map(|(form, class)| receiver(*form, class)).unzip();
+    let (get_this, this) = function
+        .receiver
+        .as_ref()
+        .map(|(form, class)| match form {
+            Receiver::Shared | Receiver::Exclusive if function.is_async => future::receiver(*form, class),
+            _ => receiver(*form, class),
+        })
+        .unzip();
     let (callee, this) = (outside(&function.callee), this.into_iter());
     let call = quote_spanned!(at(&function.span)=> #callee(#(#this,)* #(#passed),*));
 
@@ -182,6 +189,19 @@ fn constructed(function: &Function) -> Option<TokenStream> {
 }
 
 pub fn give(function: &Function) -> TokenStream {
+    let deliver = deliver(function);
+    if !types::may_own_error(&function.result) {
+        return deliver;
+    }
+    quote! {
+        match __private::error_route(&__result).check(__result) {
+            ::core::result::Result::Ok(__result) => #deliver,
+            ::core::result::Result::Err(__fault) => ::core::result::Result::Err(__fault),
+        }
+    }
+}
+
+fn deliver(function: &Function) -> TokenStream {
     let ty = &function.result;
     let (written, route) = (outside(ty), routes::result(ty));
     let plain = if types::is_unit(ty) {

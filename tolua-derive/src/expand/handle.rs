@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{FnArg, Ident, ReturnType, Type, parse_quote};
 
-use super::{enclosed, function};
+use super::{enclosed, function, opaque};
 use crate::model::{Block, Dispatch, HandleMethod, Instance, Receiver};
 use crate::types::{self, at, outside};
 
@@ -26,11 +26,14 @@ pub fn handle_methods(block: &Block, instance: &Instance) -> TokenStream {
     let tables = block.handle_methods.iter().map(table);
     let offered: Vec<_> =
         block.handle_methods.iter().filter(|it| !matches!(it.dispatch, Dispatch::Override { .. })).collect();
+    let mut outputs = Vec::new();
     let declarations = offered.iter().map(|method| {
         let (conditions, signature) = (&method.conditions, types::replace_self(&signature(method, runtime), class));
+        let signature = opaque::hoist(&signature, conditions, &mut outputs);
         let doc = format!("Calls `{}::{}`.", types::text(class), method.signature.ident);
         quote!(#conditions #[doc = #doc] #signature;)
     });
+    let declarations: Vec<_> = declarations.collect();
     let definitions = offered.iter().map(|method| {
         let (conditions, signature, body) = (&method.conditions, outside(&signature(method, runtime)), body(method));
         quote!(#conditions #[inline] #signature { #body })
@@ -42,7 +45,7 @@ pub fn handle_methods(block: &Block, instance: &Instance) -> TokenStream {
                 #[doc = #doc]
                 #[allow(async_fn_in_trait, dead_code, private_bounds, private_interfaces)]
                 #[allow(clippy::all, clippy::pedantic, clippy::nursery)]
-                pub trait #name { #(#declarations)* }
+                pub trait #name<#(#outputs),*> { #(#declarations)* }
             };
             let bounds = quote!(__runtime::ObjectClass + __runtime::Is<__Self>);
             let header = quote!(impl<__Derived: #bounds> #name for __runtime::Obj<__Derived>);
@@ -119,7 +122,7 @@ fn version(method: &HandleMethod) -> TokenStream {
     types.iter_mut().for_each(types::erase_lifetimes);
     let (types, success): (Vec<_>, _) = (types.iter().map(outside).collect(), outside(&success));
     let result = if is_result {
-        quote!(#call.map_err(::core::convert::Into::into))
+        quote!(let __result = #call; __private::error_route(&__result).convert(__result))
     } else {
         quote!(::core::result::Result::Ok(#call))
     };

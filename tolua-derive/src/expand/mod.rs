@@ -8,6 +8,7 @@ mod function;
 mod future;
 mod handle;
 mod numeric;
+mod opaque;
 mod plain;
 mod refusals;
 mod routes;

@@ -5,23 +5,27 @@ use std::ffi::c_int;
 use mlua::{FromLua, IntoLua, Lua, Value};
 
 use super::class::find;
-use super::{Of, Push, Read, Stored, from_mlua, into_mlua};
+use super::returned::gather_results;
+use super::{Of, Push, Read, Returned, Stored, from_mlua, into_mlua};
 use crate::callback::{Callback, Target};
 use crate::class::{LuaClass, LuaType};
 use crate::descriptor::{Passing, Type};
 use crate::lend::Lent;
 use crate::object::Shared;
-use crate::raw::{Fault, Outcome, ScriptFunction, Slot, Stack, Terms};
+use crate::raw::{Fault, Outcome, ScriptFunction, Slot, Stack, State, Terms, with_stack};
 
 /// Calls the function above the message handler with what is above it and `arguments`.
 #[inline]
-pub(crate) fn call_script<A: Push<M>, R: Read<N>, M, N>(stack: &Stack<'_>, handler: c_int, arguments: A) -> Outcome<R> {
+pub(crate) fn call_script<A: Push<M>, R: Returned<N>, M, N>(
+    stack: &Stack<'_>,
+    handler: c_int,
+    arguments: A,
+) -> Outcome<R> {
     arguments.spread(stack)?;
-    R::gather(stack.call_above(handler, R::WIDTH)?)
-        .map_err(|fault| Fault::failed(format_args!("the script's function returned a wrong result: {fault}")))
+    gather_results(stack.call_above(handler, R::WIDTH)?)
 }
 
-impl<A: Push<M>, R: Read<N>, M, N> Read<Of<(M, N)>> for Callback<A, R> {
+impl<A: Push<M>, R: Returned<N>, M, N> Read<Of<(M, N)>> for Callback<A, R> {
     const TYPE: Type = Type::Callback(&A::TYPE, &R::TYPE);
 
     fn read(slot: Slot<'_>) -> Outcome<Self> {
@@ -29,10 +33,16 @@ impl<A: Push<M>, R: Read<N>, M, N> Read<Of<(M, N)>> for Callback<A, R> {
     }
 }
 
-impl<A: Push<M>, R: Read<N>, M, N> Push<Of<(M, N)>> for Callback<A, R> {
+impl<A: Push<M>, R: Returned<N>, M, N> Push<Of<(M, N)>> for Callback<A, R> {
     const TYPE: Type = Type::Callback(&A::TYPE, &R::TYPE);
 
     fn push_ref(&self, stack: &Stack<'_>) -> Outcome<()> {
+        self.push_function(stack)
+    }
+}
+
+impl<A, R> Callback<A, R> {
+    fn push_function(&self, stack: &Stack<'_>) -> Outcome<()> {
         match &self.0 {
             Target::Script(function) => function.push(stack),
             Target::Rust(_) => Err(Fault::failed("this callback is a Rust closure, which only the engine can call")),
@@ -40,7 +50,22 @@ impl<A: Push<M>, R: Read<N>, M, N> Push<Of<(M, N)>> for Callback<A, R> {
     }
 }
 
-impl<A: Push<M> + 'static, R: Read<N> + 'static, M, N> Stored<Of<(M, N)>> for Callback<A, R> {
+impl<A, R> IntoLua for &Callback<A, R> {
+    fn into_lua(self, lua: &Lua) -> mlua::Result<Value> {
+        Ok(with_stack(lua, State::get_or_create(lua)?, |stack| {
+            self.push_function(stack)?;
+            Ok(stack.last().to_mlua()?)
+        })?)
+    }
+}
+
+impl<A, R> IntoLua for Callback<A, R> {
+    fn into_lua(self, lua: &Lua) -> mlua::Result<Value> {
+        (&self).into_lua(lua)
+    }
+}
+
+impl<A: Push<M> + 'static, R: Returned<N> + 'static, M, N> Stored<Of<(M, N)>> for Callback<A, R> {
     fn trace_stored(&self, tracer: &mut crate::object::Tracer<'_>) {
         crate::object::Trace::trace(self, tracer);
     }

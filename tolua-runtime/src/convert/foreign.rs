@@ -13,6 +13,7 @@ use super::route::{ByParts, ResultType, Theirs};
 use super::stored::step;
 use super::{Of, Push, Read, Stored};
 use crate::descriptor::{Container, Form, Growth, Sequence, Type};
+use crate::dispatch::errors;
 use crate::raw::{Arguments, Fault, Instance, Outcome, Slot, Stack, State, Temporary, with_stack};
 
 /// Converts an mlua value by the rules for an argument.
@@ -25,10 +26,9 @@ pub fn from_mlua<T: Read<M>, M>(value: Value, lua: &Lua) -> mlua::Result<T> {
         stack.push_mlua(value)?;
         T::read(stack.last())
     });
-    read.map_err(|fault| mlua::Error::FromLuaConversionError {
-        from,
-        to: T::TYPE.to_string(),
-        message: Some(fault.to_string()),
+    read.map_err(|fault| match fault.error() {
+        Some(_) => fault.into(),
+        None => mlua::Error::FromLuaConversionError { from, to: T::TYPE.to_string(), message: Some(fault.to_string()) },
     })
 }
 
@@ -72,7 +72,7 @@ fn refusal<T>(slot: Slot<'_>, error: mlua::Error, want: Option<&str>) -> Fault {
             slot.mismatch(to).because(message)
         }
         (mlua::Error::FromLuaConversionError { to, .. }, None) => slot.mismatch(to),
-        (error @ mlua::Error::MemoryError(_), _) => error.into(),
+        (error, _) if errors::is_from_lua(&error) => error.into(),
         (mlua::Error::StackError, _) => Fault::failed(format_args!(
             "Rust has reached mlua's limit of about {MLUA_VALUES} tables, functions, strings and userdata held at once"
         )),

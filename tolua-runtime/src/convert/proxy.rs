@@ -61,7 +61,7 @@ impl<'a> Slot<'a> {
         self.push_copy();
         // SAFETY: the closure owns nothing, and is given the table. It leaves that or its copy on top.
         unsafe {
-            stack.protect(1, 1, || {
+            stack.protect_scripts(1, 1, || {
                 let table = ffi::lua_gettop(l);
                 outcome = match source(l, table, wanted) {
                     Source::Pairs => copy_pairs(l, table, limit),
@@ -93,7 +93,7 @@ impl<'a> Slot<'a> {
         let (l, mut found) = (self.stack.l, Source::Itself);
         self.push_copy();
         // SAFETY: the closure owns nothing, and is given the table.
-        unsafe { self.stack.protect(1, 0, || found = source(l, ffi::lua_gettop(l), wanted)) }?;
+        unsafe { self.stack.protect_scripts(1, 0, || found = source(l, ffi::lua_gettop(l), wanted)) }?;
         if found == Source::Itself {
             return Ok(());
         }

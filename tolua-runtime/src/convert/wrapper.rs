@@ -4,11 +4,12 @@ use std::ffi::c_int;
 use std::fmt::Display;
 use std::ptr::NonNull;
 
+pub(super) use super::error::reported;
 use super::stored::step;
 use super::{Of, Push, Read, Stored};
 use crate::descriptor::{Form, Type};
 use crate::object::Tracer;
-use crate::raw::{Call, Fault, Outcome, Plain, Results, Slot, Stack};
+use crate::raw::{Call, Outcome, Plain, Results, Slot, Stack};
 
 macro_rules! references {
     ($($reference:ty),*) => {$(
@@ -143,13 +144,6 @@ impl<T: Stored<M>, M> Stored<Of<M>> for Box<T> {
     fn trace_stored(&self, tracer: &mut Tracer<'_>) {
         T::trace_stored(self, tracer);
     }
-}
-
-/// A function's own error. mlua's begin with words that a script would never have written.
-#[cold]
-pub fn reported(error: impl Display) -> Fault {
-    let text = error.to_string();
-    Fault::failed(text.strip_prefix("runtime error: ").unwrap_or(&text))
 }
 
 impl<T: Push<M>, E: Display, M> Push<Of<M>> for Result<T, E> {

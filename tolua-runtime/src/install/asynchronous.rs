@@ -1,9 +1,10 @@
 //! Puts a function that can yield in place of each `async fn`'s native.
 
-use mlua::{Error, Function, Lua, Result, Table, Value};
+use mlua::{Error, Function, Result, Table, Value};
 
 use super::{Installer, entries};
 use crate::descriptor::{Definition, Entry};
+use crate::dispatch::call_async;
 use crate::raw;
 
 /// The registry key of what `await.lua` returns.
@@ -18,7 +19,12 @@ impl Installer<'_> {
         }
         // On Lua 5.4 this opens `coroutine`, if the state was made without it.
         let wait = raw::waiter(self.lua);
-        require_globals(self.lua)?;
+        if self.lua.globals().get::<Value>("coroutine")?.is_nil() {
+            return Err(Error::runtime(
+                "async functions need the global 'coroutine'; remove it only after installing them",
+            ));
+        }
+        call_async::catcher(self.lua)?;
         let source = self.lua.load(include_str!("await.lua")).set_name("=tolua");
         let wrap: Function = source.call((wait?, self.state.native(self.lua, &raw::FINISH)?))?;
         self.lua.set_named_registry_value(WRAP, wrap)
@@ -30,15 +36,4 @@ impl Installer<'_> {
             table.raw_set(entry.key, wrap.call::<Function>(table.raw_get::<Function>(entry.key)?)?)
         })
     }
-}
-
-fn require_globals(lua: &Lua) -> Result<()> {
-    for name in ["coroutine", "pcall", "error"] {
-        if lua.globals().get::<Value>(name)?.is_nil() {
-            return Err(Error::runtime(format!(
-                "async functions need the global '{name}'; remove it only after installing them"
-            )));
-        }
-    }
-    Ok(())
 }

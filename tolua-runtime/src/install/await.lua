@@ -1,22 +1,17 @@
 -- Makes an async function from its native. Natives cannot yield, so the waiting is done here, between two of them.
 
----@alias tolua.Wait async fun(started: userdata, can_yield: boolean?): userdata Yields until the future is ready.
+---@alias tolua.Wait async fun(started: userdata, can_yield: boolean): userdata Yields until the future is ready.
 ---@alias tolua.Finish fun(first: any, finished: userdata): ... Gives the results, or raises.
 
 ---@type tolua.Wait, tolua.Finish
 local wait, finish = ...
 
-local pcall, error = pcall, error
----@type fun(): boolean|thread? Lua 5.1 can tell only the main thread from the others.
-local can_yield = coroutine.isyieldable or coroutine.running
+local running = coroutine.running
 
----@param ok boolean
----@param ... any
----@return any ...
-local function results(ok, ...)
-  -- Past this function and the async one, to the script's own line.
-  if not ok then error((...), 3) end
-  return ...
+---@type fun(): boolean Lua 5.1 and 5.2 can tell only the main thread from the others.
+local can_yield = coroutine.isyieldable or function()
+  local thread, is_main = running()
+  return thread ~= nil and not is_main
 end
 
 ---@param ... any
@@ -30,8 +25,7 @@ end
 return function(start)
   ---@async
   return function(...)
-    local finished = wait(results(pcall(start, ...)), can_yield() and true)
-    -- A tail call to `results` would change the levels, and differently on each VM.
-    return pass(results(pcall(finish, (...), finished)))
+    -- Neither native is tail-called, so that on every VM its error finds the script two levels up.
+    return pass(finish((...), wait(start(...), can_yield())))
   end
 end

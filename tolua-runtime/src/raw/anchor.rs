@@ -159,7 +159,7 @@ impl State {
         self.free_slots.borrow_mut().pop_if(|slot| unsafe { vm::overwrite_item(l, self.fixtures.slots, *slot, index) })
     }
 
-    pub(super) fn free_slot(&self, slot: c_int) {
+    pub(crate) fn free_slot(&self, slot: c_int) {
         if !self.is_closed() {
             self.set_anchor(slot, false);
             self.free_slots.borrow_mut().push(slot);
@@ -226,7 +226,7 @@ impl State {
     /// # Safety
     /// Needs room for two values.
     #[inline]
-    pub(super) unsafe fn push_slot(&self, l: *mut lua_State, slot: c_int, anchored: bool) {
+    pub(crate) unsafe fn push_slot(&self, l: *mut lua_State, slot: c_int, anchored: bool) {
         // SAFETY: the caller's promise.
         unsafe { vm::push_item(l, if anchored { self.fixtures.registry } else { self.fixtures.slots }, slot) };
     }

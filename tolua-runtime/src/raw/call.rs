@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::ffi::c_int;
 use std::ptr::NonNull;
 
-use mlua::ffi::{self, lua_State};
+use mlua::ffi::lua_State;
 
 use super::access::{Guard, Temporary};
 use super::fault::{Cause, Fault, Outcome, Results, narrow};
@@ -18,6 +18,7 @@ use super::state::State;
 use super::userdata::{self, Instance};
 use super::{c_stack, finalizer, ownership, vm};
 use crate::descriptor::{Entry, Role};
+pub(crate) use crate::dispatch::errors::raise;
 use crate::object::{AnyObj, Mode, TypeInfo};
 
 /// Converts a call's arguments, runs it and pushes its results, whose number it returns.
@@ -166,42 +167,21 @@ pub(super) unsafe fn invoke_apart(
 #[inline(never)]
 pub(super) unsafe fn fail(call: &Call<'_>, fault: Fault) -> c_int {
     let (stack, details) = (&call.stack, fault.details());
-    stack.state.begin_use();
     // `==` never raises for an operand that its slot does not accept.
-    let is_answer = call.entry.key == ".eq"
+    if call.entry.key == ".eq"
         && details.position.is_some()
-        && matches!(details.cause, Cause::Mismatch { .. } | Cause::Dead(_));
-    let text = (!is_answer).then(|| message::describe(call, &fault));
-    drop(fault);
-    stack.state.end_use();
-    stack.truncate(0);
-    let Some(text) = text else {
+        && matches!(details.cause, Cause::Mismatch { .. } | Cause::Dead(_))
+    {
+        stack.state.close_if_due();
+        stack.truncate(0);
         stack.push_bool(false);
         return 1;
-    };
-    // SAFETY: the frame is empty, and the text is all that is left to drop.
-    unsafe { raise(stack.l, stack.state, text) }
-}
-
-/// Raises `message`, with the calling script's position in front.
-///
-/// # Safety
-/// No caller owns anything. Needs room for three values.
-#[cold]
-pub(crate) unsafe fn raise(l: *mut lua_State, state: &State, message: String) -> ! {
-    // SAFETY: the message is copied under protection and dropped before anything can raise.
-    unsafe {
-        let mut copy = || vm::push_bytes(l, message.as_bytes());
-        let is_copied = Stack::new(l, state).run_as_job(0, 1, &mut copy);
-        drop(message);
-        // Otherwise the memory or the C stack has run out, and Lua's own error is on top.
-        if is_copied {
-            ffi::luaL_where(l, 1);
-            ffi::lua_insert(l, -2);
-            ffi::lua_concat(l, 2);
-        }
-        ffi::lua_error(l)
     }
+    // An async function's natives are called by its wrapper.
+    let level = if call.entry.is_async() || details.entry.is_some() { 2 } else { 1 };
+    let prepared = stack.prepare_error(fault, level, |fault| message::describe(call, fault));
+    // SAFETY: the fault has been dropped.
+    unsafe { prepared.raise(stack.l, stack.state) }
 }
 
 impl<'a> Call<'a> {

@@ -25,13 +25,13 @@ pub(super) struct Closing {
 impl State {
     /// Keeps the state open until [`State::end_use`]. Nothing may raise between the two.
     #[inline(always)]
-    pub(super) fn begin_use(&self) {
+    pub(crate) fn begin_use(&self) {
         self.closing.users.update(|users| users + 1);
     }
 
     /// Any object may be gone afterwards.
     #[inline(always)]
-    pub(super) fn end_use(&self) {
+    pub(crate) fn end_use(&self) {
         self.closing.users.update(|users| users - 1);
         self.close_if_due();
     }
@@ -45,7 +45,7 @@ impl State {
     }
 
     #[inline]
-    pub(super) fn is_closed(&self) -> bool {
+    pub(crate) fn is_closed(&self) -> bool {
         self.closing.has_begun.get()
     }
 
@@ -68,6 +68,7 @@ impl State {
         self.recall.clear();
         self.steppers.clear();
         self.writes.clear();
+        self.errors.clear();
         for object in self.pool.take() {
             let mut object = Some(object);
             quietly(&mut || drop(object.take()));

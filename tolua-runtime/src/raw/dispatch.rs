@@ -52,7 +52,7 @@ impl Stack<'_> {
                 Lookup::Unknown => {
                     self.truncate(key + 1);
                     [key + 1, key].into_iter().for_each(|index| vm::push_copy(l, index));
-                    self.protect(2, 2, || _ = ffi::lua_gettable(l, -2))?;
+                    self.protect_scripts(2, 2, || _ = ffi::lua_gettable(l, -2))?;
                     if self.state.natives.get(ffi::lua_topointer(l, -1)).is_some_and(is_untouched) {
                         return Ok(None);
                     }

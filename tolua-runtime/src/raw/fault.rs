@@ -5,6 +5,9 @@ use std::ffi::c_int;
 use std::fmt::{self, Display};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use crate::descriptor::Entry;
+use crate::dispatch::errors::{self, RUNTIME_ERROR};
+
 /// The result of anything that can end in a Lua error.
 pub type Outcome<T> = Result<T, Fault>;
 
@@ -31,6 +34,8 @@ pub(crate) struct Details {
     pub(crate) position: Option<c_int>,
     /// The way from that argument to the value at fault, such as `[2].x`.
     pub(crate) path: String,
+    /// The async function at fault, since the native that ends it is shared.
+    pub(crate) entry: Option<&'static Entry>,
 }
 
 pub(crate) enum Cause {
@@ -44,14 +49,28 @@ pub(crate) enum Cause {
     Const(&'static str),
     /// What the function, or something that it needed, reported.
     Failed(String),
+    /// The same, where it is more than text. The text is made at once, since the user's `Display` may panic.
+    Error {
+        error: Contained<mlua::Error>,
+        text: String,
+    },
     /// A whole message.
     Verbatim(String),
+}
+
+/// Holds something of the user's that may be dropped where a panic would abort.
+pub(crate) struct Contained<T>(pub(crate) Option<T>);
+
+impl<T> Drop for Contained<T> {
+    fn drop(&mut self) {
+        quietly(&mut || self.0 = None);
+    }
 }
 
 impl Fault {
     #[cold]
     pub(crate) fn new(cause: Cause) -> Self {
-        Self(Box::new(Details { cause, position: None, path: String::new() }))
+        Self(Box::new(Details { cause, position: None, path: String::new(), entry: None }))
     }
 
     /// Wraps an error of the user's.
@@ -113,6 +132,13 @@ impl Fault {
         if self.is_mismatch() { Self::failed(self) } else { self }
     }
 
+    #[cfg(feature = "async")]
+    #[cold]
+    pub(super) fn awaited_in(mut self, entry: &'static Entry) -> Self {
+        (self.0.entry, self.0.position) = (Some(entry), None);
+        self
+    }
+
     /// Puts one step, such as `[2]` or `.x`, in front of the path.
     #[cold]
     pub(crate) fn within(mut self, step: impl Display) -> Self {
@@ -122,6 +148,22 @@ impl Fault {
 
     pub(crate) fn details(&self) -> &Details {
         &self.0
+    }
+
+    /// The error that a script threw or a function returned, if that is the cause.
+    pub(crate) fn error(&self) -> Option<&mlua::Error> {
+        if let Cause::Error { error, .. } = &self.0.cause { error.0.as_ref() } else { None }
+    }
+
+    /// That error, printed.
+    pub(crate) fn error_text(&self) -> &str {
+        if let Cause::Error { text, .. } = &self.0.cause { text } else { "" }
+    }
+
+    /// Rewords a fault of ours. An error from anywhere else stays what it is.
+    #[cold]
+    pub(crate) fn reworded(self, reword: impl FnOnce(Self) -> Self) -> Self {
+        if self.error().is_some() { self } else { reword(self) }
     }
 
     pub(crate) fn is_mismatch(&self) -> bool {
@@ -161,23 +203,25 @@ impl Display for Fault {
             Cause::Busy(class) => write!(f, "the '{class}' is already borrowed by Rust code that is still running"),
             Cause::Const(class) => write!(f, "value of const '{class}' cannot be changed"),
             Cause::Failed(message) | Cause::Verbatim(message) => f.write_str(message),
+            // A script would never have written mlua's prefix.
+            Cause::Error { text, .. } => f.write_str(text.strip_prefix(RUNTIME_ERROR).unwrap_or(text)),
         }
     }
 }
 
 impl From<Fault> for mlua::Error {
-    fn from(fault: Fault) -> Self {
-        Self::runtime(fault)
+    #[cold]
+    fn from(mut fault: Fault) -> Self {
+        let error = if let Cause::Error { error, .. } = &mut fault.0.cause { error.0.take() } else { None };
+        error.unwrap_or_else(|| Self::runtime(fault))
     }
 }
 
-/// An mlua error's text, less the "runtime error: " that a script would never have written.
 impl From<mlua::Error> for Fault {
     #[cold]
     fn from(error: mlua::Error) -> Self {
-        match error {
-            mlua::Error::RuntimeError(message) => Self::failed(message),
-            other => Self::failed(other),
-        }
+        let text = catch_unwind(AssertUnwindSafe(|| errors::describe(&error)));
+        let error = Contained(Some(error));
+        text.map_or_else(Self::panicked, |text| Self::new(Cause::Error { error, text }))
     }
 }

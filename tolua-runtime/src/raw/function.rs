@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ffi::c_int;
 use std::ptr::NonNull;
 
-use mlua::ffi::{self, lua_State};
+use mlua::ffi;
 use mlua::{Lua, WeakLua};
 
 use super::call::MAX_DEPTH;
@@ -38,15 +38,11 @@ unsafe impl Sync for ScriptFunction {}
 impl ScriptFunction {
     /// Keeps a function, or something with `__call`.
     pub(crate) fn new(value: Slot<'_>) -> Outcome<Self> {
-        let (stack, state) = (value.stack, value.stack.state);
+        let state = value.stack.state;
         if !value.is(kinds::FUNCTION) && !value.has_call_event()? {
             return Err(value.mismatch("function"));
         }
-        let (lua, mut slot) = (state.lua()?.weak(), 0);
-        value.push_copy();
-        // SAFETY: the closure owns nothing, and is given the value.
-        unsafe { stack.protect(1, 0, || slot = state.fill_slot(stack.l, None)) }?;
-        let anchored = Cell::new(state.set_anchor(slot, true));
+        let (lua, slot, anchored) = (state.lua()?.weak(), value.anchor()?, Cell::new(true));
         Ok(Self { lua, state: NonNull::from(state), slot, holders: Cell::new(1), mirrored: Cell::new(0), anchored })
     }
 
@@ -130,6 +126,16 @@ impl Drop for ScriptFunction {
 }
 
 impl Slot<'_> {
+    /// Keeps the value, which is not nil, in a slot of the state's.
+    pub(crate) fn anchor(self) -> Outcome<c_int> {
+        let (stack, mut slot) = (self.stack, 0);
+        self.push_copy();
+        // SAFETY: the closure owns nothing, and is given the value.
+        unsafe { stack.protect(1, 0, || slot = stack.state.fill_slot(stack.l, None)) }?;
+        stack.state.set_anchor(slot, true);
+        Ok(slot)
+    }
+
     #[cold]
     fn has_call_event(self) -> Outcome<bool> {
         let (stack, top) = (self.stack, self.stack.top());
@@ -169,35 +175,10 @@ impl Stack<'_> {
         let status = unsafe { ffi::lua_pcall(self.l, self.top() - handler - 1, results, handler) };
         self.state.depth.set(depth);
         if status != ffi::LUA_OK {
-            return Err(self.pop_error());
-        } else if results > 4 {
+            return Err(self.pop_handled_error(depth + 1));
+        } else if results > 4 || results == ffi::LUA_MULTRET {
             self.reserve(0)?;
         }
         Ok(Slot { stack: self, index: handler + 1 })
     }
-}
-
-/// Makes the error a string with a traceback, by way of the game's `__G__TRACKBACK__` if it has one.
-pub(super) unsafe extern "C-unwind" fn on_error(l: *mut lua_State) -> c_int {
-    // SAFETY: a message handler has the error at 1 and room, and may raise. The frame owns nothing.
-    unsafe {
-        ffi::lua_settop(l, 1);
-        ffi::lua_pushglobaltable(l);
-        // Raw, since a game may have made reading an undefined global an error.
-        vm::push_bytes(l, b"__G__TRACKBACK__");
-        let reported = ffi::lua_rawget(l, 2) == ffi::LUA_TFUNCTION && {
-            ffi::lua_pushvalue(l, 1);
-            ffi::lua_pcall(l, 1, 1, 0) == ffi::LUA_OK && ffi::lua_type(l, -1) == ffi::LUA_TSTRING
-        };
-        if !reported {
-            ffi::luaL_tolstring(l, 1, std::ptr::null_mut());
-        }
-        let text = vm::string(l, vm::top(l)).unwrap_or_default();
-        if !bstr::ByteSlice::contains_str(text, "stack traceback:") {
-            vm::push_bytes(l, b"\n");
-            ffi::luaL_traceback(l, l, std::ptr::null(), 1);
-            ffi::lua_concat(l, 3);
-        }
-    }
-    1
 }

@@ -10,8 +10,7 @@ use std::task::{Context, Poll};
 use mlua::{AnyUserData, Function, Lua, MaybeSend, UserData, WeakLua};
 
 use super::call::{Call, MAX_DEPTH, too_deep};
-use super::fault::{Fault, Outcome, Results, quietly};
-use super::message;
+use super::fault::{Contained, Fault, Outcome, Results};
 use super::state::State;
 use crate::descriptor::{Entry, Role};
 
@@ -24,15 +23,6 @@ impl<F: FnOnce(&Call<'_>) -> Results + MaybeSend> Deliver for F {}
 trait Pending: Future<Output = Delivery> + MaybeSend {}
 impl<F: Future<Output = Delivery> + MaybeSend> Pending for F {}
 
-/// Holds something of the user's that Lua's collector may drop, where a panic would abort.
-struct Contained<T>(Option<T>);
-
-impl<T> Drop for Contained<T> {
-    fn drop(&mut self) {
-        quietly(&mut || self.0 = None);
-    }
-}
-
 struct Started {
     entry: &'static Entry,
     future: Contained<Pin<Box<dyn Pending>>>,
@@ -43,8 +33,10 @@ struct Finished {
     outcome: Contained<Outcome<Delivery>>,
 }
 
-// SAFETY: nothing can be done with a shared reference to one.
-unsafe impl<T> Sync for Contained<T> {}
+// SAFETY: nothing is done with a shared reference to one.
+unsafe impl Sync for Started {}
+// SAFETY: nothing is done with a shared reference to one.
+unsafe impl Sync for Finished {}
 
 impl UserData for Started {}
 impl UserData for Finished {}
@@ -74,13 +66,9 @@ pub(crate) fn waiter(lua: &Lua) -> mlua::Result<Function> {
         let (lua, started) = (lua.weak(), started.take::<Started>());
         async move {
             let mut started = started?;
-            let mut is_first = true;
-            let outcome = std::future::poll_fn(|context| {
-                // Only before it starts, so that one which has begun is never refused halfway.
-                if std::mem::take(&mut is_first) && !(can_yield && has_executor(context)) {
-                    return Poll::Ready(Err(Fault::failed(CANNOT_WAIT)));
-                }
-                started.poll(&lua, context)
+            let outcome = std::future::poll_fn(|context| match started.poll(&lua, context) {
+                Poll::Pending if !can_yield => Poll::Ready(Err(Fault::failed(CANNOT_WAIT))),
+                polled => polled,
             });
             let outcome = Contained(Some(outcome.await));
             Ok(Finished { entry: started.entry, outcome })
@@ -89,12 +77,7 @@ pub(crate) fn waiter(lua: &Lua) -> mlua::Result<Function> {
 }
 
 const CANNOT_WAIT: &str = "an async function cannot wait here; call it from a script that Rust runs with `call_async` \
-                           or `exec_async`, and not from inside a callback or a metamethod";
-
-/// While Rust is polling none of its coroutines, mlua passes this very waker, which would never wake anything.
-fn has_executor(context: &Context<'_>) -> bool {
-    !std::ptr::eq(context.waker(), futures_task::noop_waker_ref())
-}
+                           or `exec_async`, and not from inside `Callback::call` or a metamethod";
 
 /// How many nested native calls a poll counts as. A future may await a script that starts another, and each such
 /// round takes several times the C stack of a plain call.
@@ -124,5 +107,5 @@ fn finish(call: &Call<'_>) -> Results {
     let finished = call.arguments().last().ok_or_else(|| Fault::failed("there is nothing to finish"))?;
     let Finished { entry, mut outcome } = finished.to_mlua::<AnyUserData>()?.take()?;
     let results = call.stack.contain(|| outcome.0.take().expect("only dropping it leaves it empty")?(call));
-    results.map_err(|fault| Fault::verbatim(message::failure(&message::place(entry), &fault)))
+    results.map_err(|fault| fault.awaited_in(entry))
 }

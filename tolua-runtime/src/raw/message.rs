@@ -36,7 +36,8 @@ pub(super) fn place(entry: &Entry) -> String {
 /// The whole message for a fault in a call.
 #[cold]
 pub(super) fn describe(call: &Call<'_>, fault: &Fault) -> String {
-    let (entry, details) = (call.entry, fault.details());
+    let details = fault.details();
+    let entry = details.entry.unwrap_or(call.entry);
     let name = entry.label();
     let is_accessor = matches!(entry.role, Role::Get | Role::Set);
     let of_receiver = entry.receiver.is_some() && details.position == Some(call.receiver_index);

@@ -61,7 +61,7 @@ pub(crate) use build::Event;
 pub(crate) use build_class::ClassPlan;
 pub use call::{Arguments, Body, Call};
 pub(crate) use entrance::locked;
-pub(crate) use fault::{Cause, widen};
+pub(crate) use fault::{Cause, Contained, widen};
 pub use fault::{Fault, Outcome, Results};
 pub(crate) use finalizer::COLLECTOR;
 pub(crate) use function::ScriptFunction;

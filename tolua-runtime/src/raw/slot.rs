@@ -172,7 +172,7 @@ impl<'a> Slot<'a> {
         self.push_copy();
         // SAFETY: the closure makes its own room and owns nothing. The table stays below the values.
         unsafe {
-            stack.protect(1, ffi::LUA_MULTRET, || {
+            let read = || {
                 let table = ffi::lua_gettop(l);
                 for key in keys {
                     if keys.len() > 8 {
@@ -180,7 +180,12 @@ impl<'a> Slot<'a> {
                     }
                     ffi::lua_getfield(l, table, key.as_ptr());
                 }
-            })?;
+            };
+            if vm::has_metatable(l, self.index) {
+                stack.protect_scripts(1, ffi::LUA_MULTRET, read)
+            } else {
+                stack.protect(1, ffi::LUA_MULTRET, read)
+            }?;
         }
         Ok(Self { stack, index: first + 1 })
     }

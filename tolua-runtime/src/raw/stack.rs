@@ -159,9 +159,38 @@ impl<'a> Stack<'a> {
         Err(self.pop_error())
     }
 
+    /// [`Stack::protect`] for work that may run a script's metamethods, whose errors get a traceback.
+    ///
+    /// # Safety
+    /// `work` owns nothing, and does not panic.
+    pub(crate) unsafe fn protect_scripts(
+        &self,
+        arguments: c_int,
+        results: c_int,
+        mut work: impl FnMut(),
+    ) -> Outcome<()> {
+        let (handler, guarded) = (self.push_handler() - arguments, self.guarded.replace(true));
+        // SAFETY: the arguments lie under the handler, and the caller's promise covers the work.
+        let succeeded = unsafe {
+            ffi::lua_insert(self.l, handler);
+            let succeeded = self.run_job_under(handler, arguments, results, &mut work);
+            ffi::lua_remove(self.l, handler);
+            succeeded
+        };
+        self.guarded.set(guarded);
+        if succeeded { Ok(()) } else { self.carefully(|| Err(self.pop_handled_error(self.state.depth.get()))) }
+    }
+
     /// Runs `work` in a protected call. On failure the error is on top.
     #[inline]
-    pub(super) unsafe fn run_as_job(&self, arguments: c_int, results: c_int, work: &mut dyn FnMut()) -> bool {
+    pub(crate) unsafe fn run_as_job(&self, arguments: c_int, results: c_int, work: &mut dyn FnMut()) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { self.run_job_under(0, arguments, results, work) }
+    }
+
+    /// `handler` is the index of a message handler, or 0.
+    #[inline]
+    unsafe fn run_job_under(&self, handler: c_int, arguments: c_int, results: c_int, work: &mut dyn FnMut()) -> bool {
         // SAFETY: the job is withdrawn before `work` goes out of scope. A hook that gets in first puts it back.
         unsafe {
             let job = std::mem::transmute::<NonNull<dyn FnMut() + '_>, NonNull<dyn FnMut()>>(NonNull::from(work));
@@ -170,25 +199,10 @@ impl<'a> Stack<'a> {
             if arguments > 0 {
                 ffi::lua_insert(self.l, -arguments - 1);
             }
-            let status = ffi::lua_pcall(self.l, arguments, results, 0);
+            let status = ffi::lua_pcall(self.l, arguments, results, handler);
             self.state.job.set(outer);
             status == ffi::LUA_OK
         }
-    }
-
-    /// Turns the error value on top into a fault.
-    #[cold]
-    pub(super) fn pop_error(&self) -> Fault {
-        let error = self.last();
-        let fault = match error.string() {
-            Some(text) => Fault::failed(String::from_utf8_lossy(text)),
-            None => match error.to_mlua::<mlua::Value>() {
-                Ok(mlua::Value::Error(error)) => Fault::from(*error),
-                _ => Fault::failed(format_args!("a script raised a {} value", error.type_name())),
-            },
-        };
-        self.truncate(error.index - 1);
-        fault
     }
 
     /// Runs code that owns things or may panic, even in the middle of a protected call.

@@ -15,9 +15,10 @@ use super::cycles::Cycles;
 use super::entrance::{Entrance, locked};
 use super::fault::{Fault, Outcome};
 use super::overdraft::Overdraft;
+use super::stack;
 use super::vm::{self, Kept};
-use super::{function, stack};
 use crate::descriptor::{Definition, Entry};
+use crate::dispatch::errors::{self, ErrorLog};
 use crate::object::{AnyObj, Header, Link, TypeInfo};
 
 /// A class as installed in one state.
@@ -56,6 +57,7 @@ pub(crate) struct State {
     pub(super) recall: super::events::recall::Recall,
     pub(super) steppers: super::iterator::Steppers,
     pub(crate) writes: crate::view::Writes,
+    pub(crate) errors: ErrorLog,
     pub(super) closing: Closing,
     pub(super) entrance: Entrance,
     pub(super) current_thread: CurrentThread,
@@ -70,7 +72,7 @@ pub(crate) struct State {
     /// The bytes of new objects that the collector has not been told of.
     pub(super) unreported: Cell<usize>,
     /// How many native calls are running.
-    pub(super) depth: Cell<u32>,
+    pub(crate) depth: Cell<u32>,
     /// The memory limit while [`State::without_memory_limit`] has lifted it, and otherwise 0.
     pub(super) suspended_limit: Cell<usize>,
     pub(super) lua: RefCell<Option<WeakLua>>,
@@ -145,7 +147,7 @@ impl State {
             let keep = || ffi::luaL_ref(l, ffi::LUA_REGISTRYINDEX);
             ffi::lua_newtable(l);
             let by_entry = keep();
-            ffi::lua_pushcfunction(l, function::on_error);
+            ffi::lua_pushboolean(l, 0);
             let on_error = keep();
             vm::push_bytes(l, b"__index");
             let index_key = keep();
@@ -194,6 +196,7 @@ impl State {
                 recall: super::events::recall::Recall::default(),
                 steppers: super::iterator::Steppers::default(),
                 writes: crate::view::Writes::default(),
+                errors: ErrorLog::default(),
                 closing: Closing::default(),
                 entrance: Entrance::default(),
                 current_thread,
@@ -225,7 +228,10 @@ impl State {
             ffi::lua_setmetatable(l, -2);
             ffi::lua_pushvalue(l, -1);
             ffi::lua_rawseti(l, ffi::LUA_REGISTRYINDEX, own.into());
-            // The job runner finds the state in its upvalue.
+            // The message handler and the job runner find the state in their upvalue.
+            ffi::lua_pushvalue(l, -1);
+            ffi::lua_pushcclosure(l, errors::message_handler, 1);
+            ffi::lua_rawseti(l, ffi::LUA_REGISTRYINDEX, on_error.into());
             ffi::lua_pushcclosure(l, stack::run_job, 1);
             ffi::lua_rawseti(l, ffi::LUA_REGISTRYINDEX, run_job.into());
             state

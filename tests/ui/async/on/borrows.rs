@@ -5,9 +5,7 @@ struct Node;
 
 #[lua_methods]
 impl Node {
-    pub async fn read(&self) {}
-    pub async fn write(&mut self) {}
-    pub async fn load(_this: Obj<Self>, _path: &str, _parent: Option<&Node>) {}
+    pub async fn load(&self, _rows: &mut [i32], _parent: Option<&Node>) {}
 }
 
 fn main() {}
