@@ -312,7 +312,9 @@ fn luaus_iterators_list_a_proxy() {
 #[cfg(feature = "luajit")]
 #[test]
 fn luajits_boxed_numbers_are_numbers() {
-    let lua = crate::support::state(&Bindings::new().module::<api::LuaModule>());
+    // SAFETY: the script uses the FFI only to make numbers.
+    let lua = unsafe { Lua::unsafe_new() };
+    Bindings::new().module::<api::LuaModule>().install(&lua).unwrap();
     lua.load(include_str!("expect.lua")).exec().unwrap();
     run(
         &lua,
@@ -368,7 +370,7 @@ fn an_error_names_its_cause() {
 fn a_long_list_of_mluas_values_works_or_names_the_limit() {
     let lua = with::<api::LuaModule>();
     run(&lua, "long = {} for i = 1, 20000 do long[i] = {} end");
-    if cfg!(any(feature = "lua51", feature = "luajit", feature = "luau")) {
+    if cfg!(any(feature = "lua51", feature = "luajit")) {
         run(&lua, r#"fails(function() rows(long) end, "limit of about 8,000") eq(rows({{}, {}}), 2)"#);
     } else {
         run(&lua, "eq(rows(long), 20000)");

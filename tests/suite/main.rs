@@ -52,6 +52,7 @@ mod remote;
 mod round_trips;
 mod shapes;
 mod short_cuts;
+mod snapshots;
 mod stubs;
 mod support;
 mod tables;

@@ -215,7 +215,7 @@ fn deliver(function: &Function) -> TokenStream {
         Delivery::Constant => quote_spanned!(at(ty)=> __call.give_constant::<#written, _>(__result, #route)),
         Delivery::Property => {
             let view = routes::view(ty);
-            quote_spanned!(at(ty)=> __call.give_property::<#written, _>(__result, #route, #view))
+            quote_spanned!(at(ty)=> __call.give_property::<#written, _>(__result, #route, #view, __private::Route::<#written, _>::CLONE))
         }
         Delivery::Iterator { item, borrows, fallible } => {
             let (span, written, route) = (at(item), outside(item), routes::result(item));

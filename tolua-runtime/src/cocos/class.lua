@@ -338,7 +338,9 @@ local function clone(value)
     if type(item) ~= "table" and type(item) ~= "userdata" then return item end
     if copies[item] then return copies[item] end
     if type(item) == "userdata" then
-      copies[item] = copy_view(item)
+      local copy = copy_view(item)
+      if type(copy) == "table" then return copy_of(copy) end
+      copies[item] = copy
       if copies[item] then copy_lua_fields(item, copies[item]) end
       return copies[item] or item
     end

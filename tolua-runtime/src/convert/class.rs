@@ -79,11 +79,7 @@ impl<T: LuaClass<D>, D: LuaType> Read<AsClass<D>> for T {
                 // SAFETY: the guard is on the argument's `T`.
                 copy(unsafe { guard.data.cast().as_ref() })
             }
-            (None, Some(from_table))
-                if slot.is(kinds::TABLE) || slot.instance().is_some_and(Instance::is_container) =>
-            {
-                from_table(slot)
-            }
+            (None, Some(from_table)) if slot.is(kinds::TABLE) || slot.shows_table() => from_table(slot),
             (None, _) => Err(slot.mismatch(T::INFO.name)),
         }
     }

@@ -11,10 +11,10 @@ use super::argument::{self, Argument, Owned, Shared};
 use super::read_parts::ReadBy;
 use super::route::{ByParts, ResultType, Theirs};
 use super::stored::step;
-use super::{Of, Push, Read, Stored};
-use crate::descriptor::{Container, Form, Growth, Sequence, Type};
+use super::{Of, Push, Read, Stored, snapshot, stored};
+use crate::descriptor::{Container, Form, Growth, Sequence, Storage, Type};
 use crate::dispatch::errors;
-use crate::raw::{Arguments, Fault, Instance, Outcome, Slot, Stack, State, Temporary, with_stack};
+use crate::raw::{Arguments, Fault, Outcome, Slot, Stack, State, Temporary, with_stack};
 
 /// Converts an mlua value by the rules for an argument.
 ///
@@ -45,25 +45,31 @@ pub fn into_mlua<T: Push<M>, M>(value: T, lua: &Lua) -> mlua::Result<Value> {
 
 #[inline]
 pub(super) fn read_foreign<T: FromLua>(slot: Slot<'_>, want: Option<&str>) -> Outcome<T> {
+    let slot = slot.snapshot_table().unwrap_or(slot);
     slot.to_mlua().or_else(|error| read_refused(slot, error, want))
 }
 
-/// The user's own conversion knows nothing of views, so it gets a second try on a copy.
+/// The user's own conversion knows nothing of views and snapshots, so it gets a second try on a copy without them.
 #[cold]
 fn read_refused<T: FromLua>(slot: Slot<'_>, error: mlua::Error, want: Option<&str>) -> Outcome<T> {
-    if !slot.instance().is_some_and(Instance::is_container) || matches!(error, mlua::Error::StackError) {
-        return Err(refusal::<T>(slot, error, want));
-    }
     match want {
-        None => read_foreign(slot.table(&"table")?.0, None),
-        Some("table") => Err(slot.invalid("it is a view of a Rust value, and a Lua table is needed")),
-        Some(want) => Err(slot.mismatch(want)),
+        _ if matches!(error, mlua::Error::StackError | mlua::Error::MemoryError(_)) => {}
+        None => match slot.with_plain_tables() {
+            Ok(Some(copy)) => return copy.to_mlua().map_err(|error| refusal::<T>(copy, error, None)),
+            Err(fault) if slot.shows_table() => return Err(fault),
+            // A cyclic table has no such copy.
+            Ok(None) | Err(_) => {}
+        },
+        Some("table") if slot.shows_table() => {
+            return Err(slot.invalid("it is a view of a Rust value, and a Lua table is needed"));
+        }
+        Some(_) => {}
     }
+    Err(refusal::<T>(slot, error, want))
 }
 
 /// How many of its values mlua can hold at once: they share one Lua stack.
-const MLUA_VALUES: &str =
-    if cfg!(any(feature = "lua51", feature = "luajit", feature = "luau")) { "8,000" } else { "1,000,000" };
+const MLUA_VALUES: &str = if cfg!(any(feature = "lua51", feature = "luajit")) { "8,000" } else { "1,000,000" };
 
 fn refusal<T>(slot: Slot<'_>, error: mlua::Error, want: Option<&str>) -> Fault {
     match (error, want) {
@@ -106,7 +112,9 @@ impl<T: ResultType<R> + Clone, R> Push<()> for Foreign<T, R> {
     }
 }
 
-impl<T: ReadBy<R> + ResultType<R> + Clone + 'static, R: 'static> Stored<()> for Foreign<T, R> {}
+impl<T: ReadBy<R> + ResultType<R> + Clone + 'static, R: 'static> Stored<()> for Foreign<T, R> {
+    const STORAGE: &'static Storage = &snapshot::storage(stored::storage::<Self, ()>());
+}
 
 /// A `Vec` of them. As a field it has a view, so that one element is read without converting the rest.
 #[repr(transparent)]

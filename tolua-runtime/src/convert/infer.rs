@@ -3,15 +3,15 @@
 //! No impl could choose for a part, since most types have both our traits and mlua's. Method lookup can: it tries one
 //! receiver after another. So the macros write `infer(|parts| parts.route_next().route_next() ... .end())`, which is
 //! type-checked and never run. Each call takes the first pending part and gives it our traits if it has them, else
-//! splits it if it is a container, else leaves it to mlua's traits.
+//! splits it if it is a container, else leaves it to mlua's `UserData` or its other traits.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use mlua::{Either, Variadic};
+use mlua::{Either, UserData, Variadic};
 
-use super::route::{ByParts, Ours, Theirs};
+use super::route::{ByParts, Ours, TheirUserData, Theirs};
 use super::{Push, Read, Stored};
 
 /// The direction of a parameter.
@@ -38,6 +38,10 @@ impl<M> Inferred for Ours<M> {
 
 impl<R> Inferred for ByParts<R> {
     const ROUTE: Self = Self(PhantomData);
+}
+
+impl Inferred for TheirUserData {
+    const ROUTE: Self = Self;
 }
 
 impl Inferred for Theirs {
@@ -94,6 +98,12 @@ impl<Direction, T: Split<Direction, R, Rest>, R, Rest> AsContainer<Direction, (T
 }
 
 impl<Direction, T, Rest> AsForeign<Direction, (T, Theirs, Rest)> {
+    pub fn route_next(&self) -> Pending<Direction, Rest> {
+        Pending::NEW
+    }
+}
+
+impl<Direction, T: UserData + 'static, Rest> AsContainer<Direction, (T, TheirUserData, Rest)> {
     pub fn route_next(&self) -> Pending<Direction, Rest> {
         Pending::NEW
     }

@@ -21,6 +21,7 @@ mod result;
 mod returned;
 mod route;
 mod sequence;
+mod snapshot;
 mod stored;
 mod text;
 mod tuple;

@@ -79,9 +79,28 @@ impl<'a> Slot<'a> {
         }
     }
 
+    /// Whether this table is empty and has a `__newindex`, which then sees every write.
+    pub(super) fn forwards_writes(self) -> Outcome<bool> {
+        let (l, mut forwards) = (self.stack.l, false);
+        if TableSlot(self).has_metatable() {
+            self.push_copy();
+            // SAFETY: the closure owns nothing, and is given the table.
+            unsafe {
+                self.stack.protect(1, 0, || {
+                    let table = ffi::lua_gettop(l);
+                    forwards = is_empty(l, table) && push_event(l, table, &[c"__newindex"]);
+                })?;
+            }
+        }
+        Ok(forwards)
+    }
+
     /// For a `&mut` parameter, refuses what could not be given the changes: a proxy, or an enum's bare name.
     #[inline]
     pub(super) fn check_writable(self, ty: &Type) -> Outcome<()> {
+        if self.is_const_table() {
+            return Err(self.invalid("the function changes it, but it is a const table"));
+        }
         if self.instance().is_some_and(Instance::is_container) || !self.table(ty)?.has_metatable() {
             return Ok(());
         }

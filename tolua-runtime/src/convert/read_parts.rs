@@ -8,7 +8,7 @@ use mlua::{Either, FromLua};
 use super::Read;
 use super::foreign::Foreign;
 use super::keyed::{read_map, read_set};
-use super::route::{ByParts, Ours, Theirs};
+use super::route::{ByParts, Ours, TheirUserData, Theirs};
 use super::sequence::read_list;
 use crate::descriptor::Type;
 use crate::raw::{Arguments, Outcome, Slot};
@@ -30,6 +30,18 @@ impl<T: Read<M>, M> ReadBy<Ours<M>> for T {
 
     fn read_by(slot: Slot<'_>) -> Outcome<T> {
         T::read(slot)
+    }
+}
+
+impl<T: FromLua> ReadBy<TheirUserData> for T {
+    const TYPE: Type = Type::Mlua("any");
+
+    fn read_by(slot: Slot<'_>) -> Outcome<T> {
+        ReadBy::<Theirs>::read_by(slot)
+    }
+
+    fn next(arguments: &mut Arguments<'_>) -> Outcome<T> {
+        ReadBy::<Theirs>::next(arguments)
     }
 }
 

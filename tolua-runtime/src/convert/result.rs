@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use mlua::MaybeSend;
 
-use super::{Of, ResultType, Stored, wrapper};
+use super::{Of, Push, ResultType, Stored, wrapper};
 use crate::descriptor::{Form, Storage, Viewed};
 use crate::raw::{Call, Outcome, Results, Temporary};
 
@@ -35,7 +35,7 @@ impl Call<'_> {
         if results == 0 { self.give_this() } else { results }
     }
 
-    /// Gives a getter's result, as a view if there is something inside it to write to.
+    /// Gives a getter's result, as a view or a snapshot if there is something inside it to write to.
     ///
     /// # Errors
     /// As [`Call::give`].
@@ -45,6 +45,7 @@ impl Call<'_> {
         result: T,
         _route: R,
         viewing: Option<&Viewing<T>>,
+        clone: Option<fn(&T) -> T>,
     ) -> Results {
         match viewing {
             // The view runs the getter for itself, and one of a class needs nothing of this result.
@@ -52,6 +53,11 @@ impl Call<'_> {
                 discard(result).and_then(|()| self.give_view(storage, storage, None))
             }
             Some(Viewing { storage, keep, .. }) => self.give_viewed(storage, keep(result)?),
+            None if T::MAY_COPY => {
+                let (stack, twin) = (&self.stack, clone.map(|clone| clone(&result)));
+                let push_twin = || twin.map_or_else(|| ().push_ref(stack), |twin| twin.push_one(stack));
+                stack.push_snapshot(|| result.push_one(stack), push_twin).map(|()| 1)
+            }
             None => result.give(self),
         }
     }

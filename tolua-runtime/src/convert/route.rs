@@ -14,7 +14,7 @@ use super::foreign::{Foreign, ForeignList};
 use super::read_parts::ReadBy;
 use super::result::{Viewable, Viewing};
 use super::sequence::Slice;
-use super::{Push, Read, Stored, stored};
+use super::{Push, Read, Stored, snapshot, stored};
 use crate::descriptor::{Storage, Type};
 use crate::object::{Trace, TraceForm};
 use crate::raw::{Arguments, Call, Outcome, Plain, Results, Slot, Stack, widen};
@@ -26,6 +26,8 @@ pub struct Route<T: ?Sized, M>(PhantomData<(M, T)>);
 pub struct Ours<M>(pub(super) PhantomData<M>);
 /// By mlua's traits.
 pub struct Theirs;
+/// By mlua's `UserData`.
+pub struct TheirUserData;
 /// By mlua's traits, for what a reference or a list holds.
 pub struct TheirsInside;
 /// By the routes `R` of a container's parts.
@@ -218,6 +220,8 @@ impl<'c> Arguments<'c> {
 pub trait ResultType<R>: Sized {
     /// What it gives.
     const TYPE: Type;
+    /// Whether it may give a new table or userdata, in which a write would change only a copy.
+    const MAY_COPY: bool = true;
 
     /// Pushes its values.
     ///
@@ -248,6 +252,7 @@ pub trait ResultType<R>: Sized {
 #[diagnostic::do_not_recommend]
 impl<T: Push<M>, M> ResultType<Ours<M>> for T {
     const TYPE: Type = T::TYPE;
+    const MAY_COPY: bool = T::TYPE.is_table();
 
     #[inline]
     fn spread(self, stack: &Stack<'_>) -> Outcome<c_int> {
@@ -303,7 +308,11 @@ impl<T: Stored<M>, M, Pushed, Listed, R> FieldType<(Ours<M>, Pushed, Listed, R)>
 
 #[diagnostic::do_not_recommend]
 impl<T: Push<M> + 'static, M, Listed, R> FieldType<(Theirs, Ours<M>, Listed, R)> for T {
-    const STORAGE: &'static Storage = &stored::unassignable::<T, M>();
+    const STORAGE: &'static Storage = &if T::TYPE.is_table() {
+        snapshot::storage(stored::unassignable::<T, M>())
+    } else {
+        stored::unassignable::<T, M>()
+    };
 
     fn read(_: Slot<'_>) -> Outcome<T> {
         Err(stored::cannot_assign())

@@ -21,7 +21,7 @@ const fn list_type(element: &'static Type, is_byte: bool) -> Type {
 /// The string in the slot, if `T` is `u8` and the slot holds no list.
 #[inline]
 fn bytes<T: Read<M>, M>(slot: Slot<'_>) -> Outcome<Option<(&[T], super::CopySlice<T>)>> {
-    if !T::IS_BYTE || slot.is(kinds::TABLE) || slot.instance().is_some() {
+    if !T::IS_BYTE || slot.is(kinds::TABLE) || slot.shows_table() {
         return Ok(None);
     }
     slot.text().map(T::from_bytes)

@@ -34,6 +34,7 @@ pub(super) const fn unassignable<T: Push<M> + 'static, M>() -> Storage {
         trace: |_, _| (),
         get_field: get_field::<T, M>,
         set_field: |_| Err(cannot_assign()),
+        is_snapshot: false,
     }
 }
 

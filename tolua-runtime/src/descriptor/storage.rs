@@ -32,6 +32,8 @@ pub struct Storage {
     /// `copy` and `read` as whole accessors of a field, to spare the commonest access an indirect call.
     pub(crate) get_field: Body,
     pub(crate) set_field: Body,
+    /// Whether it has parts but no view, so that scripts must get a read-only copy.
+    pub(crate) is_snapshot: bool,
 }
 
 impl Storage {

@@ -84,6 +84,14 @@ impl Type {
         }
     }
 
+    /// Whether its values, other than nil, cross as new tables.
+    pub(crate) const fn is_table(&self) -> bool {
+        match self {
+            Self::Optional(inner) => inner.is_table(),
+            other => matches!(other, Self::Sequence(_) | Self::Map(..) | Self::Tuple(_) | Self::Record(_)),
+        }
+    }
+
     /// Whether nil converts to it.
     pub(crate) const fn takes_nil(&self) -> bool {
         self.may_be_nil() || matches!(self, Self::Boolean | Self::Nothing)

@@ -73,6 +73,7 @@ impl Ruler {
             Type::Optional(inner) => self.to_type(value, inner).saturating_add(LOOSE),
             Type::Callback(..) | Type::Mlua("function") => if_kind(kinds::FUNCTION, EXACT),
             Type::Mlua("thread") => if_kind(kinds::THREAD, EXACT),
+            Type::Mlua("table") if value.is_snapshot() => ANY / 2,
             Type::Mlua("table") => if_kind(kinds::TABLE, ANY / 2),
             Type::Mlua("userdata") => if_kind(kinds::USERDATA, ANY / 2),
             Type::Mlua("lightuserdata") => if_kind(1 << mlua::ffi::LUA_TLIGHTUSERDATA, EXACT),
@@ -88,7 +89,7 @@ impl Ruler {
     }
 
     fn to_table_type(&self, value: Slot<'_>, ty: &Type) -> Distance {
-        if !value.is(kinds::TABLE) && !value.instance().is_some_and(Instance::is_container) {
+        if !value.is(kinds::TABLE) && !value.shows_table() {
             return MISMATCH;
         } else if !self.reads_tables {
             self.has_skipped_a_table.set(true);

@@ -72,7 +72,7 @@ impl Slot<'_> {
     }
 
     /// Pushes this table's entry, or nil if this is no table.
-    fn raw_entry(self, key: Self) -> Self {
+    pub(crate) fn raw_entry(self, key: Self) -> Self {
         if self.is(kinds::TABLE) {
             key.push_copy();
             // SAFETY: this is a table, the key is on top, and a raw read does not raise.

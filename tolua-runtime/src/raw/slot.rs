@@ -207,6 +207,9 @@ impl<'a> Slot<'a> {
                 instance.info.name.into()
             };
         }
+        if self.is_snapshot() {
+            return "table".into();
+        }
         if let Some(name) = self.foreign_type_name() {
             return name.into();
         }

@@ -55,6 +55,8 @@ pub struct Stack<'a> {
     guarded: Cell<bool>,
     pub(super) nesting: Cell<u8>,
     pub(super) converted: Cell<u32>,
+    /// Whether what is being pushed goes into a snapshot.
+    pub(crate) is_for_snapshot: Cell<bool>,
     /// Stands in for the flag of a borrow that the sequel holds.
     pub(super) spare_flag: BorrowFlag,
     /// The index of a userdata that was allocated for a constructor's object, or 0.
@@ -79,6 +81,7 @@ impl<'a> Stack<'a> {
             guarded: Cell::new(false),
             nesting: Cell::new(0),
             converted: Cell::new(0),
+            is_for_snapshot: Cell::new(false),
             spare_flag: BorrowFlag::default(),
             blank: Cell::new(0),
             sequel: Cell::new(None),

@@ -51,6 +51,10 @@ impl Stack<'_> {
         MAX_VALUES.saturating_sub(self.converted.get()) as usize
     }
 
+    pub(crate) fn push_empty_table(&self) -> Outcome<Slot<'_>> {
+        self.push_table((0, 0), false, || Ok(())).map(|()| self.last())
+    }
+
     /// Pushes a table of the given sizes, which `fill` fills and leaves on top.
     ///
     /// If `borrowing`, one protected call covers it all. `fill` must then keep what it owns, and what may panic,
@@ -217,7 +221,17 @@ pub(crate) fn too_many() -> Fault {
 pub(crate) struct TableSlot<'a>(pub(crate) Slot<'a>);
 
 impl<'a> Slot<'a> {
-    /// This table, or a copy of what this container's view shows.
+    /// Stores an entry in this table.
+    pub(crate) fn raw_set(self, key: Self, value: Self) -> Outcome<()> {
+        assert!(self.is(kinds::TABLE));
+        [self, key, value].into_iter().for_each(Self::push_copy);
+        // SAFETY: the closure owns nothing, and is given the table, the key and the value.
+        unsafe { self.stack.protect(3, 1, || ffi::lua_rawset(self.stack.l, -3)) }?;
+        self.stack.truncate(self.stack.top() - 1);
+        Ok(())
+    }
+
+    /// This table, or a copy of what this container's view or this snapshot shows.
     #[inline]
     pub(crate) fn table(self, want: &dyn Display) -> Outcome<TableSlot<'a>> {
         if self.is(kinds::TABLE) { Ok(TableSlot(self)) } else { self.copy_of_view(want) }
@@ -225,6 +239,9 @@ impl<'a> Slot<'a> {
 
     #[cold]
     fn copy_of_view(self, want: &dyn Display) -> Outcome<TableSlot<'a>> {
+        if let Some(table) = self.snapshot_table() {
+            return Ok(TableSlot(table));
+        }
         let viewed = self.instance().filter(|instance| instance.is_container());
         let (instance, view) = viewed.and_then(|it| Some((it, it.view()?))).ok_or_else(|| self.mismatch(want))?;
         self.stack.reserve(1)?;

@@ -130,7 +130,7 @@ impl<'a, 'c> Subject<'a, 'c> {
         };
         if matches!(storage.form, Form::Copied) {
             // SAFETY: as above.
-            let copy = || unsafe { (storage.copy)(data, stack) };
+            let copy = || unsafe { storage.show(data, stack) };
             return if is_result { stack.as_last_result(copy) } else { copy() };
         }
         drop(guard);

@@ -4,10 +4,11 @@ use super::identity::Site;
 use super::{Step, ViewSlot, memo};
 use crate::descriptor::{Entry, Role};
 use crate::object::Mode;
-use crate::raw::{Call, Results};
+use crate::raw::{Call, Results, Slot};
 
-/// Gives a copy of a view's value: a new object for a class, and a detached view for a container. Gives nothing for any
-/// other value, nor for a class that is not `Clone`, which is shared as objects are.
+/// Gives a copy of a view's value: a new object for a class, and a detached view for a container. Gives a snapshot's
+/// table, which is yet to be copied. Gives nothing for any other value, nor for a class that is not `Clone`, which is
+/// shared as objects are.
 pub(crate) static COPY_VIEW: Entry = Entry::builtin("clone", Role::Call, None, copy_view);
 
 /// Gives a list of a view's members in which there may be Lua fields, or true for any element of a container. Gives
@@ -15,6 +16,9 @@ pub(crate) static COPY_VIEW: Entry = Entry::builtin("clone", Role::Call, None, c
 pub(crate) static PARTS_WITH_FIELDS: Entry = Entry::builtin("clone", Role::Call, None, parts_with_fields);
 
 fn copy_view(call: &Call<'_>) -> Results {
+    if call.arguments().next().and_then(Slot::snapshot_table).is_some() {
+        return Ok(1);
+    }
     let Some(ViewSlot { slot, instance, view }) = call.arguments().next().and_then(ViewSlot::new) else { return Ok(0) };
     let stack = &call.stack;
     instance.refresh();
