@@ -224,3 +224,36 @@ fn const_and_weak_handles_cast_and_compare_as_others_do() {
     sprite.destroy();
     assert!(!node.is_alive() && !weak.is_alive());
 }
+
+#[derive(LuaClass, Clone, Default, PartialEq, Debug)]
+#[lua(table)]
+struct Entry {
+    rank: i32,
+}
+
+#[derive(LuaClass, Default)]
+struct Roster {
+    entries: Vec<Entry>,
+}
+
+#[lua_methods]
+impl Roster {
+    pub fn entries(this: &Obj<Self>) -> impl Iterator<Item = Entry> + use<> {
+        this.borrow().entries.clone().into_iter()
+    }
+
+    #[lua(skip)]
+    pub fn labelled<'a>(this: &Obj<Self>, label: &'a str) -> Option<impl Iterator<Item = (&'a str, Obj<Self>)>> {
+        (!label.is_empty()).then(|| std::iter::once((label, this.clone())))
+    }
+
+    #[cfg(any())]
+    pub fn absent(this: &Obj<Self>) -> impl Iterator<Item = Absent> {}
+}
+
+#[test]
+fn a_method_on_a_handle_may_give_an_iterator_of_a_private_type() {
+    let roster = Obj::new(Roster { entries: vec![Entry { rank: 2 }] });
+    assert_eq!(roster.entries().collect::<Vec<_>>(), [Entry { rank: 2 }]);
+    assert_eq!(roster.labelled("first").unwrap().next().unwrap().0, "first");
+}
