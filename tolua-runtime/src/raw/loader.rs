@@ -50,7 +50,10 @@ pub unsafe fn open_module<R: IntoLua>(l: *mut lua_State, open: fn(&Lua) -> mlua:
         if failed && ffi::lua_type(l, -1) == ffi::LUA_TNIL {
             refuse(l, "not enough memory");
         }
-        if failed { ffi::lua_error(l) } else { 1 }
+        if failed {
+            ffi::lua_error(l);
+        }
+        1
     }
 }
 
