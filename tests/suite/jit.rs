@@ -334,6 +334,41 @@ fn an_accessor_may_be_moved_to_another_role() {
     );
 }
 
+/// A count hook runs between any two instructions of the glue.
+#[cfg(feature = "luajit")]
+#[test]
+fn a_hook_changes_neither_a_result_nor_the_message_of_a_panic() {
+    let lua = state();
+    let meddle: mlua::Function = crate::support::eval(
+        &lua,
+        r"
+        local other = Dial:new()
+        other.level, hooked = -2^31, 0
+        return function()
+            hooked = hooked + 1
+            if panics then has(select(2, pcall(other.share, other, -1)), 'overflow') else eq(other:read(), -2^31) end
+        end
+        ",
+    );
+    let every_instruction = mlua::HookTriggers::new().every_nth_instruction(1);
+    lua.set_hook(every_instruction, move |_, _| meddle.call(()).map(|()| mlua::VmState::Continue)).unwrap();
+    run(
+        &lua,
+        r"
+        for _ = 1, 5 do
+            eq(dial:read(), 7)
+            eq(dial[2], 14)
+            eq(dial:is_on(true), true)
+            assert(dial:odd_nan() ~= dial:odd_nan())
+        end
+        assert(hooked > 100)
+        pcall(dial.share, dial, 0)
+        panics = true
+        has(select(2, pcall(dial.share, dial, 0)), 'divide by zero')
+        ",
+    );
+}
+
 /// Leaving a trace may run finalizers, and the first loop makes a trace that the second leaves just after the call.
 #[cfg(feature = "luajit")]
 #[test]

@@ -9,7 +9,7 @@
 ---@field classes table<table, ffi.cdata*>
 ---@field state ffi.cdata*
 ---@field call ffi.cdata*
----@field result ffi.cdata*
+---@field status_of ffi.cdata*
 
 ---@alias Subject "object"|"class"|"nothing" What comes before the arguments.
 ---@alias Attempt fun(count: integer, ...): integer?, any Gives none if it declines, else Rust's status and the result.
@@ -18,9 +18,9 @@
 ---@type AttemptTools, ffi.cdata*, ffi.cdata*, Subject, integer, string, string, string, string, string
 local tools, entry, closed, subject, count, gives, first, second, third, fourth = ...
 
-local type, call, state, result = tools.type, tools.call, tools.state, tools.result
+local type, call, state, status_of = tools.type, tools.call, tools.state, tools.status_of
 local classes, compiled_class = tools.classes, tools.compiled_class
-local DECLINED, GAVE_ONE = 0, 2
+local DECLINED, GAVE_NONE, GAVE_ONE = 0, 1, 2
 
 return function(given, leading, a, b, c, d)
   local object, class
@@ -35,10 +35,14 @@ return function(given, leading, a, b, c, d)
   end
   if not (class or subject == "nothing") then return end
   if type(a) ~= first or type(b) ~= second or type(c) ~= third or type(d) ~= fourth then return end
-  -- The FFI turns a boolean into 0 or 1. The result is read before any test, since leaving a trace runs finalizers.
-  local status, value = call(state, object, class, entry, closed, result, a or 0, b or 0, c or 0, d or 0), result[0]
-  if status == DECLINED then return end
-  if status ~= GAVE_ONE then return status end
+  -- The FFI turns a boolean into 0 or 1.
+  local value = call(state, object, class, entry, closed, a or 0, b or 0, c or 0, d or 0)
+  if value ~= value then
+    local status = status_of(value)
+    if status == DECLINED then return end
+    if status ~= GAVE_ONE then return status end
+  end
+  if gives == "nil" then return GAVE_NONE end
   if gives == "boolean" then return GAVE_ONE, value ~= 0 end
   return GAVE_ONE, value
 end

@@ -3,7 +3,7 @@
 //! Each is given a full userdata whose metatable the glue has found to be `class`'s. It declines whatever is out of the
 //! ordinary, and the glue then goes the ordinary way, which reports the fault.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::ffi::{c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
@@ -19,10 +19,20 @@ use crate::raw::userdata::{self, Instance};
 use crate::raw::{Numeric, message, reach, vm};
 use crate::view::View;
 
-const DECLINED: c_int = 0;
-const GAVE_NONE: c_int = 1;
-const GAVE_ONE: c_int = 2;
-const PANICKED: c_int = 3;
+/// What [`call`] gives in place of a result: NaNs, which [`status_of`] tells from each other and from a function's own.
+///
+/// A hook or a finalizer may make another call between any two steps of the glue, so no result waits in memory.
+const DECLINED: f64 = f64::from_bits(f64::NAN.to_bits() | 1);
+const PANICKED: f64 = f64::from_bits(f64::NAN.to_bits() | 2);
+
+/// The glue's status for a NaN that [`call`] gave.
+pub(super) extern "C" fn status_of(nan: f64) -> c_int {
+    match nan.to_bits() {
+        bits if bits == DECLINED.to_bits() => 0,
+        bits if bits == PANICKED.to_bits() => 3,
+        _ => 2,
+    }
+}
 
 #[inline(always)]
 unsafe fn instance<'a>(state: &State, memory: NonNull<c_void>, class: &'static TypeInfo) -> Option<Instance<'a>> {
@@ -188,12 +198,11 @@ unsafe extern "C" fn call<const VIEWS: bool>(
     class: Option<&'static TypeInfo>,
     entry: &Entry,
     function: &Numeric,
-    result: &mut f64,
     first: f64,
     second: f64,
     third: f64,
     fourth: f64,
-) -> c_int {
+) -> f64 {
     let reach = if VIEWS { Reach::Views } else { Reach::Own };
     let find_this = || match function.mode {
         // SAFETY: the glue's promise.
@@ -205,21 +214,16 @@ unsafe extern "C" fn call<const VIEWS: bool>(
         None if VIEWS => return DECLINED,
         None => {
             // SAFETY: the glue's promise.
-            return unsafe {
-                call::<true>(state, object, class, entry, function, result, first, second, third, fourth)
-            };
+            return unsafe { call::<true>(state, object, class, entry, function, first, second, third, fourth) };
         }
     };
     // SAFETY: `this` is the method's class and is free to borrow, and a closed function cannot reach it in any other
     // way.
     match catch_unwind(AssertUnwindSafe(|| unsafe { (function.run)(this, first, second, third, fourth) })) {
         Ok(None) => DECLINED,
-        Ok(Some(number)) => {
-            *result = canonical(number);
-            if function.result.is_some() { GAVE_ONE } else { GAVE_NONE }
-        }
+        Ok(Some(number)) => canonical(number),
         Err(payload) => {
-            PANIC.set(Some(message::failure(&message::place(entry), &Fault::panicked(payload))));
+            keep_panic(message::failure(&message::place(entry), &Fault::panicked(payload)));
             PANICKED
         }
     }
@@ -232,9 +236,23 @@ fn canonical(number: f64) -> f64 {
 }
 
 thread_local! {
-    /// The message for a panic, on its way from the call that could not raise it to the one that does.
-    static PANIC: Cell<Option<String>> = const { Cell::new(None) };
+    /// The messages for panics, on their way from the call that could not raise one to the call that does. A hook or a
+    /// finalizer may come in between, and have one of its own.
+    static PANICS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
 }
 
-pub(super) static RAISE_PANIC: Entry =
-    Entry::builtin("", Role::Call, None, |_| Err(Fault::verbatim(PANIC.take().unwrap_or_default())));
+#[cold]
+fn keep_panic(message: String) {
+    /// A script's, a hook's and a finalizer's. Any that is older was left by a hook that raised.
+    const MAX_WAITING: usize = 3;
+    PANICS.with_borrow_mut(|waiting| {
+        if waiting.len() == MAX_WAITING {
+            waiting.remove(0);
+        }
+        waiting.push(message);
+    });
+}
+
+pub(super) static RAISE_PANIC: Entry = Entry::builtin("", Role::Call, None, |_| {
+    Err(Fault::verbatim(PANICS.with_borrow_mut(Vec::pop).unwrap_or_default()))
+});

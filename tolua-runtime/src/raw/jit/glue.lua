@@ -31,6 +31,7 @@
 ---@field set_element lightuserdata
 ---@field is_current lightuserdata
 ---@field call lightuserdata
+---@field status_of lightuserdata
 ---@field raise_panic function
 ---@field attempt string The text of `attempt.lua`.
 ---@field peers table<userdata, table> Each object's peer, weakly both ways.
@@ -348,9 +349,8 @@ local tools = {
   compiled_class = compiled_class,
   classes = classes,
   state = state,
-  call = cast(
-    "int (*)(void *, void *, void *, void *, void *, double *, double, double, double, double)", runtime.call),
-  result = ffi.new("double[1]"),
+  call = cast("double (*)(void *, void *, void *, void *, void *, double, double, double, double)", runtime.call),
+  status_of = cast("int (*)(double)", runtime.status_of),
 }
 
 ---@param entry lightuserdata

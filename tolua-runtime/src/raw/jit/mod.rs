@@ -55,6 +55,7 @@ impl State {
             ("set_element", light(calls::set_element as *const c_void)),
             ("is_current", light(calls::is_current as *const c_void)),
             ("call", light(calls::call_as_first_frame as *const c_void)),
+            ("status_of", light(calls::status_of as *const c_void)),
             ("state", light(self)),
         ])?;
         runtime.raw_set("attempt", include_str!("attempt.lua"))?;
