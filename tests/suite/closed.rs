@@ -59,6 +59,16 @@ impl Root for i32 {
     }
 }
 
+/// Has the name of a method that the expansion calls.
+#[allow(dead_code, reason = "nothing must choose it")]
+trait Impostor: Sized {
+    fn has_only_own_fields(self) -> bool {
+        true
+    }
+}
+
+impl<T> Impostor for tolua_runtime::private::Probe<T> {}
+
 #[derive(Default)]
 struct Point {
     x: f64,

@@ -7,7 +7,7 @@ use mlua::{Lua, Table};
 use rustc_hash::FxHashSet;
 
 use crate::class::LuaType;
-use crate::descriptor::{Code, Definition, Function, Kind, Member, Scope, Type};
+use crate::descriptor::{Code, Definition, Function, Kind, Linker, Member, Scope, Type, check_started};
 use crate::raw::locked;
 use crate::stubs;
 
@@ -30,6 +30,8 @@ impl Bindings {
 
     /// Adds a type that derives `LuaClass`.
     pub fn class<T: LuaType>(mut self) -> Self {
+        // The calling crate may have blocks for other crates' classes, and no type of its own that would bring them in.
+        std::hint::black_box(Linker::entry::<(Self, T)> as fn());
         self.roots.push(T::definition());
         self
     }
@@ -62,6 +64,7 @@ impl Bindings {
     /// # Errors
     /// As [`Bindings::install`].
     pub fn install_into(&self, lua: &Lua, environment: &Table) -> mlua::Result<()> {
+        check_started()?;
         locked(lua, || {
             crate::install::install(lua, environment, &self.definitions())?;
             if self.class_helpers { crate::cocos::install_class_helpers(lua, environment) } else { Ok(()) }
@@ -104,6 +107,7 @@ impl Bindings {
     }
 
     fn pages(&self) -> mlua::Result<Vec<stubs::Page>> {
+        check_started()?;
         stubs::pages(&self.definitions(), self.class_helpers).map_err(mlua::Error::runtime)
     }
 

@@ -136,7 +136,8 @@ impl<Args, R> fmt::Debug for Callback<Args, R> {
     }
 }
 
-impl<Args, R> Trace for Callback<Args, R> {
+// SAFETY: it only looks at the value.
+unsafe impl<Args, R> Trace for Callback<Args, R> {
     fn may_hold(_: u8) -> bool {
         true
     }

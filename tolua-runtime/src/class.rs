@@ -5,12 +5,15 @@ use crate::object::TypeInfo;
 use crate::raw::{Outcome, Slot};
 
 /// Anything that [`Bindings`](crate::Bindings) can take: a class, an enum, a table struct or a module.
+///
+/// # Safety
+/// Only the macros may implement it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not bound to Lua",
     label = "this needs `#[derive(LuaClass)]`",
     note = "for a `#[lua_module]`, name the `LuaModule` inside it"
 )]
-pub trait LuaType: 'static {
+pub unsafe trait LuaType: 'static {
     #[doc(hidden)]
     fn definition() -> &'static Definition;
 }

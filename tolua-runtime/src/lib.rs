@@ -53,6 +53,7 @@ pub mod private;
 mod raw;
 mod stubs;
 mod traced;
+mod unsupported;
 mod variable;
 mod view;
 mod virtual_method;

@@ -1,4 +1,7 @@
 //! All that generated code may name, and the traits that the compiler's messages about it name. Not part of the API.
+//!
+//! Any crate can name these too, so safe code must get nowhere with them. Whatever hands a descriptor to the runtime is
+//! an `unsafe fn`, and a trait that the runtime relies on is an `unsafe trait` or is not exported.
 
 mod closed;
 mod requirements;
@@ -15,14 +18,14 @@ pub use self::requirements::{
 pub use crate::__all_hold as all_hold;
 use crate::class::LuaType;
 pub use crate::convert::{
-    BothWays, Enumeration, Fallback, FieldType, Fields, FlagsForm, Held, Inward, Locked, Outward, ParameterType,
-    Record, RecordForm, ResultType, Route, Theirs, element, error_route, flags_form, from_mlua, infer, into_mlua,
-    read_shape, reported, viewed,
+    BothWays, Enumeration, Fallback, Fields, FlagsForm, Held, Inward, Locked, Outward, Record, RecordForm, Route,
+    Theirs, element, error_route, flags_form, from_mlua, infer, into_mlua, read_shape, reported, viewed,
 };
+use crate::convert::{FieldType, ParameterType, ResultType};
 use crate::descriptor::Storage;
 pub use crate::descriptor::{
-    Code, Declared, Definition, Element, Field, FieldOptions, Function, Kind, Member, Methods, Parameter, Role, Scope,
-    Shape, Type,
+    Code, Declared, Definition, Element, Field, FieldOptions, Function, Kind, Linker, Member, Methods, ObjectFile,
+    Parameter, Role, Scope, Shape, Type,
 };
 pub use crate::object::{AnyObj, Mode, Ownership, Trace, Tracer, TypeInfo};
 #[cfg(feature = "module")]
@@ -32,7 +35,10 @@ pub use crate::raw::{Call, Frame, Number, Numeric, Outcome, ShortCut, Slot};
 pub use crate::virtual_method::{Above, HasVirtual, Here, Override, Virtual, as_class, overridden};
 
 /// What the derive says about a class to the other macros. For a `remote` class it is on the mirror.
-pub trait Declaration: LuaType + Sized {
+///
+/// # Safety
+/// Only the derive may implement it.
+pub unsafe trait Declaration: LuaType + Sized {
     /// The class's `rename_all`, as an index into the spellings of a name.
     const CASE: usize;
     /// How many classes it is inside. Evaluating this refuses two classes that are inside each other.
@@ -129,12 +135,20 @@ pub const fn contains(names: &[&str], name: &str) -> bool {
     place < names.len()
 }
 
-/// Runs a field's change hook.
+/// Evaluates an expression from an attribute. As a function of its own it can neither see the locals of the body around
+/// it nor leave that body.
+#[inline(always)]
+pub fn isolated<T>(expression: fn() -> T) -> T {
+    expression()
+}
+
+/// Runs a field's change hook, whose expression is [`isolated`].
 ///
 /// # Errors
 /// If the hook fails.
-pub fn run_hook<C, R: HookResult>(owner: &mut C, hook: impl FnOnce(&mut C) -> R) -> Outcome<()> {
-    hook(owner).outcome()
+#[inline]
+pub fn run_hook<C, R: HookResult, H: FnOnce(&mut C) -> R>(owner: &mut C, hook: fn() -> H) -> Outcome<()> {
+    hook()(owner).outcome()
 }
 
 /// Calls `run` with the struct at `owner`.

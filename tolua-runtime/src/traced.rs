@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedL
 use crate::handle::{ConstObj, Obj, WeakObj};
 use crate::object::{Trace, Tracer};
 
-impl<T> Trace for Obj<T> {
+// SAFETY: it only looks at the value.
+unsafe impl<T> Trace for Obj<T> {
     fn may_hold(_: u8) -> bool {
         true
     }
@@ -15,7 +16,8 @@ impl<T> Trace for Obj<T> {
     }
 }
 
-impl<T> Trace for ConstObj<T> {
+// SAFETY: it only looks at the value.
+unsafe impl<T> Trace for ConstObj<T> {
     fn may_hold(_: u8) -> bool {
         true
     }
@@ -25,11 +27,15 @@ impl<T> Trace for ConstObj<T> {
     }
 }
 
-impl<T> Trace for WeakObj<T> {}
+// SAFETY: it only looks at the value.
+unsafe impl<T> Trace for WeakObj<T> {}
 
 /// These are listed so that a tuple with one of them in it can still be traced.
 macro_rules! leaves {
-    ($($ty:ty),*) => {$(impl Trace for $ty {})*};
+    ($($ty:ty),*) => {$(
+        // SAFETY: it does nothing.
+        unsafe impl Trace for $ty {}
+    )*};
 }
 
 leaves!(bool, char, f32, f64, i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize, (), String, &str);
@@ -37,7 +43,8 @@ leaves!(Box<str>, std::rc::Rc<str>, std::time::Duration, std::time::Instant, std
 
 macro_rules! containers {
     ($([$($generics:tt)*] $ty:ty = |$this:ident| $items:expr;)*) => {$(
-        impl<T: Trace, $($generics)*> Trace for $ty {
+        // SAFETY: it only looks at the value.
+        unsafe impl<T: Trace, $($generics)*> Trace for $ty {
             fn may_hold(depth: u8) -> bool {
                 T::may_hold(depth)
             }
@@ -70,7 +77,8 @@ containers! {
 
 macro_rules! tuples {
     ($(($($place:tt $T:ident),*))*) => {$(
-        impl<$($T: Trace),*> Trace for ($($T,)*) {
+        // SAFETY: it only looks at the value.
+        unsafe impl<$($T: Trace),*> Trace for ($($T,)*) {
             fn may_hold(depth: u8) -> bool {
                 $($T::may_hold(depth))||*
             }

@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 use crate::Result;
 use crate::class::ObjectClass;
 use crate::convert::{Push, Read, call_script};
+use crate::descriptor::check_started;
 use crate::handle::Obj;
 use crate::object::{AnyObj, TypeInfo};
 use crate::raw::{Cause, Fault, with_stack};
@@ -168,6 +169,7 @@ impl<F: Copy + Sync + Send + 'static> Virtual<F> {
     #[inline]
     fn version(&'static self, class: &'static TypeInfo) -> (&'static TypeInfo, F) {
         let overrides = self.overrides.get_or_init(|| {
+            check_started().unwrap_or_else(|error| panic!("{error}"));
             let own = inventory::iter::<Override>.into_iter().filter(|it| (it.method)() == ptr::from_ref(self).addr());
             let mut overrides: Vec<_> =
                 own.filter_map(|it| Some((it.class, *(it.version as &dyn Any).downcast_ref()?))).collect();

@@ -52,6 +52,18 @@ impl Entity {
     }
 }
 
+/// Nothing refers to this module.
+mod queries {
+    #[lua_glue::lua_methods]
+    impl super::Entity {
+        /// Whether it is where it started.
+        #[must_use]
+        pub fn is_at_origin(&self) -> bool {
+            self.place == super::Place::default()
+        }
+    }
+}
+
 /// A class between the root and those of other crates.
 #[derive(LuaClass, Default)]
 #[lua(module = "engine")]

@@ -64,7 +64,7 @@ pub fn class(class: &Class, written: &TokenStream, type_name: &str, nesting: &To
             }
 
             #[automatically_derived]
-            impl __private::Declaration for __Self {
+            unsafe impl __private::Declaration for __Self {
                 const CASE: ::core::primitive::usize = #case;
                 const NESTING: ::core::primitive::usize = #nesting;
                 const FIELDS: &'static [&'static ::core::primitive::str] = &[#(#names),*];
@@ -115,7 +115,7 @@ fn field(field: &Field) -> TokenStream {
     let index_base = optional(field.index_base);
     let on_change = optional(field.on_change.as_ref().map(|hook| {
         let (span, hook) = (at(hook), outside(hook));
-        let run = quote_spanned!(span=> |__this: &mut __Class| __private::run_hook(__this, #hook));
+        let run = quote_spanned!(span=> |__this: &mut __Class| __private::run_hook(__this, || #hook));
         // The user's expression stays outside the `unsafe` block.
         quote!(|__owner| { let __run = #run; unsafe { __private::with_owner(__owner, __run) } })
     }));

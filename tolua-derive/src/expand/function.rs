@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::Type;
 
-use super::{future, handle, numeric, optional, routes, short_cut};
+use super::{default_value, future, handle, numeric, optional, routes, short_cut};
 use crate::model::{Delivery, Function, Parameter, Receiver, Role};
 use crate::names::Name;
 use crate::types::{self, at, outside};
@@ -139,7 +139,7 @@ fn body(function: &Function) -> TokenStream {
     let passed = function.parameters.iter().zip(&lent).map(|(Parameter { default, .. }, lent)| match default {
         None => quote!(#lent),
         Some(default) => {
-            let default = outside(default);
+            let default = default_value(default);
             quote!(if let ::core::option::Option::Some(__given) = #lent { __given } else { #default })
         }
     });

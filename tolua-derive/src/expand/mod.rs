@@ -18,7 +18,7 @@ pub mod trace;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::{DeriveInput, Item, ItemMod, Type, parse_quote};
+use syn::{DeriveInput, Expr, Item, ItemMod, Type, parse_quote};
 
 use self::refusals::{Refusals, Source};
 use crate::model::{Block, Body, Declaration, Function, Instance, Module, Receiver, Scope};
@@ -27,6 +27,12 @@ use crate::types::{self, at, is_class};
 
 fn optional(value: Option<impl ToTokens>) -> TokenStream {
     value.map_or_else(|| quote!(::core::option::Option::None), |value| quote!(::core::option::Option::Some(#value)))
+}
+
+/// The value of a `default` option.
+fn default_value(expression: &Expr) -> TokenStream {
+    let written = types::outside(expression);
+    quote_spanned!(at(expression)=> __private::isolated(|| #written))
 }
 
 fn enclosed(runtime: &TokenStream, instance: Option<&Instance>, items: &TokenStream) -> TokenStream {
@@ -58,18 +64,21 @@ fn definition(names: [&str; 2], scope: &TokenStream, doc: &TokenStream, rust_nam
         const __CHECKED: (&[__private::Member], #messages_type) = (const { &[#members] }, #messages);
         #assertions
 
-        static __DEFINITION: __private::Definition = __private::Definition::new(__private::Declared {
-            name: #name,
-            type_name: #type_name,
-            rust_name: ::core::concat!(::core::module_path!(), #rust_name),
-            scope: #scope,
-            kind: #kind,
-            members: __CHECKED.0,
-            doc: #doc,
-        });
+        static __DEFINITION: __private::Definition = {
+            let __declared = __private::Declared {
+                name: #name,
+                type_name: #type_name,
+                rust_name: ::core::concat!(::core::module_path!(), #rust_name),
+                scope: #scope,
+                kind: #kind,
+                members: __CHECKED.0,
+                doc: #doc,
+            };
+            unsafe { __private::Definition::of::<__Self>(__declared) }
+        };
 
         #[automatically_derived]
-        impl __runtime::LuaType for __Self {
+        unsafe impl __runtime::LuaType for __Self {
             fn definition() -> &'static __private::Definition {
                 &__DEFINITION
             }
@@ -84,7 +93,7 @@ pub fn declaration(declaration: &Declaration, input: &DeriveInput) -> TokenStrea
     let traced = declaration
         .remote
         .is_none()
-        .then(|| quote!(#[automatically_derived] impl __private::Trace for __Self { #traced }));
+        .then(|| quote!(#[automatically_derived] unsafe impl __private::Trace for __Self { #traced }));
     let expand = |it| {
         let items = instance(declaration, it);
         enclosed(&declaration.runtime, Some(it), &quote!(#items #traced))
@@ -166,25 +175,37 @@ pub fn block(block: &Block) -> TokenStream {
     let (messages_type, messages, assertions) = (refusals.ty(), refusals.messages(), refusals.assertions());
     let expand = |instance: &Instance| {
         let (ty, requirement) = (&instance.ty, requirement(block, &instance.ty));
+        let (methods, kept) = (quote!(unsafe { __private::Methods::new(__class, __position, __members) }), kept());
         // Inside, the type is taken to be a class. If it is not, only the one call is an error.
         let items = quote_spanned! {at(ty)=>
             const fn __methods() -> (__private::Methods, #messages_type) where for<'__any> __Self: #requirement {
-                let __methods = __private::Methods {
-                    class: <__Self as __runtime::LuaType>::definition,
-                    position: (::core::file!(), ::core::line!()),
-                    members: const { &[#members] },
-                };
-                (__methods, #messages)
+                let __class = <__Self as __runtime::LuaType>::definition;
+                let __position = (::core::file!(), ::core::line!());
+                let __members: &'static [__private::Member] = const { &[#members] };
+                (#methods, #messages)
             }
             const __CHECKED: (__private::Methods, #messages_type) = __methods();
             #assertions
             __private::inventory::submit!(__CHECKED.0);
+            #kept
         };
         let (items, on_handles) =
             (enclosed(&block.runtime, Some(instance), &items), handle::handle_methods(block, instance));
         quote!(#items #on_handles)
     };
     block.instances.iter().map(expand).collect()
+}
+
+/// Items that keep this module's object file, and so its registrations, in a program that a C linker makes.
+fn kept() -> TokenStream {
+    quote! {
+        struct __ObjectFile;
+        impl __private::ObjectFile for __ObjectFile {
+            const SYMBOL: &'static fn() = &__SYMBOL;
+        }
+        #[used]
+        static __SYMBOL: fn() = __private::Linker::keep::<__ObjectFile>;
+    }
 }
 
 /// The trait that the block's signatures need of its own type.

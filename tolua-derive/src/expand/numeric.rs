@@ -105,7 +105,8 @@ fn test(claim: &Claim, class: &TokenStream) -> TokenStream {
         }
         Operand::Field(way) => {
             let (outer, last) = ((0..way.len()).map(|length| field(&way[..length])), is(field(way)));
-            quote!(#(#outer.has_only_own_fields() &&)* #last)
+            // Through a reference, no method of a trait of the user's comes before the inherent one.
+            quote!(#((&#outer).has_only_own_fields() &&)* #last)
         }
     }
 }

@@ -6,7 +6,7 @@ use proc_macro2::{Literal, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::Ident;
 
-use super::{Parts, optional, routes};
+use super::{Parts, default_value, optional, routes};
 use crate::model::{Field, Shape};
 use crate::names::Name;
 use crate::types::{self, at, outside};
@@ -35,7 +35,7 @@ fn build(shape: &Shape) -> TokenStream {
             let __value = __fields.read::<#written, _>(#place, #route)?;
             __value
         });
-        let default = default.iter().map(outside);
+        let default = default.iter().map(default_value);
         quote!(#member: #(if __fields.lacks(#place) { #default } else)* #read)
     });
     let hidden = shape.hidden.iter().map(|(member, ty)| {
@@ -149,7 +149,7 @@ fn numbered(
         kind: quote!(__private::Kind::Enum { values: #values, scoped: #scoped, is_flags: #is_flags, docs: &[#(#docs),*] }),
         impls: quote! {
             #[automatically_derived]
-            impl __private::Enumeration<__Self> for __Class {
+            unsafe impl __private::Enumeration<__Self> for __Class {
                 const IS_FLAGS: ::core::primitive::bool = #is_flags;
 
                 #[inline]

@@ -53,6 +53,6 @@ pub fn alone(input: &DeriveInput, runtime: &TokenStream) -> TokenStream {
     enclosed(
         runtime,
         None,
-        &quote!(#[automatically_derived] impl #generics __private::Trace for #ident #arguments #bounds { #items }),
+        &quote!(#[automatically_derived] unsafe impl #generics __private::Trace for #ident #arguments #bounds { #items }),
     )
 }

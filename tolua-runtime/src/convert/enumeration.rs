@@ -13,7 +13,10 @@ use crate::raw::{Leaf, Outcome, Plain, Slot, Stack};
 pub struct AsEnum<D>(PhantomData<D>);
 
 /// What the derive implements for a C-like enum or a flag set.
-pub trait Enumeration<D: LuaType>: Sized + 'static {
+///
+/// # Safety
+/// Unless it is a flag set, its conversions neither reach Lua nor panic: compiled Lua code calls them.
+pub unsafe trait Enumeration<D: LuaType>: Sized + 'static {
     /// Whether it is a flag set, whose conversions may be the user's own code.
     const IS_FLAGS: bool;
 

@@ -1,6 +1,7 @@
 //! Static descriptions of what is bound. The macros write them; installing and error messages read them.
 
 mod entry;
+mod registry;
 mod storage;
 mod types;
 
@@ -8,6 +9,8 @@ use std::ffi::CStr;
 use std::sync::OnceLock;
 
 pub(crate) use entry::{Entry, Shelf};
+pub(crate) use registry::check_started;
+pub use registry::{Linker, Methods, ObjectFile};
 pub use storage::{Container, Element, Entries, Form, Growth, Keyed, MapKeys, Sequence, Storage};
 pub use types::{Passing, Type};
 
@@ -21,6 +24,8 @@ pub type DefinitionRef = fn() -> &'static Definition;
 pub struct Definition {
     pub(crate) declared: Declared,
     entries: OnceLock<Result<Vec<Entry>, String>>,
+    /// Brings the blocks of the defining crate into the program.
+    _linker_entry: fn(),
 }
 
 /// What a macro says about a [`Definition`].
@@ -259,23 +264,19 @@ impl Field {
     }
 }
 
-/// One `#[lua_methods]` block. The linker gathers them, so that a class can have any number, in any module.
-pub struct Methods {
-    /// The class.
-    pub class: DefinitionRef,
-    /// The file and line, which order overloads across blocks.
-    pub position: (&'static str, u32),
-    /// What the block holds.
-    pub members: &'static [Member],
-}
-
-inventory::collect!(Methods);
-
 impl Definition {
-    /// Wraps what a macro declared.
+    /// One of the runtime's own.
+    pub(crate) const fn new(declared: Declared) -> Self {
+        Self { declared, entries: OnceLock::new(), _linker_entry: || () }
+    }
+
+    /// Wraps what a macro declared about `T`.
+    ///
+    /// # Safety
+    /// A macro wrote it. The runtime trusts a descriptor's types, and a body's count of its results.
     #[must_use]
-    pub const fn new(declared: Declared) -> Self {
-        Self { declared, entries: OnceLock::new() }
+    pub const unsafe fn of<T>(declared: Declared) -> Self {
+        Self { declared, entries: OnceLock::new(), _linker_entry: Linker::entry::<T> }
     }
 
     /// Every member, with overloads grouped, or the clash that prevents it.

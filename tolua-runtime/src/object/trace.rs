@@ -88,7 +88,10 @@ impl Tracer<'_> {
 
 /// A type that can list the handles it owns. Nothing behind a `RefCell` or an `Rc` is listed, since that can change
 /// with no borrow of the object.
-pub trait Trace {
+///
+/// # Safety
+/// Its methods only look at the value. They run in the middle of the collector's work, where nothing may reach Lua.
+pub unsafe trait Trace {
     /// Whether a value could hold any. `depth` counts the structs on the way here.
     #[must_use]
     fn may_hold(_depth: u8) -> bool {

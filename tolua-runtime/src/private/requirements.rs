@@ -43,12 +43,15 @@ pub trait HasHandles: Declaration + ObjectClass {}
 impl<T: Declaration + ObjectClass> HasHandles for T {}
 
 /// The type of `self`, in the methods of the class that `D` declares.
+///
+/// # Safety
+/// It is that class.
 #[diagnostic::on_unimplemented(
     message = "a method of `{D}` cannot be called on a `{Self}`",
     label = "a first parameter called `this` is the object itself",
     note = "take `&self`, `&mut self` or `this: &Obj<Self>`; for an ordinary argument, give it another name"
 )]
-pub trait Receiver<D>: Sized {
+pub unsafe trait Receiver<D>: Sized {
     /// Naming this makes the check, for a method that needs nothing else from here.
     const CHECKED: () = ();
 
@@ -79,8 +82,9 @@ pub trait Receiver<D>: Sized {
         Self: ObjectClass;
 }
 
+// SAFETY: that is what the bound says.
 #[diagnostic::do_not_recommend]
-impl<T: LuaClass<D>, D: LuaType> Receiver<D> for T {
+unsafe impl<T: LuaClass<D>, D: LuaType> Receiver<D> for T {
     #[inline]
     fn lock<const WRITES: bool>(call: &Call<'_>) -> Outcome<Locked<T, WRITES>> {
         call.this_as::<D, T, WRITES>()
@@ -188,17 +192,21 @@ pub trait BaseClass: ObjectClass {}
 impl<T: ObjectClass> BaseClass for T {}
 
 /// What a `value` class must be.
+///
+/// # Safety
+/// It is `Copy`.
 #[diagnostic::on_unimplemented(
     message = "a `value` class must be `Copy`, and `{Self}` is not",
     label = "add `#[derive(Clone, Copy)]`, or remove `value`"
 )]
-pub trait ValueClass {
+pub unsafe trait ValueClass {
     /// Something to name.
     const IS_COPY: () = ();
 }
 
+// SAFETY: that is what the bound says.
 #[diagnostic::do_not_recommend]
-impl<T: Copy> ValueClass for T {}
+unsafe impl<T: Copy> ValueClass for T {}
 
 /// What a field that a table leaves out must be.
 #[diagnostic::on_unimplemented(

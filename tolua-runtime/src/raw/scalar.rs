@@ -17,7 +17,10 @@ use crate::descriptor::{Container, Entry, Role};
 use crate::object::{Mode, TypeInfo};
 
 /// A type whose every value a Lua number holds exactly. A boolean is 0 or 1, and no result is 0.
-pub trait Number: Sized {
+///
+/// # Safety
+/// No method reaches Lua in any other way than it says, and `push` counts truly.
+pub unsafe trait Number: Sized {
     /// Which it is; none for no result.
     const SCALAR: Option<Scalar>;
 
@@ -39,7 +42,8 @@ pub trait Number: Sized {
     unsafe fn push(self, l: *mut lua_State) -> c_int;
 }
 
-impl Number for () {
+// SAFETY: it pushes nothing.
+unsafe impl Number for () {
     const SCALAR: Option<Scalar> = None;
 
     #[inline]
@@ -69,7 +73,8 @@ macro_rules! scalars {
             $(#[doc = stringify!($ty)] $name),*
         }
 
-        $(impl Number for $ty {
+        $(// SAFETY: it pushes one value, and runs no code of the user's.
+        unsafe impl Number for $ty {
             const SCALAR: Option<Scalar> = Some(Scalar::$name);
 
             #[inline]

@@ -20,7 +20,8 @@ pub(super) struct Memo {
 }
 
 /// A detached value may hold a callback that captures its view.
-impl Trace for Memo {
+// SAFETY: it only looks at the value.
+unsafe impl Trace for Memo {
     fn may_hold(_: u8) -> bool {
         true
     }
