@@ -17,6 +17,7 @@ struct Spot {
 struct Room {
     pub door: Spot,
     pub numbers: Vec<i32>,
+    pub scores: std::collections::BTreeMap<String, i32>,
 }
 
 #[lua_methods]
@@ -175,12 +176,18 @@ fn a_sandbox_freezes_the_classes_and_not_their_objects() {
     run(&lua, "fails(function() Room.width = nil end, 'readonly') fails(function() Room.new2 = 1 end, 'readonly')");
     crate::engine::collect(&lua);
     assert_eq!(alive("Room"), 0);
+}
 
-    // Luau reads `level.lives` once, as it loads the chunk, unless it is told that globals change.
-    let lose_a_life = "local before = level.lives level.lives = before - 1 return before - level.lives";
-    assert_eq!(eval::<i32>(&lua, lose_a_life), 0);
-    lua.globals().set_safeenv(false);
-    assert_eq!(eval::<i32>(&lua, lose_a_life), 1);
+/// Luau would read each of these paths once, as it loads the chunk.
+#[test]
+fn a_sandbox_takes_no_field_or_variable_for_a_constant() {
+    for path in ["level.lives", "room.door.x", "room.note", "scores.best"] {
+        let lua = expecting(&bindings());
+        run(&lua, "room = Room() room.note = 1 scores = room.scores scores.best = 1");
+        lua.sandbox(true).unwrap();
+        let lose_one = format!("local before = {path} {path} = before - 1 return before - {path}");
+        assert_eq!(eval::<i32>(&lua, &lose_one), 1, "{path}");
+    }
 }
 
 #[test]

@@ -220,6 +220,7 @@ impl<'a, 'c> Subject<'a, 'c> {
 unsafe extern "C-unwind" fn index_scalar(l: *mut lua_State) -> c_int {
     // SAFETY: nothing can run between finding the place and reading it.
     unsafe {
+        vm::prevent_constant_folding(l);
         let Some((scalar, data)) = scalar_at(l, 2, Mode::Read) else { return call::trampoline(l) };
         scalar.push(l, data);
     }

@@ -33,6 +33,7 @@ const OWN_NAME: u8 = 4;
 pub(in crate::raw) unsafe extern "C-unwind" fn class_index_event(l: *mut lua_State) -> c_int {
     // SAFETY: the closure was made with these upvalues, and the frame uses under 20 slots.
     unsafe {
+        vm::prevent_constant_folding(l);
         if !vm::holds(l, KEY) {
             return index_with_other_count(l);
         }

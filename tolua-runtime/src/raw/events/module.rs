@@ -38,6 +38,7 @@ unsafe fn find(l: *mut lua_State, state: &State, arguments: c_int) -> Result<Fou
 pub(in crate::raw) unsafe extern "C-unwind" fn module_index_event(l: *mut lua_State) -> c_int {
     // SAFETY: the closure was made with these upvalues. The frame owns nothing.
     unsafe {
+        vm::prevent_constant_folding(l);
         let state = State::of_closure(l);
         match find(l, state, KEY) {
             Ok(getter) if chain::native(state, getter).is_some() => run_getter(l, getter, None),

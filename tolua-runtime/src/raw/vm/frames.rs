@@ -20,3 +20,23 @@ pub(crate) unsafe fn calling_line(l: *mut lua_State) -> Option<c_int> {
         (is_found && std::ffi::CStr::from_ptr(frame.what) != c"C").then_some(frame.currentline)
     }
 }
+
+/// Keeps what this `__index` gives from being taken for a constant.
+///
+/// In a sandbox Luau reads a path such as `hero.health` once, as it loads the chunk, unless the globals are marked as
+/// changing. No script makes that read; the mark is harmless if the host makes one.
+///
+/// # Safety
+/// The thread is running a native function.
+#[inline(always)]
+pub(crate) unsafe fn prevent_constant_folding(#[cfg_attr(not(feature = "luau"), expect(unused))] l: *mut lua_State) {
+    // SAFETY: the record is plain data, of which this option fills the line, with -1 for a native function.
+    #[cfg(feature = "luau")]
+    unsafe {
+        let mut frame = std::mem::MaybeUninit::<ffi::lua_Debug>::uninit();
+        let frame = frame.as_mut_ptr();
+        if ffi::lua_getinfo(l, 1, c"l".as_ptr(), frame) == 0 || (*frame).currentline < 0 {
+            ffi::lua_setsafeenv(l, ffi::LUA_GLOBALSINDEX, 0);
+        }
+    }
+}
