@@ -47,6 +47,25 @@ local workloads = {
     for i = 1, n do actor.position.x = i end
     assert(actor.position.x == n and actor:moves() == n)
   end },
+  { "value_assign", function(n)
+    local crowd = Crowd:new()
+    local point = crowd:point(2)
+    for _ = 1, n do crowd.centre = point end
+    assert(crowd.centre.x == 2)
+  end },
+  { "value_read_and_assign", function(n)
+    local crowd = Crowd:new()
+    for _ = 1, n do crowd.centre = crowd:point(crowd.centre.x + 1) end
+    assert(crowd.centre.x == n)
+  end },
+  { "sort_10000_structs", weight = 100000, function(n)
+    local crowd = Crowd:new()
+    for _ = 1, n do
+      crowd:scatter(10000)
+      crowd.members:sort(function(a, b) return a.x < b.x end)
+      assert(crowd.members[1].x == 0 and crowd.members[5000].x == 4999)
+    end
+  end },
   { "mlua_types", function(n)
     local store, options, callback, found = Store:new(), { speed = 1 }, print, 0
     for _ = 1, n do

@@ -100,6 +100,23 @@ fn bad_input_changes_nothing() {
 }
 
 #[test]
+#[cfg(any(feature = "lua53", feature = "lua54", feature = "lua55"))]
+fn the_table_librarys_edits_are_whole() {
+    run(
+        &with::<Lists>(),
+        r"
+        local lists = Lists()
+        lists.numbers, lists.gaps = {1, 2}, {1, nil, 3}
+        fails(function() table.insert(lists.numbers, 1, 'x') end, [['number' expected]])
+        table.insert(lists.numbers, 3)
+        eq({table.remove(lists.gaps, 1), #lists.gaps, plain(lists.numbers)}, {1, 2, {1, 2, 3}})
+        lists.gaps[2] = nil
+        eq(#lists.gaps, 2)
+        ",
+    );
+}
+
+#[test]
 fn they_move_values_that_cannot_be_cloned() {
     run(
         &chest(),

@@ -8,14 +8,15 @@ use std::rc::Rc;
 
 use tolua_runtime::mlua::{
     AnyUserData, Error, FromLua, Function, IntoLua, Lua, MetaMethod, Result, Table, UserData, UserDataFields,
-    UserDataMethods, UserDataRegistry, Value,
+    UserDataMethods, UserDataRef, UserDataRegistry, Value,
 };
 
-use super::ours::{Actor, Point, Rect, Store};
+use super::ours::{Actor, Crowd, Point, Rect, Store};
 use crate::mlua_peer::define_class;
 
 pub fn install(lua: &Lua) -> Result<()> {
     define_class::<Store>(lua, "Store")?;
+    define_class::<CrowdProxy>(lua, "Crowd")?;
     define_class::<ActorProxy>(lua, "Actor").map(drop)
 }
 
@@ -167,6 +168,49 @@ impl UserData for SizeProxy {
         class.add_field_method_get("x", move |_, this| this.actor.borrow().width(this.position).ok_or_else(gone));
         class.add_field_method_set("x", move |_, this, x| {
             this.actor.borrow_mut().body.shapes.get_mut(this.position).ok_or_else(gone)?.size.x = x;
+            Ok(())
+        });
+    }
+}
+
+impl UserData for Point {
+    fn register(class: &mut UserDataRegistry<Self>) {
+        class.add_field_method_get("x", |_, this| Ok(this.x));
+    }
+}
+
+/// Its points are read as copies, which is the cheapest way to let a script keep one.
+#[derive(Default)]
+struct CrowdProxy(Rc<RefCell<Crowd>>);
+
+impl UserData for CrowdProxy {
+    fn register(class: &mut UserDataRegistry<Self>) {
+        class.add_method("point", |_, this, x| Ok(this.0.borrow().point(x)));
+        class.add_method("scatter", |_, this, count| {
+            this.0.borrow_mut().scatter(count);
+            Ok(())
+        });
+        class.add_field_method_get("centre", |_, this| Ok(this.0.borrow().centre));
+        class.add_field_method_set("centre", |_, this, centre: UserDataRef<Point>| {
+            this.0.borrow_mut().centre = *centre;
+            Ok(())
+        });
+        class.add_field_method_get("members", |_, this| Ok(MembersProxy(this.0.clone())));
+    }
+}
+
+struct MembersProxy(Rc<RefCell<Crowd>>);
+
+impl UserData for MembersProxy {
+    fn register(class: &mut UserDataRegistry<Self>) {
+        class.add_meta_method(MetaMethod::Index, |_, this, index: usize| {
+            Ok(this.0.borrow().members.get(index.wrapping_sub(1)).copied())
+        });
+        class.add_method("sort", |lua, this, comes_before: Function| {
+            let copies = lua.create_sequence_from(this.0.borrow().members.iter().copied())?;
+            lua.globals().get::<Table>("table")?.get::<Function>("sort")?.call::<()>((&copies, comes_before))?;
+            let sorted = copies.sequence_values().map(|copy| copy.map(|copy: UserDataRef<Point>| *copy));
+            this.0.borrow_mut().members = sorted.collect::<Result<_>>()?;
             Ok(())
         });
     }

@@ -6,7 +6,7 @@ use tolua_runtime::mlua::{Function, LuaString, Table, Value};
 use tolua_runtime::prelude::*;
 
 pub fn bindings() -> Bindings {
-    Bindings::new().class::<Store>().class::<Actor>()
+    Bindings::new().class::<Store>().class::<Actor>().class::<Crowd>()
 }
 
 #[derive(LuaClass)]
@@ -131,5 +131,30 @@ impl Actor {
     pub fn set_position(&mut self, position: Point) {
         self.position = position;
         self.moves += 1;
+    }
+}
+
+#[derive(LuaClass, Default)]
+#[lua(no_mlua_traits)]
+pub struct Crowd {
+    pub centre: Point,
+    pub members: Vec<Point>,
+}
+
+#[lua_methods]
+#[expect(clippy::unused_self, reason = "the peer's classes have no static functions")]
+impl Crowd {
+    #[lua(constructor, name = "new")]
+    pub fn empty() -> Self {
+        Self::default()
+    }
+
+    pub fn point(&self, x: f64) -> Point {
+        Point { x, y: 0.0 }
+    }
+
+    /// Fills the list in a scrambled order.
+    pub fn scatter(&mut self, count: u32) {
+        self.members = (0..count).map(|place| self.point((place * 7919 % count).into())).collect();
     }
 }

@@ -175,11 +175,17 @@ impl<'a, 'c> Subject<'a, 'c> {
     fn assign_position(self, sequence: &'static Sequence, position: usize, value: Slot<'a>) -> Outcome<()> {
         // Borrowing for a write commits to running any hook or setter, so a bad index is refused before that.
         let length = self.len()?;
-        let removes = value.is_nil() && !matches!(sequence.element.ty, Type::Optional(_));
-        let list = list::List { subject: self, sequence };
+        let (stack, list) = (&self.call.stack, list::List { subject: self, sequence });
+        let is_last = position.checked_add(1) == Some(length);
+        let takes_nil = matches!(sequence.element.ty, Type::Optional(_));
+        let removes = value.is_nil() && (!takes_nil || (is_last && stack.is_called_by_table(c"remove")?));
         match sequence.growth {
-            Some(_) if removes && position.checked_add(1) == Some(length) => return list.remove(position, length),
-            Some(_) if !removes && position == length => return list.insert(position, length, value),
+            Some(_) if removes && is_last => return list.remove(position, length),
+            Some(_) if !removes && position == length => {
+                // `table.insert` shifts the others first, which would leave one of them twice if its value is refused.
+                stack.value_for_table_insert()?.map(sequence.element.read).transpose()?;
+                return list.insert(position, length, value);
+            }
             Some(_) if value.is_nil() && position >= length => return Ok(()),
             _ if position >= length => return Err(Fault::verbatim(OUT_OF_RANGE)),
             _ => {}

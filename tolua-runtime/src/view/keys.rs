@@ -86,17 +86,16 @@ impl Stack<'_> {
         unsafe { ffi::lua_rawget(l, views.index) };
         // A weak table can still have a memo that awaits its finalizer.
         let known = self.last().instance().filter(|numbers| !numbers.is_released());
-        let numbers = match known {
-            Some(instance) => Object { slot: self.last(), instance },
-            None => {
-                let numbers = self.push_memo(None)?;
-                views.push_copy();
-                self.push_bool(false);
-                numbers.slot.push_copy();
-                // SAFETY: the closure owns nothing, and is given the table, the key and the value.
-                unsafe { self.protect(3, 0, || ffi::lua_rawset(l, -3)) }?;
-                numbers
-            }
+        let numbers = if let Some(instance) = known {
+            Object { slot: self.last(), instance }
+        } else {
+            let numbers = self.push_memo(None)?;
+            views.push_copy();
+            self.push_bool(false);
+            numbers.slot.push_copy();
+            // SAFETY: the closure owns nothing, and is given the table, the key and the value.
+            unsafe { self.protect(3, 0, || ffi::lua_rawset(l, -3)) }?;
+            numbers
         };
         let has_view = |number: u32| {
             self.push_number(number.into());

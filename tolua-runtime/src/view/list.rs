@@ -67,8 +67,8 @@ impl<'a, 'c> List<'a, 'c> {
     /// The position is at most the length.
     pub(super) fn insert(self, position: usize, length: usize, value: Slot<'a>) -> Outcome<()> {
         let growth = self.growth()?;
-        // SAFETY: the list is borrowed and has this position, and the value was made for its elements.
         let insert = |value: &mut Option<Temporary>| {
+            // SAFETY: the list is borrowed and has this position, and the value was made for its elements.
             self.change(length, |list| unsafe { (growth.insert)(list, position, value) })
         };
         // To the views, it is appended and then moves down.

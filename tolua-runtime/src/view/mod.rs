@@ -14,6 +14,7 @@ mod disjoint;
 mod field;
 mod identity;
 mod keys;
+mod library;
 mod list;
 mod memo;
 mod path;

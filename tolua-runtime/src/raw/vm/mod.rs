@@ -16,7 +16,7 @@ mod version;
 mod reads;
 
 pub(crate) use collector::*;
-pub(crate) use frames::{calling_line, prevent_constant_folding};
+pub(crate) use frames::*;
 pub(crate) use reads::*;
 pub(crate) use version::*;
 
