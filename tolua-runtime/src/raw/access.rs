@@ -42,7 +42,7 @@ pub(crate) enum Duty {
         write_back: Option<WriteBack>,
     },
     /// Keeps a view with its owner for the sake of a setter.
-    Keep(#[expect(dead_code, reason = "it is only dropped")] Option<InUse>),
+    Keep(#[expect(dead_code, reason = "it is only dropped")] InUse),
     Renew(Renewal),
 }
 

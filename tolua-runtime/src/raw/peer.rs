@@ -8,7 +8,7 @@ use std::ffi::c_int;
 use mlua::ffi::{self, lua_State};
 
 use super::state::State;
-use super::userdata::{Flags, Head};
+use super::userdata::{Flags, Head, Residence};
 use super::vm::{self, Reader};
 
 /// The fixed places in the extras. They hold `false` when unused, so that writing them never allocates.
@@ -140,15 +140,16 @@ pub(crate) unsafe fn push_extras(l: *mut lua_State, index: c_int, head: &Head) {
     // SAFETY: as in `push_peer`. The flags are read again after allocating, since a finalizer may have got here first.
     unsafe {
         if !head.has(Flags::EXTRAS) {
-            ffi::lua_createtable(l, extra::ELEMENTS, 0);
+            let last = if head.residence.get() == Residence::View { extra::PENDING } else { extra::ELEMENTS };
+            ffi::lua_createtable(l, last, 0);
             if head.has(Flags::EXTRAS) {
                 ffi::lua_pop(l, 1);
             } else {
-                for place in extra::PEER..=extra::ELEMENTS {
+                for place in extra::PEER..=last {
                     if place == extra::PEER && head.has(Flags::PEER) {
                         vm::push_user_value(l, index);
                     } else {
-                        ffi::lua_pushboolean(l, 0);
+                        vm::push_bool(l, false);
                     }
                     ffi::lua_rawseti(l, -2, place.into());
                 }
@@ -157,22 +158,5 @@ pub(crate) unsafe fn push_extras(l: *mut lua_State, index: c_int, head: &Head) {
             }
         }
         vm::push_user_value(l, index);
-    }
-}
-
-/// Gives a new view its extras, which nothing else can have done.
-///
-/// # Safety
-/// As for [`push_extras`].
-pub(crate) unsafe fn give_view_extras(l: *mut lua_State, index: c_int, head: &Head) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        ffi::lua_createtable(l, extra::PENDING, 0);
-        for place in extra::PEER..=extra::PENDING {
-            vm::push_bool(l, false);
-            ffi::lua_rawseti(l, -2, place.into());
-        }
-        vm::set_user_value(l, index);
-        head.set(Flags::EXTRAS, true);
     }
 }

@@ -87,7 +87,7 @@ pub(crate) struct Fixtures {
     pub(super) registry: Kept,
     /// Has each userdata that has been parked as a weak key, which unlike a weak value lasts until it is finalized.
     pub(super) parked: c_int,
-    pub(super) empty_table: Kept,
+    pub(crate) empty_table: Kept,
     pub(crate) weak_values: c_int,
     /// The same for the identity maps. Scripts can reach and change this one.
     pub(super) ubox_metatable: c_int,

@@ -237,21 +237,15 @@ impl<'a> ViewSlot<'a> {
         storage: &'static Storage,
     ) -> Outcome<()> {
         let (stack, view) = (self.slot.stack, self.view);
-        if !stack.rewire(self, &Site::detached(stack, memo, view.index_base)) {
+        if !view.is_detached() && !stack.rewire(self, &Site::detached(stack, memo, view.index_base)) {
             return Ok(());
         }
         if let Some(memo) = memo {
             return memo::fill(stack, memo.instance, value);
         }
         if let Some(data) = view.opened(value.as_ref(), storage).filter(|_| view.has_room_for_value()) {
-            // SAFETY: the view has room for a value of its type at this distance from its flag. That type is `Copy`,
-            // and `rewire` has seen that nothing borrows the room.
-            unsafe {
-                let flag = self.instance.head.0.byte_add(std::mem::offset_of!(View, flag));
-                data.copy_to_nonoverlapping(flag.cast::<u8>().add(view.head.reach.into()), view.storage.size);
-                view.flag.end_observation();
-                view.head.flag.set(flag.cast());
-            }
+            // SAFETY: it has been detached, and `opened` has checked the type.
+            unsafe { self.keep_inline(data) };
         }
         Ok(())
     }

@@ -75,8 +75,12 @@ pub(crate) fn assign_field(call: &Call<'_>) -> Results {
     let site = call.field_site();
     // Converting a table may run a script that reads the field.
     let is_plain = !value.is(kinds::TABLE) && value.instance().and_then(Instance::view).is_none();
-    if is_plain && call.stack.find_view(&site).is_none() {
-        return (storage.set_field)(call);
+    if is_plain {
+        match (call.stack.find_view(&site), value.instance()) {
+            (None, _) => return (storage.set_field)(call),
+            (Some(view), Some(value)) if view.overwrite_inline(&site, value).is_some() => return Ok(0),
+            _ => {}
+        }
     }
     let exchange = |value: &mut Option<Temporary>| {
         let guard = call.lock_field(Mode::Write)?;

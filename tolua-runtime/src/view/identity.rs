@@ -34,7 +34,7 @@ pub(super) struct Site<'a> {
 
 impl Step {
     /// Whether an owner may have any number of such views, or they hold much. It then remembers them weakly.
-    fn is_weak(self) -> bool {
+    pub(super) fn is_weak(self) -> bool {
         match self {
             Self::Field { .. } | Self::Detached => false,
             Self::Property(property) => property.is_weak(),
@@ -90,7 +90,11 @@ impl<'a> ViewSlot<'a> {
     /// Pushes one of its fixed extras.
     pub(super) fn push_extra(self, place: c_int) -> Slot<'a> {
         let stack = self.slot.stack;
-        // SAFETY: a view always has extras, and there is room.
+        if !self.instance.head.has(Flags::EXTRAS) {
+            stack.push_bool(false);
+            return stack.last();
+        }
+        // SAFETY: the user value is the extras, and there is room.
         unsafe {
             vm::push_user_value(stack.l, self.slot.index);
             vm::fetch(stack.l, -1, place);
@@ -103,7 +107,10 @@ impl<'a> ViewSlot<'a> {
     pub(super) fn set_pending(self, pending: Pending, other: Option<ViewSlot<'_>>) {
         let stack = self.slot.stack;
         self.view.pending.set(pending);
-        // SAFETY: a view always has extras, in which this place is filled, so nothing is allocated.
+        if !self.instance.head.has(Flags::EXTRAS) {
+            return;
+        }
+        // SAFETY: this place in a view's extras is filled, so nothing is allocated.
         unsafe {
             vm::push_user_value(stack.l, self.slot.index);
             other.map_or_else(|| stack.push_bool(false), |other| other.slot.push_copy());
@@ -184,7 +191,7 @@ impl Stack<'_> {
     #[inline]
     pub(super) fn find_view(&self, site: &Site<'_>) -> Option<ViewSlot<'_>> {
         self.push_views(site.owner, site.step.is_weak()).then(|| site.name.push_copy())?;
-        // SAFETY: the table is under the name. It is out of scripts' reach, and holds only views under such names.
+        // SAFETY: the table is under the name. Scripts cannot reach it, and any userdata under such a name is a view.
         unsafe {
             ffi::lua_rawget(self.l, -2);
             let slot = self.last();
@@ -257,13 +264,13 @@ impl Stack<'_> {
                     is_pinned: Cell::new(false),
                     flag: BorrowFlag::default(),
                 });
-                peer::give_view_extras(l, 4, head.as_ref());
                 let padding = |align| view.add(1).cast::<u8>().align_offset(align);
                 let reach = room.map_or(0, |it| size_of::<View>() - offset_of!(View, flag) + padding(it.align()));
                 userdata::settle_in(head, Residence::View, BorrowFlag::refusing(), reach);
                 let instance = Instance { head: HeadRef::new(head), info };
                 let new = ViewSlot { slot: Slot { stack: self, index: 4 }, instance, view: view.as_ref() };
-                made = self.install(new, &site.in_arguments()).then_some(new);
+                let site = site.in_arguments();
+                made = (self.inherit_extras(new, &site) || self.install(new, &site)).then_some(new);
                 vm::truncate(l, 4);
                 ffi::lua_replace(l, 1);
             })?;
@@ -283,9 +290,52 @@ impl Stack<'_> {
         Ok(is_moved)
     }
 
+    /// Installs a new view with the extras that the last one has left, if it has.
+    ///
+    /// # Safety
+    /// May raise.
+    #[inline]
+    unsafe fn inherit_extras(&self, new: ViewSlot<'_>, site: &Site<'_>) -> bool {
+        let l = self.l;
+        if !new.view.has_room_for_value() || site.step.is_weak() || !self.push_views(site.owner, false) {
+            return false;
+        }
+        site.name.push_copy();
+        // SAFETY: the caller's promise. A table under the name has this owner and name, and nothing else.
+        unsafe {
+            if ffi::lua_rawget(l, -2) != ffi::LUA_TTABLE {
+                return false;
+            }
+            vm::set_user_value(l, new.slot.index);
+            new.view.head.set(Flags::EXTRAS, true);
+            new.view.owner.set(site.owner.map(Object::held));
+            new.view.step.set(site.step);
+            self.remember(new, site);
+        }
+        true
+    }
+
+    /// Enters the view in the table on top.
+    ///
+    /// # Safety
+    /// May raise.
+    unsafe fn remember(&self, view: ViewSlot<'_>, site: &Site<'_>) {
+        site.name.push_copy();
+        view.slot.push_copy();
+        // SAFETY: the caller's promise.
+        unsafe {
+            ffi::lua_rawset(self.l, -3);
+            if let Some(owner) = site.owner.filter(|_| !site.step.is_weak()) {
+                self.state.show_view(self.l, owner.slot.index, site.name.index, view.slot.index);
+            }
+        }
+    }
+
     /// # Safety
     /// May raise, and may run finalizers.
     unsafe fn install(&self, moved: ViewSlot<'_>, site: &Site<'_>) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { self.make_views(Some(moved.object()), false) };
         if matches!(site.step, Step::Detached) {
             return self.rewire(moved, site);
         }
@@ -296,12 +346,7 @@ impl Stack<'_> {
             if !self.rewire(moved, site) {
                 return false;
             }
-            site.name.push_copy();
-            moved.slot.push_copy();
-            ffi::lua_rawset(l, -3);
-            if let Some(owner) = site.owner.filter(|_| !weak) {
-                self.state.show_view(l, owner.slot.index, site.name.index, moved.slot.index);
-            }
+            self.remember(moved, site);
             if moved.view.is_pinned.get() {
                 pins::pin(l, moved.slot.index, moved.instance);
             }
@@ -313,10 +358,10 @@ impl Stack<'_> {
     /// not admit it. It neither allocates nor raises, and leaves the stack as it was.
     pub(super) fn rewire(&self, moved: ViewSlot<'_>, site: &Site<'_>) -> bool {
         let (l, top, view) = (self.l, self.top(), moved.view);
-        if !site.admits(moved.instance, view) {
+        if !site.admits(moved.instance, view) || !view.head.has(Flags::EXTRAS) {
             return false;
         }
-        // SAFETY: a view always has extras, whose fixed places are filled. There is room.
+        // SAFETY: the fixed places in a view's extras are filled. There is room.
         unsafe {
             vm::push_user_value(l, moved.slot.index);
             if !view.is_detached() {

@@ -13,6 +13,7 @@ mod copy;
 mod disjoint;
 mod field;
 mod identity;
+mod inline;
 mod keys;
 mod library;
 mod list;

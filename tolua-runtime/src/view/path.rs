@@ -64,13 +64,14 @@ impl View {
     pub(crate) fn lock(&self, this: Instance<'_>, stack: &Stack<'_>, mode: Mode) -> Outcome<Guard> {
         // SAFETY: whoever writes through a view has it on the stack until the call ends, and each view that is in use
         // keeps its owner.
-        let mut in_use = Some(unsafe { InUse::new(self) });
-        if mode == Mode::Write && this.is_in_property() {
+        let in_use = || unsafe { InUse::new(self) };
+        let (_in_use, step) = (in_use(), self.step.get());
+        if mode == Mode::Write && !matches!(step, Step::Property(_)) && this.is_in_property() {
             // The setter runs when the call ends.
-            stack.leave_duty(Duty::Keep(in_use.take()));
+            stack.leave_duty(Duty::Keep(in_use()));
         }
-        let (guard, element) = match (self.step.get(), self.owner()) {
-            (Step::Property(property), owner) => property.lock(stack, owner, mode)?,
+        let (guard, element) = match (step, self.owner()) {
+            (Step::Property(property), owner) => property.lock(stack, owner, mode, in_use())?,
             (Step::Field { offset, field }, Some(owner)) => {
                 let hook = field.options.on_change.filter(|_| mode == Mode::Write);
                 let guard = stack.narrow(owner.lock(stack, offset, mode)?, field.offset, hook);

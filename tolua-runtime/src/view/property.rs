@@ -11,7 +11,7 @@ use mlua::ffi::{self, lua_State};
 
 use super::identity::Site;
 use super::writes::Stamp;
-use super::{Held, Step, ViewSlot, field, memo};
+use super::{Held, InUse, Step, ViewSlot, field, memo};
 use crate::descriptor::{Element, Entry, Form, Role, Storage, Type};
 use crate::object::{Mode, Ownership, TypeInfo};
 use crate::raw::access::Duty;
@@ -33,6 +33,7 @@ pub(super) struct Property {
 pub(crate) struct WriteBack {
     property: Property,
     owner: Option<Held>,
+    _view: InUse,
 }
 
 fn is_collection(storage: &Storage) -> bool {
@@ -146,6 +147,7 @@ pub(crate) fn assign_property(call: &Call<'_>) -> Results {
     let top = stack.top();
     stack.reserve(0)?;
     if stack.find_view(&site).is_some_and(|found| found.is(view)) {
+        view.leave_extras(&site);
         view.detach(old, memo, property.storage)?;
     }
     stack.truncate(top);
@@ -182,6 +184,7 @@ impl Property {
         stack: &Stack<'_>,
         owner: Option<Instance<'_>>,
         mode: Mode,
+        view: InUse,
     ) -> Outcome<(Guard, Option<Element>)> {
         let memo = self.memo().filter(|_| mode == Mode::Read);
         if let Some(memo) = memo
@@ -196,7 +199,8 @@ impl Property {
             let Some(refused) = self.remember(stack, owner, value) else { return memo::lock_value(stack, memo, mode) };
             value = refused;
         }
-        let write_back = (mode == Mode::Write).then(|| WriteBack { property: self, owner: owner.map(Held::new) });
+        let write_back =
+            (mode == Mode::Write).then(|| WriteBack { property: self, owner: owner.map(Held::new), _view: view });
         let guard = stack.guard_until_end(value.data(), Duty::Temporary { value, write_back });
         let element = Element { data: guard.data, storage: self.storage };
         Ok((guard, Some(element)))
