@@ -384,7 +384,8 @@ fn a_waiting_callback_does_not_keep_its_state_open() {
 #[test]
 fn a_call_that_cannot_yield_is_an_error() {
     let error = failure(&state(), "table.sort({1, 2}, function() return jobs.hang() end)");
-    assert!(error.contains(if cfg!(feature = "lua51") { "attempt to yield" } else { "cannot wait here" }), "{error}");
+    let lua_refuses = cfg!(any(feature = "lua51", feature = "lua52"));
+    assert!(error.contains(if lua_refuses { "attempt to yield" } else { "cannot wait here" }), "{error}");
 }
 
 #[test]

@@ -435,6 +435,15 @@ fn the_error_of_an_mlua_function_keeps_its_type() {
 }
 
 #[test]
+fn a_rust_error_is_found_behind_an_mlua_function() {
+    let lua = game();
+    lua.globals().set("relay", lua.create_function(|_, job: Function| job.call::<()>(())).unwrap()).unwrap();
+    let source = "relay(function() Game.load() end)";
+    assert_is_no_level(&callback(&lua, source).call(()).unwrap_err());
+    assert_is_no_level(&recover_error(&lua, lua.load(source).exec().unwrap_err()));
+}
+
+#[test]
 fn a_callback_can_take_and_give_any_number_of_values() {
     let lua = game();
     let echo = script(&lua, "return ...");

@@ -1,7 +1,7 @@
 -- Calls a function that may yield, and catches its error before mlua can turn that into text.
 
 ---@alias tolua.Report fun(error: any, thread: thread?): string? The error's text, with a traceback.
----@alias tolua.Catch async fun(body: function, ...): boolean, ... True and the results, or false, the error and its report.
+---@alias tolua.Catch async fun(body: function, ...): boolean, ... The results, or the error and its report.
 
 ---@type tolua.Report, boolean
 local report, xpcall_yields = ...

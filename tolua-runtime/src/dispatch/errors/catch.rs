@@ -17,8 +17,9 @@ pub(crate) unsafe extern "C-unwind" fn message_handler(l: *mut lua_State) -> c_i
     // SAFETY: a message handler has the error at 1 and room, and may raise. Nothing is owned until nothing can.
     unsafe {
         ffi::lua_settop(l, 1);
-        if push_report(l, l, 1) {
-            let state = State::of_closure(l);
+        let state = State::of_closure(l);
+        // Nothing would free what a closed state was given.
+        if push_report(l, l, 1) && !state.is_closed() {
             state.errors.set_report(state.depth.get(), traceback::text_at(l, vm::top(l)));
         }
         ffi::lua_settop(l, 1);
@@ -100,7 +101,9 @@ impl Stack<'_> {
         let error = match value.string() {
             Some(bytes) => self.string_error(bytes, report.as_deref()),
             None => match value.to_mlua() {
-                Ok(Value::Error(error)) => Some(with_traceback(*error, report.as_deref())),
+                Ok(Value::Error(error)) => {
+                    self.state.errors.recover(&error).or_else(|| Some(with_traceback(*error, report.as_deref())))
+                }
                 _ => None,
             },
         };

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use mlua::Error;
 
-use super::{NO_MEMORY, caused, traceback};
+use super::{NO_MEMORY, caused, peel, traceback};
 use crate::raw::{Contained, State};
 
 /// How many Rust errors are remembered. A script may catch one, and meet others before it throws that one again.
@@ -58,7 +58,7 @@ impl ErrorLog {
 
     /// [`ErrorLog::identify`] for an error that one of mlua's own calls has caught.
     pub(crate) fn recover(&self, error: &Error) -> Option<Error> {
-        let Error::RuntimeError(text) = error else { return None };
+        let Error::RuntimeError(text) = peel(error).0 else { return None };
         let (message, frames) = traceback::split(text).unwrap_or((text, ""));
         self.identify(message, frames)
     }
