@@ -2,6 +2,12 @@
 //!
 //! Any error that has `Display` will do. One that mlua can hold is kept whole, so that the host can have it back.
 
+#![expect(
+    clippy::unused_self,
+    clippy::unnecessary_wraps,
+    reason = "method lookup chooses among functions of one shape"
+)]
+
 use std::any::TypeId;
 use std::fmt::Display;
 use std::marker::PhantomData;
