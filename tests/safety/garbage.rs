@@ -5,7 +5,7 @@ use tolua_runtime::prelude::*;
 use crate::specimen::{Item, check, specimens, tokens};
 use crate::support::{eval, run};
 
-/// Runs `body` in a finalizer that comes before those of `parent` and `child`, which are parked on a cycle.
+/// Runs `body` in a finalizer that comes before those of `parent` and `child`, which are on a cycle.
 fn before_their_finalizers(body: &str, afterwards: &str) {
     check(&format!(
         r"

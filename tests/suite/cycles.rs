@@ -65,7 +65,7 @@ fn counted_objects_on_a_cycle_are_freed_too() {
 }
 
 #[test]
-fn a_handle_or_callback_cloned_out_of_a_parked_object_keeps_what_it_needs() {
+fn a_handle_or_callback_cloned_out_of_a_published_object_keeps_what_it_needs() {
     let lua = engine();
     let script = "local a, b = Widget(), Widget() a:addChild(b) b.hp = 5 b.onClick = function() return b.hp end
         a.onClick = function() return 6 end return a";

@@ -6,8 +6,8 @@ use mlua::{MaybeSend, MaybeSync};
 
 use crate::Result;
 use crate::convert::{Push, Returned, call_script};
+use crate::gc::HeldValue;
 use crate::object::{Shared, Trace, Tracer};
-use crate::raw::ScriptFunction;
 
 /// A Lua function or a Rust closure that takes `Args` and gives `R`. Several of either are a tuple, and any number a
 /// [`Variadic`](mlua::Variadic) or a [`MultiValue`](mlua::MultiValue).
@@ -47,7 +47,7 @@ use crate::raw::ScriptFunction;
 pub struct Callback<Args = (), R = ()>(pub(crate) Target<Args, R>);
 
 pub(crate) enum Target<Args, R> {
-    Script(Shared<ScriptFunction>),
+    Script(Shared<HeldValue>),
     Rust(Shared<Closure<Args, R>>),
 }
 
@@ -65,7 +65,7 @@ impl<Args, R> Callback<Args, R> {
 
     /// One more holder of the function.
     #[inline]
-    pub(crate) fn sharing(function: &Shared<ScriptFunction>) -> Self {
+    pub(crate) fn sharing(function: &Shared<HeldValue>) -> Self {
         function.count_holder(1);
         Self(Target::Script(Shared::clone(function)))
     }
@@ -144,7 +144,7 @@ unsafe impl<Args, R> Trace for Callback<Args, R> {
 
     fn trace(&self, tracer: &mut Tracer<'_>) {
         if let Target::Script(function) = &self.0 {
-            tracer.other(|| Shared::<ScriptFunction>::downgrade(function));
+            tracer.other(function);
         }
     }
 }

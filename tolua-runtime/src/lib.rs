@@ -42,6 +42,7 @@ mod dispatch;
 #[cfg(feature = "module")]
 mod entry_point;
 mod error;
+mod gc;
 mod handle;
 mod install;
 mod lend;

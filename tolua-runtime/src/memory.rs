@@ -6,11 +6,12 @@
 //! or `LuaTrace`. Anything else, such as a `RefCell`, an `Rc` or a Rust closure, counts as holding from outside.
 
 use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use mlua::Lua;
 
 use crate::Result;
-use crate::raw::{State, with_stack};
+use crate::raw::{State, locked, with_stack};
 
 /// How many objects of each class are alive on this thread, by type name. Values and views are not objects.
 ///
@@ -47,15 +48,31 @@ pub fn collect_cycles(lua: &Lua) -> Result<()> {
     for _ in 0..2 {
         lua.gc_collect()?;
         run_finalizers(lua)?;
-        state.settle_cycles(lua)?;
+        with_stack(lua, state, |stack| state.gc.settle(stack))?;
     }
     Ok(())
 }
 
-/// With `false`, cycles are looked for only in [`collect_cycles`], for an engine that wants to choose the moment.
+/// Collects in small steps until `budget` has been spent, or until a cycle of the collector ends, which gives true.
+///
+/// Call it between frames with the time that is left: work that is done here is not done in the middle of a frame. It
+/// takes at least one step, and also works while the collector is stopped. One step of Lua's in each cycle, the end of
+/// marking, cannot be divided and may overrun the budget.
+///
+/// # Errors
+/// If Lua runs out of memory, or if a finalizer raises on a VM that passes that on.
+pub fn collect_for(lua: &Lua, budget: Duration) -> Result<bool> {
+    let (deadline, state) = (Instant::now().checked_add(budget), State::get_or_create(lua)?);
+    Ok(with_stack(lua, state, |stack| state.gc.collect_until(stack, deadline))?)
+}
+
+/// With `false`, cycles are looked for only in [`collect_cycles`] and [`collect_for`], for an engine that wants to
+/// choose the moment.
 ///
 /// # Errors
 /// If Lua runs out of memory.
 pub fn set_automatic_cycle_collection(lua: &Lua, automatic: bool) -> Result<()> {
-    Ok(State::get_or_create(lua)?.set_manual_cycles(lua, !automatic)?)
+    let state = State::get_or_create(lua)?;
+    locked(lua, || state.gc.set_manual(!automatic));
+    Ok(())
 }

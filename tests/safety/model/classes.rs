@@ -20,6 +20,16 @@ thread_local! {
     pub static LOST_CALLBACKS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
     /// An object that a finalizer has handed to Rust.
     pub static SHELTERED: RefCell<Option<Handle>> = const { RefCell::new(None) };
+    /// A weak handle that is to be upgraded once, after this many more chances.
+    pub static WATCHED: RefCell<Option<(usize, WeakHandle)>> = const { RefCell::new(None) };
+}
+
+/// A chance to upgrade the watched handle, whose object then goes to the shelter.
+pub fn watch() {
+    match WATCHED.take() {
+        Some((0, weak)) => SHELTERED.set(weak.upgrade()),
+        later => WATCHED.set(later.map(|(chances, weak)| (chances - 1, weak))),
+    }
 }
 
 pub fn next_id() -> Id {
@@ -54,6 +64,7 @@ impl Default for Body {
 impl Drop for Body {
     fn drop(&mut self) {
         DROPS.with_borrow_mut(|drops| drops[self.id] += 1);
+        watch();
         if let Some(Err(error)) = self.on_click.as_ref().map(|click| click.call(None)) {
             LOST_CALLBACKS.with_borrow_mut(|lost| lost.push(format!("object {}: {error}", self.id)));
         }

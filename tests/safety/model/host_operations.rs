@@ -1,12 +1,13 @@
 //! What an engine can do, collecting included, each with what the model expects of it.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use tolua_runtime::cocos::drain_pool;
-use tolua_runtime::memory::{collect_cycles, set_automatic_cycle_collection};
+use tolua_runtime::memory::{collect_cycles, collect_for, set_automatic_cycle_collection};
 use tolua_runtime::mlua::ObjectLike;
 
-use super::classes::{Handle, Id, SHELTERED, is_dropped};
+use super::classes::{Handle, Id, SHELTERED, WATCHED, is_dropped, watch};
 use super::graph::{Bound, PLACES, REGISTERS, Use};
 use super::script_operations::choose_child;
 use super::world::{Operation, World, despite_bombs};
@@ -22,7 +23,9 @@ pub const ALL: &[Operation] = &[
     (3, "call callback", call_callback),
     (4, "downgrade", downgrade),
     (4, "upgrade", upgrade),
+    (2, "upgrade while collecting", upgrade_while_collecting),
     (5, "drain", drain),
+    (3, "spend a budget", |world| Some(_ = collect_for(&world.lua, Duration::ZERO).unwrap())),
     (12, "step the collector", |world| world.script(true, "collect", "step").map(drop)),
     (4, "collect", |world| world.script(true, "collect", "collect").map(drop)),
     (1, "choose the moment", choose_the_moment),
@@ -123,17 +126,55 @@ fn upgrade(world: &World) -> Option<()> {
     let survivors = world.reconcile();
     let place = world.choose(PLACES);
     let (id, handle) = world.host.borrow().weak[place].as_ref().map(|(id, weak)| (*id, weak.upgrade()))?;
-    if survivors.contains(&id) {
-        keep(world, world.choose(PLACES), Some((id, handle.expect("a reachable object's weak handle is empty"))));
-    } else if let Some(handle) = handle {
-        assert!(world.object(id).is_some(), "a dead object's weak handle is not empty");
-        // With no finalizer, a parked parent can lose its userdata and leave its children without theirs.
-        if world.is_vandalised.get() {
-            despite_bombs(|| drop(handle));
-        } else {
-            accept_resurrection(world, &survivors, Some((id, handle)));
+    accept_upgrade(world, &survivors, id, handle);
+    Some(())
+}
+
+/// An upgrade gives nothing, or an object that is whole. From then on the model expects all that it reaches to live.
+fn accept_upgrade(world: &World, survivors: &BTreeSet<Id>, id: Id, handle: Option<Handle>) {
+    assert!(handle.is_some() || !survivors.contains(&id), "a reachable object's weak handle is empty");
+    let Some(handle) = handle else { return };
+    assert!(world.object(id).is_some(), "a dead object's weak handle is not empty");
+    // With no finalizer, a published parent can lose its userdata and leave its children without theirs.
+    if world.is_vandalised.get() && !survivors.contains(&id) {
+        despite_bombs(|| drop(handle));
+    } else {
+        keep(world, world.choose(PLACES), Some((id, handle)));
+    }
+}
+
+/// Forgets most things, and upgrades a handle to one of them between two steps of the collector or in a destructor.
+fn upgrade_while_collecting(world: &World) -> Option<()> {
+    let (register, id) = world.operand()?;
+    let handle = world.scripts.call_function::<Handle>("get", register).ok()?;
+    let child = choose_child(world, id).and_then(|(place, child)| {
+        handle.read(|body| (child, body.children[place].downgrade())).ok().filter(|_| world.choose(4) > 0)
+    });
+    let (id, weak) = child.unwrap_or_else(|| (id, handle.downgrade()));
+    despite_bombs(|| drop(handle));
+    collect_fully(world);
+    for register in (0..REGISTERS).filter(|_| world.choose(8) > 0) {
+        world.scripts.call_function::<()>("forget", register).unwrap();
+        world.graph.borrow_mut().registers[register] = None;
+    }
+    (0..PLACES).filter(|_| world.choose(8) > 0).for_each(|place| keep(world, place, None));
+    let (survivors, in_destructor) = (world.reconcile(), world.flip());
+    WATCHED.set(Some((world.choose(if in_destructor { 3 } else { 200 }), weak)));
+    world.scripts.call_function::<()>("take_small_steps", ()).unwrap();
+    for _ in 0..200 {
+        world.scripts.call_function::<()>("collect", "step").unwrap();
+        if WATCHED.with_borrow(Option::is_none) {
+            break;
+        } else if !in_destructor {
+            watch();
         }
     }
+    while WATCHED.with_borrow(Option::is_some) {
+        watch();
+    }
+    accept_upgrade(world, &survivors, id, SHELTERED.take());
+    world.reconcile();
+    collect_fully(world);
     Some(())
 }
 

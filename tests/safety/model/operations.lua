@@ -95,7 +95,7 @@ function ops.resurrect(a, to_rust)
   end)
 end
 
--- Enough young cycles to make a batch.
+-- Enough young cycles to bring about a few of the collector's steps.
 function ops.churn(count)
   for serial = 1, count do
     local node = Node()
@@ -121,6 +121,11 @@ function ops.collect(how)
   -- A compiled trace keeps the closures that it has met.
   if jit and how == "collect" then jit.flush() end
   collectgarbage(how)
+end
+
+function ops.take_small_steps()
+  if _VERSION == "Lua 5.4" then collectgarbage("incremental", 200, 100, 1) end
+  if _VERSION == "Lua 5.1" then collectgarbage("setstepmul", 100) end
 end
 
 function ops.tune(mode)

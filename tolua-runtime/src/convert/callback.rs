@@ -12,7 +12,7 @@ use crate::class::{LuaClass, LuaType};
 use crate::descriptor::{Passing, Type};
 use crate::lend::Lent;
 use crate::object::Shared;
-use crate::raw::{Fault, Outcome, ScriptFunction, Slot, Stack, State, Terms, with_stack};
+use crate::raw::{Fault, Outcome, Slot, Stack, State, Terms, with_stack};
 
 /// Calls the function above the message handler with what is above it and `arguments`.
 #[inline]
@@ -29,7 +29,7 @@ impl<A: Push<M>, R: Returned<N>, M, N> Read<Of<(M, N)>> for Callback<A, R> {
     const TYPE: Type = Type::Callback(&A::TYPE, &R::TYPE);
 
     fn read(slot: Slot<'_>) -> Outcome<Self> {
-        ScriptFunction::new(slot).map(|function| Self(Target::Script(Shared::new(function))))
+        slot.keep_function().map(|function| Self(Target::Script(Shared::new(function))))
     }
 }
 

@@ -48,7 +48,7 @@ pub(super) fn get_or_create(lua: &Lua, state: &State) -> Result<Common> {
     let common = Shared::new(Parts {
         events,
         common_class,
-        collector: state.native(lua, &raw::COLLECTOR)?,
+        collector: state.native(lua, &crate::gc::finalizer::COLLECTOR)?,
         filled: Changing::default(),
         module_metatables: Changing::default(),
         ledger: Ledger::new(lua)?,

@@ -5,6 +5,7 @@
 
 use std::cell::{Cell, UnsafeCell};
 use std::mem::{ManuallyDrop, offset_of};
+use std::num::NonZeroU32;
 use std::ptr::NonNull;
 
 use super::borrow::{Borrow, BorrowFlag, Mode, Refusal};
@@ -15,36 +16,55 @@ use super::{census, deferred};
 /// What a link is told about its objects.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Change {
-    /// Rust has taken a handle, and had none that the link does not mirror.
+    /// Rust has taken a handle, and had none that the link has not published.
     Held,
     /// Rust has dropped the last of those.
     Released,
     /// A watched object is about to be written to.
     Touched,
+    /// A weak handle is about to be upgraded, which the link may refuse.
+    Upgrading,
     Died,
 }
 
 /// Facts about an object, one bit each.
 #[derive(Clone, Copy)]
-#[repr(u8)]
+#[repr(u16)]
 pub(crate) enum Mark {
     /// The link does not keep it alive.
     Unheld = 1,
     /// The value is on loan, and goes back to its owner in place of being dropped.
     Lent = 2,
-    /// The rest are the link's own notes, and go when it does.
+    /// The link keeps its side of the object alive. This mark and the next ones go when the link does.
     Anchored = 4,
-    Traced = 8,
-    Condemned = 16,
-    Finalized = 32,
-    /// Condemned, and yet found held when the condemned were last looked at.
-    Doubted = 128,
+    /// Its edges have been published at some time.
+    Holder = 8,
+    /// The collector has found it unreachable, and its finalizer is still to come.
+    Finalizing = 16,
+    /// The same was found of an object that holds it, and it is kept whole for that one's destructor.
+    Unreachable = 32,
+    /// It was already unreachable when the collector's last cycle ended.
+    Overdue = 64,
+    /// Rust held it when its finalizer ran, so it lives on.
+    Finalized = 128,
+    /// It is a holder that a search of the garbage would find.
+    Searchable = 256,
+}
+
+/// Which of its lists the link has an object in.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum Stage {
+    /// It has no edges that could be published.
+    Untraced,
+    Unpublished,
+    Published,
+    Unreachable,
 }
 
 /// The one outside party, a script state, that may know an object.
 #[repr(C)]
 pub(crate) struct Link {
-    /// Runs no code of the user's. Returns false if the party has already given the object up.
+    /// Runs no code of the user's. Returns false to refuse an upgrade.
     pub(crate) notify: fn(&Header, Change) -> bool,
 }
 
@@ -53,14 +73,15 @@ pub(crate) struct Header {
     pub(crate) flag: BorrowFlag,
     pub(super) handles: Cell<u32>,
     pub(super) weak: Cell<u32>,
-    /// How many of the handles the link represents on its own side.
-    pub(crate) mirrored: Cell<u32>,
+    /// How many of the handles are published edges.
+    pub(crate) published: Cell<u32>,
     /// How many of the handles are the link's, taken for a script.
     pins: Cell<u32>,
     /// Where the link lists the object, and where it keeps its side of it.
     pub(crate) index: Cell<u32>,
-    pub(crate) slot: Cell<i32>,
-    marks: Cell<u8>,
+    pub(crate) reference: Cell<Option<NonZeroU32>>,
+    pub(crate) stage: Cell<Stage>,
+    marks: Cell<u16>,
     pub(crate) info: &'static TypeInfo,
     link: Cell<Option<NonNull<Link>>>,
     /// Guards all that changes. A link holds this lock whenever it acts; a handle must take it.
@@ -95,8 +116,9 @@ pub(super) fn allocate<T>(value: T, info: &'static TypeInfo) -> NonNull<Header> 
         handles: Cell::new(1),
         weak: Cell::new(0),
         index: Cell::new(0),
-        slot: Cell::new(0),
-        mirrored: Cell::new(0),
+        reference: Cell::new(None),
+        stage: Cell::new(Stage::Untraced),
+        published: Cell::new(0),
         pins: Cell::new(0),
         marks: Cell::new(0),
         info,
@@ -123,26 +145,32 @@ impl Header {
         self.handles.get()
     }
 
-    /// Whether Rust holds a handle that the link does not mirror.
+    /// Whether Rust holds a handle that the link has not published.
     #[inline]
     pub(crate) fn is_held(&self) -> bool {
-        self.handles.get() > self.mirrored.get()
+        self.handles.get() > self.published.get()
     }
 
-    /// Whether the link keeps it alive and keeps no slot for it, so that the end of a handle changes nothing.
+    /// Whether the link keeps it alive and keeps no reference to it, so that the end of a handle changes nothing.
     #[inline]
     pub(super) fn rests_on_link(&self) -> bool {
-        self.slot.get() == 0 && self.link().is_some() && !self.is(Mark::Unheld) && !self.flag.is_dead()
+        self.reference.get().is_none() && self.link().is_some() && !self.is(Mark::Unheld) && !self.flag.is_dead()
     }
 
     #[inline]
     pub(crate) fn is(&self, mark: Mark) -> bool {
-        self.marks.get() & mark as u8 != 0
+        self.marks.get() & mark as u16 != 0
+    }
+
+    /// Whether the collector has found it unreachable, and it has not been revived since.
+    #[inline]
+    pub(crate) fn is_garbage(&self) -> bool {
+        self.is(Mark::Finalizing) || self.is(Mark::Unreachable)
     }
 
     #[inline]
     pub(crate) fn mark(&self, mark: Mark, on: bool) {
-        self.marks.set(if on { self.marks.get() | mark as u8 } else { self.marks.get() & !(mark as u8) });
+        self.marks.set(if on { self.marks.get() | mark as u16 } else { self.marks.get() & !(mark as u16) });
     }
 
     #[inline]
@@ -211,14 +239,19 @@ impl Header {
     pub(crate) unsafe fn unlink(this: NonNull<Self>) {
         // SAFETY: the reference ends before `settle`.
         unsafe {
-            let header = this.as_ref();
-            header.link.set(None);
-            header.slot.set(0);
-            header.mirrored.set(0);
-            header.handles.set(header.handles.get() - header.pins.take());
-            header.marks.set(header.marks.get() & Mark::Lent as u8);
+            this.as_ref().clear_link();
             Self::settle(this);
         }
+    }
+
+    /// [`Header::unlink`] for a link that is being told of the object's death, after which the cell is settled anyway.
+    #[inline]
+    pub(crate) fn clear_link(&self) {
+        self.link.set(None);
+        self.reference.set(None);
+        self.published.set(0);
+        self.handles.set(self.handles.get() - self.pins.take());
+        self.marks.set(self.marks.get() & Mark::Lent as u16);
     }
 
     fn die(&self) {

@@ -26,17 +26,20 @@ impl AnyObj {
         Self(cell::allocate(value, info))
     }
 
-    /// Takes a new handle, and says whether the link still knows the object.
+    /// Takes a new handle.
     ///
     /// # Safety
     /// The cell has not been freed, and the caller holds its lock.
     #[inline]
-    pub(crate) unsafe fn acquire(cell: NonNull<Header>) -> (Self, bool) {
+    pub(crate) unsafe fn acquire(cell: NonNull<Header>) -> Self {
         // SAFETY: the caller's promise.
         let header = unsafe { cell.as_ref() };
         let was_held = header.is_held();
         increment(&header.handles);
-        (Self(cell), was_held || header.notify(Change::Held))
+        if !was_held {
+            header.notify(Change::Held);
+        }
+        Self(cell)
     }
 
     #[inline]
@@ -88,7 +91,7 @@ impl Clone for AnyObj {
     #[inline]
     fn clone(&self) -> Self {
         // SAFETY: a handle keeps its cell.
-        self.locked(|_| unsafe { Self::acquire(self.0).0 })
+        self.locked(|_| unsafe { Self::acquire(self.0) })
     }
 }
 
@@ -141,10 +144,10 @@ impl AnyWeak {
     }
 
     pub(crate) fn upgrade(&self) -> Option<AnyObj> {
+        let header = self.header();
+        let is_whole = || !header.flag.is_dead() && header.notify(Change::Upgrading);
         // SAFETY: a weak handle keeps the cell's memory.
-        let acquire = || (!self.header().flag.is_dead()).then(|| unsafe { AnyObj::acquire(self.0) });
-        let (object, known) = self.header().home.locked(acquire)?;
-        known.then_some(object)
+        header.home.locked(|| is_whole().then(|| unsafe { AnyObj::acquire(self.0) }))
     }
 }
 

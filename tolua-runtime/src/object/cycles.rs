@@ -1,10 +1,10 @@
 //! Ends objects that hold only each other.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::counted::AnyWeak;
 use super::info::TypeInfo;
-use super::trace::{Edge, edges_of};
+use super::trace::{Held, trace};
 
 struct Node {
     object: AnyWeak,
@@ -17,7 +17,7 @@ struct Node {
 /// Destroys each suspect, and each unlinked object below one, that no handle from elsewhere leads to. `contain` runs
 /// the step that may panic.
 pub(crate) fn destroy_unreachable(suspects: &[AnyWeak], contain: &dyn Fn(&mut dyn FnMut())) {
-    let (mut nodes, mut places) = (Vec::new(), HashMap::new());
+    let (mut nodes, mut places) = (Vec::new(), FxHashMap::default());
     let node =
         |object: &AnyWeak| Node { object: object.clone(), outside: object.header().handles(), holds: Vec::new() };
     for suspect in suspects.iter().filter(|suspect| !suspect.header().flag.is_dead()) {
@@ -27,12 +27,18 @@ pub(crate) fn destroy_unreachable(suspects: &[AnyWeak], contain: &dyn Fn(&mut dy
         });
     }
 
-    let (mut next, mut reachable) = (0, Vec::new());
+    let (mut next, mut reachable, mut targets) = (0, Vec::new(), Vec::new());
     while next < nodes.len() {
-        let edges = edges_of(&nodes[next].object, &TypeInfo::may_hold);
-        reachable.extend(edges.is_none().then_some(next));
-        for edge in edges.unwrap_or_default() {
-            let Edge::Object(target) = edge else { continue };
+        let mut gather = |held: Held<'_>| {
+            if let Held::Object(target) = held {
+                targets.push(target.downgrade());
+            }
+        };
+        // SAFETY: the node's weak handle keeps the cell.
+        if !unsafe { trace(nodes[next].object.cell(), &TypeInfo::may_hold, &mut gather) } {
+            reachable.push(next);
+        }
+        for target in targets.drain(..) {
             if target.header().link().is_none() {
                 places.entry(target.cell()).or_insert_with(|| {
                     nodes.push(node(&target));

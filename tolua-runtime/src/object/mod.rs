@@ -14,7 +14,7 @@ mod trace;
 
 pub(crate) use borrow::{Borrow, BorrowFlag, HandleBorrow};
 pub use borrow::{Mode, Refusal};
-pub(crate) use cell::{Change, Header, Link, Mark};
+pub(crate) use cell::{Change, Header, Link, Mark, Stage};
 pub(crate) use census::alive;
 pub use counted::AnyObj;
 pub(crate) use counted::AnyWeak;
@@ -22,7 +22,7 @@ pub(crate) use cycles::destroy_unreachable;
 #[cfg(feature = "send")]
 pub(crate) use home::Gate;
 pub use info::{Ownership, TypeInfo};
-pub(crate) use trace::{Edge, edges_of, has_edges};
+pub(crate) use trace::{Held, trace};
 pub use trace::{Trace, TraceForm, Tracer};
 
 #[cfg(not(feature = "send"))]

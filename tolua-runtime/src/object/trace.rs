@@ -6,37 +6,30 @@
 use std::any::Any;
 use std::ptr::NonNull;
 
-use super::SharedWeak;
 use super::borrow::Mode;
 use super::cell::Header;
-use super::counted::{AnyObj, AnyWeak};
+use super::counted::AnyObj;
 use super::info::TypeInfo;
 
 /// Structs are looked into this deep.
 const MAX_DEPTH: u8 = 64;
 
-#[cfg(feature = "send")]
-type Other = dyn Any + Send + Sync;
-#[cfg(not(feature = "send"))]
-type Other = dyn Any;
-
 /// One handle that a value holds.
-pub(crate) enum Edge {
-    Object(AnyWeak),
+#[derive(Clone, Copy)]
+pub(crate) enum Held<'a> {
+    Object(&'a AnyObj),
     /// Something of the link's own.
-    Other(SharedWeak<Other>),
+    Other(&'a dyn Any),
 }
 
 /// Which objects that are under no state's lock are to come under their holder's. The others are left out.
 pub(crate) type Wants<'a> = &'a dyn Fn(&TypeInfo) -> bool;
 
-/// Gathers a value's edges.
+/// Visits a value's edges.
 pub struct Tracer<'a> {
     holder: &'a Header,
     wants: Wants<'a>,
-    edges: Vec<Edge>,
-    /// Set if it is only asked whether there are any.
-    found: Option<bool>,
+    visit: &'a mut dyn FnMut(Held<'_>),
     depth: u8,
 }
 
@@ -44,19 +37,12 @@ impl Tracer<'_> {
     pub(crate) fn object(&mut self, object: &AnyObj) {
         let target = object.header();
         if target.home.is_beside(&self.holder.home, || (self.wants)(target.info)) {
-            self.add(|| Edge::Object(object.downgrade()));
+            (self.visit)(Held::Object(object));
         }
     }
 
-    pub(crate) fn other(&mut self, other: impl FnOnce() -> SharedWeak<Other>) {
-        self.add(|| Edge::Other(other()));
-    }
-
-    fn add(&mut self, edge: impl FnOnce() -> Edge) {
-        match &mut self.found {
-            Some(found) => *found = true,
-            None => self.edges.push(edge()),
-        }
+    pub(crate) fn other(&mut self, other: &dyn Any) {
+        (self.visit)(Held::Other(other));
     }
 
     /// Traces a struct's field, if its type can be traced.
@@ -138,32 +124,19 @@ impl<T> TraceForm<T> {
     }
 }
 
-/// The edges of an object. None if it is dead or being written to.
-pub(crate) fn edges_of(object: &AnyWeak, wants: Wants<'_>) -> Option<Vec<Edge>> {
-    // SAFETY: the weak handle keeps the cell.
-    unsafe { trace(object.cell(), None, wants) }.map(|tracer| tracer.edges)
-}
-
-/// Whether [`edges_of`] would list any.
+/// Visits the edges of an object. False if it is dead or being written to.
 ///
 /// # Safety
 /// The cell has not been freed.
 #[inline]
-pub(crate) unsafe fn has_edges(cell: NonNull<Header>, wants: Wants<'_>) -> bool {
-    // SAFETY: the caller's promise.
-    unsafe { trace(cell, Some(false), wants) }.is_some_and(|it| it.found == Some(true))
-}
-
-#[inline]
-unsafe fn trace(cell: NonNull<Header>, found: Option<bool>, wants: Wants<'_>) -> Option<Tracer<'_>> {
-    // SAFETY: the caller keeps the cell.
-    let mut tracer = Tracer { holder: unsafe { cell.as_ref() }, wants, edges: Vec::new(), found, depth: 0 };
-    // SAFETY: the value is borrowed, and the form is its own type's.
+pub(crate) unsafe fn trace(cell: NonNull<Header>, wants: Wants<'_>, visit: &mut dyn FnMut(Held<'_>)) -> bool {
+    // SAFETY: the caller keeps the cell. The value is borrowed, and the form is its own type's.
     unsafe {
-        let _borrow = Header::borrow(cell, Mode::Read).ok()?;
-        if let Some(form) = cell.as_ref().info.trace {
-            (form.trace)(Header::value(cell), &mut tracer);
+        let Ok(_borrow) = Header::borrow(cell, Mode::Read) else { return false };
+        let holder = cell.as_ref();
+        if let Some(form) = holder.info.trace {
+            (form.trace)(Header::value(cell), &mut Tracer { holder, wants, visit, depth: 0 });
         }
     }
-    Some(tracer)
+    true
 }

@@ -8,9 +8,10 @@ use mlua::{Function, IntoLuaMulti, Lua, Table, Value};
 use super::call::trampoline;
 use super::events::{index, module, newindex, operator};
 use super::state::State;
-use super::{finalizer, vm};
+use super::vm;
 use crate::descriptor::{Entry, Role, Shelf};
 use crate::dispatch::{metamethod, read_only};
+use crate::gc::finalizer;
 use crate::view;
 
 /// The shared dispatchers.

@@ -8,6 +8,7 @@ use mlua::{Function, Lua, Table};
 use super::state::{BoundClass, State};
 use super::vm::{self, Kept};
 use crate::descriptor::{Definition, Kind};
+use crate::gc::IdentityMap;
 use crate::object::TypeInfo;
 
 /// What goes into a class's tables beside its members. Each list has keys and values by turns.
@@ -78,7 +79,8 @@ impl State {
             lua.exec_raw((plan.events, plan.extra_events, plan.twin_events, plan.collector, plan.common_class), |l| {
                 if let Some(base) = base {
                     vm::truncate(l, COLLECTOR);
-                    [base.table, base.ubox].into_iter().for_each(|table| vm::push_kept(l, table));
+                    vm::push_kept(l, base.table);
+                    base.ubox.push(l, self);
                 } else {
                     self.push_ubox(l);
                 }
@@ -91,7 +93,8 @@ impl State {
                 vm::push_bytes(l, b".collector");
                 vm::push_copy(l, COLLECTOR);
                 (0..3).for_each(|_| ffi::lua_rawset(l, CLASS));
-                kept = Some([CLASS, CLASS + 1, UBOX].map(|index| keep(l, index)));
+                let ubox = base.map_or_else(|| IdentityMap::keep(l, UBOX), |base| base.ubox);
+                kept = Some(([CLASS, CLASS + 1].map(|index| keep(l, index)), ubox));
                 ffi::lua_replace(l, 2);
                 ffi::lua_replace(l, 1);
                 vm::truncate(l, 2);
@@ -125,7 +128,7 @@ impl State {
         unsafe {
             lua.exec_raw::<()>(table, |l| {
                 self.push_ubox(l);
-                kept = Some([1, 1, 2].map(|index| keep(l, index)));
+                kept = Some(([keep(l, 1); 2], IdentityMap::keep(l, 2)));
             })?;
         }
         self.register_class(lua, info, None, [table, table], kept.expect("the closure has run"))
@@ -138,7 +141,7 @@ impl State {
         info: &'static TypeInfo,
         definition: Option<&'static Definition>,
         links: [&Table; 2],
-        [table, const_table, ubox]: [Kept; 3],
+        ([table, const_table], ubox): ([Kept; 2], IdentityMap),
     ) -> mlua::Result<()> {
         let mut lineage = definition.into_iter().flat_map(Definition::lineage);
         let sealed = lineage.any(|class| matches!(class.declared.kind, Kind::Class { sealed: true, .. }));

@@ -16,9 +16,10 @@ use super::slot::Slot;
 use super::stack::{Stack, TailBytes};
 use super::state::State;
 use super::userdata::{self, Instance};
-use super::{c_stack, finalizer, ownership, vm};
+use super::{c_stack, ownership, vm};
 use crate::descriptor::{Entry, Role};
 pub(crate) use crate::dispatch::errors::raise;
+use crate::gc::finalizer;
 use crate::object::{AnyObj, Mode, TypeInfo};
 
 /// Converts a call's arguments, runs it and pushes its results, whose number it returns.
@@ -278,7 +279,7 @@ impl<'a> Call<'a> {
     }
 
     /// Argument #1, if it is our userdata.
-    pub(super) fn first_instance(&self) -> Option<(Slot<'_>, Instance<'_>)> {
+    pub(crate) fn first_instance(&self) -> Option<(Slot<'_>, Instance<'_>)> {
         let slot = self.arguments().next()?;
         Some((slot, slot.instance()?))
     }

@@ -5,14 +5,11 @@
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
-use std::ptr::NonNull;
 
 use mlua::ffi::{self, lua_State};
 
-use super::anchor::Tether;
 use super::fault::quietly;
 use super::state::State;
-use crate::object::{self, AnyWeak, Header};
 
 #[derive(Default)]
 pub(super) struct Closing {
@@ -73,28 +70,11 @@ impl State {
             let mut object = Some(object);
             quietly(&mut || drop(object.take()));
         }
-        let mut survivors = Vec::new();
-        while let Some(cell) = self.last_object() {
-            // SAFETY: listed objects are linked to this state, and their userdata is no longer recognised.
-            unsafe {
-                survivors.push(AnyWeak::new(cell));
-                quietly(&mut || self.unlink(cell));
-            }
-        }
-        object::destroy_unreachable(&survivors, &quietly);
-        self.objects.iter().for_each(|list| drop(list.take()));
-        self.cycles.clear();
-        self.free_slots.take();
+        // SAFETY: with no metatable known, no userdata is recognised.
+        unsafe { self.gc.close() };
         self.current_thread.close();
         self.lua.take();
-        // SAFETY: every object has been unlinked.
-        self.link.take().into_iter().for_each(|link| unsafe { Tether::free(link) });
-        drop(survivors);
         self.entrance.close();
-    }
-
-    fn last_object(&self) -> Option<NonNull<Header>> {
-        self.objects.iter().find_map(|list| list.borrow().last().copied())
     }
 }
 

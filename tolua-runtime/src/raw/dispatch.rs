@@ -34,7 +34,7 @@ impl Stack<'_> {
     ) -> Outcome<Option<c_int>> {
         let (l, key) = (self.l, self.top() + 1);
         self.push_name(name)?;
-        let Some(head) = self.push_linked(object.header())? else { return Ok(None) };
+        let Some(head) = self.push_linked(object.header()) else { return Ok(None) };
         let is_untouched = |entry: &Entry| {
             let is_rusts = entry.receiver.is_some_and(|class| ptr::eq(class, rust_class()));
             entry.key == *name && (is_rusts || self.is_installed_method(object.header().info, entry))

@@ -177,7 +177,7 @@ impl Fault {
 }
 
 /// Runs destructors where nobody is waiting to hear of a panic. The panic hook has printed it.
-pub(super) fn quietly(work: &mut dyn FnMut()) {
+pub(crate) fn quietly(work: &mut dyn FnMut()) {
     drop(catch_unwind(AssertUnwindSafe(work)).map_err(Fault::panicked));
 }
 

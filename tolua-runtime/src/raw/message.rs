@@ -21,7 +21,7 @@ pub(crate) fn bad_index(got: &str) -> String {
     format!("invalid type in array indexing.\n{INDENT}value is '{got}'; 'number' expected.\n")
 }
 
-pub(super) fn failure(place: &str, fault: &Fault) -> String {
+pub(crate) fn failure(place: &str, fault: &Fault) -> String {
     format!("error in {place}.\n{INDENT}{fault}")
 }
 

@@ -5,7 +5,6 @@
 
 pub(crate) mod access;
 mod address_map;
-mod anchor;
 mod bridge;
 mod build;
 mod build_class;
@@ -13,14 +12,12 @@ mod c_stack;
 pub(crate) mod call;
 pub(crate) mod chain;
 mod closing;
-mod cycles;
 mod dispatch;
 #[cfg_attr(feature = "send", path = "entrance/threads.rs")]
 #[cfg_attr(not(feature = "send"), path = "entrance/one_thread.rs")]
 mod entrance;
 mod events;
-mod fault;
-mod finalizer;
+pub(crate) mod fault;
 mod function;
 #[cfg(feature = "async")]
 mod future;
@@ -32,13 +29,12 @@ mod leaf;
 #[cfg(feature = "module")]
 mod loader;
 pub(crate) mod message;
-mod mirror;
 mod neighbours;
 mod numeric;
 mod objects;
 mod overdraft;
 mod overload;
-mod ownership;
+pub(crate) mod ownership;
 pub(crate) mod peer;
 pub(crate) mod reach;
 #[cfg(feature = "module")]
@@ -63,8 +59,6 @@ pub use call::{Arguments, Body, Call};
 pub(crate) use entrance::locked;
 pub(crate) use fault::{Cause, Contained, widen};
 pub use fault::{Fault, Outcome, Results};
-pub(crate) use finalizer::COLLECTOR;
-pub(crate) use function::ScriptFunction;
 #[cfg(feature = "async")]
 pub(crate) use future::{FINISH, waiter};
 pub(crate) use iterator::{ITERATOR, iterator_finalizer};

@@ -19,9 +19,9 @@ pub(crate) fn construct_local(call: &Call<'_>) -> Results {
     construct(call, true)
 }
 
-/// `new`.
+/// `new`. tolua++ refuses it with a dot, and every other library collects what that makes.
 pub(crate) fn construct_pinned(call: &Call<'_>) -> Results {
-    construct(call, false)
+    construct(call, call.first_argument == 1)
 }
 
 /// Allocates the userdata for the object that `entry` will construct, on top of the arguments, while raising is
@@ -146,9 +146,9 @@ pub(crate) fn delete(call: &Call<'_>) -> Results {
 }
 
 /// Destroys a live object or value.
-pub(super) fn destroy(slot: Slot<'_>, instance: Instance<'_>) {
-    // Its mirror is about to go. A failure costs only its destructor's callbacks.
-    drop(slot.stack.wake_garbage(slot, instance));
+pub(crate) fn destroy(slot: Slot<'_>, instance: Instance<'_>) {
+    // Its user value is about to go, and with it what its destructor may need.
+    slot.resurrect(instance);
     // SAFETY: the slot holds the userdata, which is not a view, and its link keeps the cell.
     unsafe {
         peer::clear(slot.stack.l, slot.stack.state, slot.index, &instance.head);
@@ -156,7 +156,7 @@ pub(super) fn destroy(slot: Slot<'_>, instance: Instance<'_>) {
             // Nobody can ask for it again, so its memory need not wait for the collector.
             Some(cell) if cell.as_ref().is_left_to_link() => {
                 instance.head.release();
-                slot.stack.state.unlink(cell);
+                slot.stack.state.gc.unlink(cell);
             }
             Some(cell) => Header::destroy(cell),
             None if instance.is_released() => {}

@@ -18,7 +18,7 @@ pub(crate) mod extra {
     pub(crate) const PEER: c_int = 1;
     /// For a view, the userdata that it looks into.
     pub(crate) const OWNER: c_int = 2;
-    /// For an object, in the same place, the mirror of what its Rust value holds.
+    /// For an object, in the same place, the targets of its published edges.
     pub(crate) const EDGES: c_int = 2;
     /// For a view, what its owner remembers it by.
     pub(crate) const NAME: c_int = 3;

@@ -12,13 +12,14 @@ use std::ptr::NonNull;
 use mlua::ffi::{self, lua_State};
 
 use super::access::Sequel;
+use super::c_stack;
 use super::fault::{Fault, Outcome};
 use super::slot::Slot;
 use super::state::State;
 use super::userdata::{self, Flags};
 use super::vm::{self, Kept};
-use super::{c_stack, objects};
 use crate::class::{LuaClass, LuaType};
+use crate::gc::IdentityMap;
 use crate::object::{BorrowFlag, Header};
 use crate::view::LentParts;
 
@@ -43,7 +44,7 @@ pub(super) enum Tail {
     /// A new object, which is on top and has yet to be announced.
     Object {
         cell: NonNull<Header>,
-        ubox: Kept,
+        ubox: IdentityMap,
     },
 }
 
@@ -308,7 +309,7 @@ impl<'a> Stack<'a> {
         unsafe {
             match self.tail.get() {
                 Tail::Closed | Tail::Open => {}
-                Tail::Object { cell, ubox } => objects::announce(self.l, self.state, cell, ubox),
+                Tail::Object { cell, ubox } => ubox.announce(self.l, self.state, cell),
                 Tail::Text(length) => vm::push_bytes(self.l, std::slice::from_raw_parts(bytes, length)),
                 Tail::Value { push, table, flags } => push(self.l, table, flags, bytes),
             }

@@ -8,10 +8,8 @@ use mlua::ffi::{self, lua_State};
 use mlua::{Lua, WeakLua};
 
 use super::address_map::AddressMap;
-use super::anchor::Tether;
 use super::bridge::CurrentThread;
 use super::closing::{self, Closing};
-use super::cycles::Cycles;
 use super::entrance::{Entrance, locked};
 use super::fault::{Fault, Outcome};
 use super::overdraft::Overdraft;
@@ -19,7 +17,8 @@ use super::stack;
 use super::vm::{self, Kept};
 use crate::descriptor::{Definition, Entry};
 use crate::dispatch::errors::{self, ErrorLog};
-use crate::object::{AnyObj, Header, Link, TypeInfo};
+use crate::gc::{Collector, IdentityMap, Roots};
+use crate::object::{AnyObj, TypeInfo};
 
 /// A class as installed in one state.
 #[derive(Clone, Copy)]
@@ -28,7 +27,7 @@ pub(crate) struct BoundClass {
     pub(crate) definition: Option<&'static Definition>,
     pub(crate) table: Kept,
     pub(crate) const_table: Kept,
-    pub(crate) ubox: Kept,
+    pub(crate) ubox: IdentityMap,
     pub(crate) sealed: bool,
     pub(crate) traced: bool,
 }
@@ -36,17 +35,13 @@ pub(crate) struct BoundClass {
 /// Lives in a userdata that the registry holds, so its memory outlasts every finalizer. Its own finalizer empties it;
 /// after that nothing is recognised as ours, and every call is refused.
 pub(crate) struct State {
-    /// A [`Tether`], from when the state is installed until it is closed.
-    pub(super) link: Cell<Option<NonNull<Link>>>,
     /// By the address of a class table or its const twin.
     pub(super) metatables: AddressMap<&'static TypeInfo, 512>,
     /// By the address of the class's `TypeInfo`.
-    pub(super) classes: AddressMap<BoundClass, 128>,
+    pub(crate) classes: AddressMap<BoundClass, 128>,
     /// By the address of the closure, which is never collected.
     pub(super) natives: AddressMap<&'static Entry, 512>,
-    /// Every object that has a userdata: those whose class needs no tracing, then the others.
-    pub(super) objects: [RefCell<Vec<NonNull<Header>>>; 2],
-    pub(super) cycles: Cycles,
+    pub(crate) gc: Collector,
     /// Counted objects that nothing else may be holding yet.
     pub(super) pool: RefCell<Vec<AnyObj>>,
     /// By the address of a virtual method's name: the registry slot of that string.
@@ -61,16 +56,9 @@ pub(crate) struct State {
     pub(super) closing: Closing,
     pub(super) entrance: Entrance,
     pub(super) current_thread: CurrentThread,
-    pub(super) free_slots: RefCell<Vec<c_int>>,
-    /// Up to here the weak table of slots has been given a value for every number.
-    pub(super) highest_slot: Cell<c_int>,
-    /// A thread that never runs, whose stack can be used at any moment. It holds the weak table of slots.
-    pub(super) scratch: *mut lua_State,
     pub(crate) fixtures: Fixtures,
     /// What the next protected call will run.
     pub(super) job: Cell<Option<NonNull<dyn FnMut()>>>,
-    /// The bytes of new objects that the collector has not been told of.
-    pub(super) unreported: Cell<usize>,
     /// How many native calls are running.
     pub(crate) depth: Cell<u32>,
     /// The memory limit while [`State::without_memory_limit`] has lifted it, and otherwise 0.
@@ -83,10 +71,7 @@ pub(crate) struct Fixtures {
     /// The state's own userdata, which is every dispatcher's first upvalue.
     pub(crate) state: c_int,
     pub(super) run_job: c_int,
-    pub(super) slots: Kept,
-    pub(super) registry: Kept,
-    /// Has each userdata that has been parked as a weak key, which unlike a weak value lasts until it is finalized.
-    pub(super) parked: c_int,
+    pub(crate) registry: Kept,
     pub(crate) empty_table: Kept,
     pub(crate) weak_values: c_int,
     /// The same for the identity maps. Scripts can reach and change this one.
@@ -135,7 +120,7 @@ impl State {
         // SAFETY: as in `of`.
         let state = unsafe { state.as_ref() };
         state.lua.replace(Some(lua.weak()));
-        state.link.set(Some(Tether::leak(lua, state)));
+        state.gc.open(lua);
         state.entrance.open(lua);
         Ok(state)
     }
@@ -157,23 +142,11 @@ impl State {
             let own = keep();
             ffi::lua_newtable(l);
             let empty_table = Kept::new(l);
-            let scratch = ffi::lua_newthread(l);
-            keep();
-            ffi::lua_newtable(l);
+            let (roots, registry) = (Roots::new(l), Kept::registry(l));
             ffi::lua_newtable(l);
             vm::push_bytes(l, b"v");
             ffi::lua_setfield(l, -2, c"__mode".as_ptr());
-            ffi::lua_pushvalue(l, -1);
             let weak_values = keep();
-            ffi::lua_setmetatable(l, -2);
-            ffi::lua_xpush(l, scratch, -1);
-            let (slots, registry) = (Kept::new(l), Kept::registry(l));
-            ffi::lua_newtable(l);
-            ffi::lua_newtable(l);
-            vm::push_bytes(l, b"k");
-            ffi::lua_setfield(l, -2, c"__mode".as_ptr());
-            ffi::lua_setmetatable(l, -2);
-            let parked = keep();
             ffi::lua_newtable(l);
             vm::push_bytes(l, b"v");
             ffi::lua_setfield(l, -2, c"__mode".as_ptr());
@@ -182,12 +155,10 @@ impl State {
             let state =
                 NonNull::new_unchecked(vm::new_state_userdata(l, size_of::<Self>(), closing::destroy)).cast::<Self>();
             state.write(Self {
-                link: Cell::new(None),
                 metatables: AddressMap::default(),
                 classes: AddressMap::default(),
                 natives: AddressMap::default(),
-                objects: Default::default(),
-                cycles: Cycles::default(),
+                gc: Collector::new(state, roots),
                 pool: RefCell::default(),
                 names: AddressMap::default(),
                 #[cfg(jit_glue)]
@@ -200,15 +171,10 @@ impl State {
                 closing: Closing::default(),
                 entrance: Entrance::default(),
                 current_thread,
-                free_slots: RefCell::default(),
-                highest_slot: Cell::new(0),
-                scratch,
                 fixtures: Fixtures {
                     state: own,
                     run_job,
-                    slots,
                     registry,
-                    parked,
                     empty_table,
                     weak_values,
                     ubox_metatable,
@@ -217,7 +183,6 @@ impl State {
                     index_key,
                 },
                 job: Cell::new(None),
-                unreported: Cell::new(0),
                 depth: Cell::new(0),
                 suspended_limit: Cell::new(0),
                 lua: RefCell::new(None),
@@ -264,12 +229,6 @@ impl State {
         }
     }
 
-    /// Whether the object is linked to this state.
-    #[inline]
-    pub(super) fn owns(&self, header: &Header) -> bool {
-        header.link().is_some() && header.link() == self.link.get()
-    }
-
     /// None once the state has begun to close.
     #[inline]
     pub(crate) fn try_lua(&self) -> Option<Lua> {
@@ -281,14 +240,8 @@ impl State {
         self.try_lua().ok_or_else(|| Fault::failed("the Lua state is closing"))
     }
 
-    pub(super) fn is_closing(&self) -> bool {
+    pub(crate) fn is_closing(&self) -> bool {
         self.try_lua().is_none()
-    }
-
-    /// Whether the scratch thread and every userdata may have been freed.
-    #[inline(always)]
-    pub(super) fn has_lost_its_values(&self) -> bool {
-        vm::CLOSES_ABRUPTLY && self.is_closing()
     }
 
     #[inline]

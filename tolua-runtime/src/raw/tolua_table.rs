@@ -88,7 +88,7 @@ fn object_at<'a>(address: Slot<'a>, class: &[u8]) -> Outcome<Option<(Instance<'a
     unsafe {
         ffi::lua_rawget(l, ffi::LUA_REGISTRYINDEX);
         let Some(class) = stack.last().class_table().and_then(|info| stack.state.class(info)) else { return Ok(None) };
-        Ok(stack.object_at(class, ffi::lua_touserdata(l, address.index)))
+        Ok(class.ubox.find(stack, ffi::lua_touserdata(l, address.index)))
     }
 }
 

@@ -29,7 +29,7 @@ impl Flags {
     pub(crate) const SEALED: Self = Self(16);
     /// A script's collector has been called for it.
     pub(crate) const COLLECTED: Self = Self(32);
-    /// Made only to mirror the object's references. No script has seen it yet.
+    /// Made only to hold the object's published edges. No script has seen it yet.
     pub(crate) const PHANTOM: Self = Self(64);
 
     #[inline]

@@ -10,6 +10,7 @@ use mlua::{Error, Value};
 use super::traceback::{self, HEADER};
 use super::{NO_MEMORY, thrown_string};
 use crate::error::Thrown;
+use crate::gc::Reference;
 use crate::raw::{Fault, Outcome, Slot, Stack, State, vm};
 
 /// Leaves the error as it is, and gives the state its report. The upvalue is the state.
@@ -128,22 +129,23 @@ impl Stack<'_> {
             return Err(Fault::failed(text));
         }
         state.sweep_thrown();
-        let slot = (!value.is_nil()).then(|| value.anchor()).transpose();
+        let reference = (!value.is_nil()).then(|| state.gc.anchor(value)).transpose();
         state.errors.is_keeping.set(false);
         let text = Arc::from(text);
-        state.errors.list_thrown(&text, slot?);
+        state.errors.list_thrown(&text, reference?);
         Ok(Error::external(Thrown { text }))
     }
 
     /// Pushes the value that an error stands for, or returns false if it was thrown in another state.
     pub(crate) fn push_thrown(&self, thrown: &Thrown) -> bool {
         let found = self.state.errors.find_thrown(|text| Arc::ptr_eq(text, &thrown.text));
-        found.map(|(_, slot)| self.push_thrown_slot(slot)).is_some()
+        found.map(|(_, reference)| self.push_thrown_reference(reference)).is_some()
     }
 
-    pub(super) fn push_thrown_slot(&self, slot: Option<c_int>) {
-        // SAFETY: there is room, and a listed slot is anchored.
-        slot.map_or_else(|| self.push_nil(), |slot| unsafe { self.state.push_slot(self.l, slot, true) });
+    pub(super) fn push_thrown_reference(&self, reference: Option<Reference>) {
+        if !reference.is_some_and(|reference| self.state.gc.push_anchored(self, reference)) {
+            self.push_nil();
+        }
     }
 }
 

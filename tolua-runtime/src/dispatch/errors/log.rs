@@ -2,12 +2,12 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
-use std::ffi::c_int;
 use std::sync::Arc;
 
 use mlua::Error;
 
 use super::{NO_MEMORY, caused, peel, traceback};
+use crate::gc::Reference;
 use crate::raw::{Contained, State};
 
 /// How many Rust errors are remembered. A script may catch one, and meet others before it throws that one again.
@@ -15,8 +15,8 @@ const REMEMBERED: usize = 16;
 /// Up to this many thrown values, the dead ones are freed at every chance.
 const FEW: usize = 32;
 
-/// A thrown value's text and slot. No slot means nil.
-pub(super) type Kept = (Arc<str>, Option<c_int>);
+/// A thrown value's text and reference. No reference means nil.
+pub(super) type Kept = (Arc<str>, Option<Reference>);
 
 #[derive(Default)]
 pub(crate) struct ErrorLog {
@@ -29,7 +29,7 @@ pub(crate) struct ErrorLog {
     /// What the message handler has made of an error, and the depth of the call that has yet to catch it. There are
     /// several only while a to-be-closed variable makes calls of its own.
     reports: RefCell<Vec<(u32, String)>>,
-    /// Set while a thrown value is given its slot.
+    /// Set while a thrown value is given its reference.
     pub(super) is_keeping: Cell<bool>,
 }
 
@@ -63,8 +63,8 @@ impl ErrorLog {
         self.identify(message, frames)
     }
 
-    pub(super) fn list_thrown(&self, text: &Arc<str>, slot: Option<c_int>) {
-        self.thrown.borrow_mut().push((Arc::clone(text), slot));
+    pub(super) fn list_thrown(&self, text: &Arc<str>, reference: Option<Reference>) {
+        self.thrown.borrow_mut().push((Arc::clone(text), reference));
     }
 
     /// The latest thrown value whose text `matches`. Its error may just have been dropped in favour of that text.
@@ -97,7 +97,7 @@ impl State {
         let (mut thrown, survivors) = (self.errors.thrown.borrow_mut(), self.errors.survivors.get());
         if survivors <= FEW || thrown.len() >= 2 * survivors {
             let dead = thrown.extract_if(.., |(text, _)| Arc::strong_count(text) == 1);
-            dead.filter_map(|(_, slot)| slot).for_each(|slot| self.free_slot(slot));
+            dead.filter_map(|(_, reference)| reference).for_each(|reference| self.gc.remove_reference(reference));
             self.errors.survivors.set(thrown.len());
         }
     }

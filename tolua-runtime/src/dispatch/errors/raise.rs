@@ -104,8 +104,8 @@ impl Stack<'_> {
         let (error, frames) = fault.error().map(peel).unzip();
         let (string, frames, level, cause) = match error.and_then(|error| self.origin(error, fault.error_text())) {
             Some(Origin::NoMemory) => return Ok(None),
-            Some(Origin::Kept((text, slot))) => {
-                self.push_thrown_slot(slot);
+            Some(Origin::Kept((text, reference))) => {
+                self.push_thrown_reference(reference);
                 return Ok(Some(traceback::frames(&text).to_owned()));
             }
             Some(Origin::String { string, frames, cause }) => (string, frames, None, cause),

@@ -9,6 +9,7 @@ mod cdata;
 #[cfg_attr(feature = "luau", path = "luau/collector.rs")]
 mod collector;
 mod frames;
+mod pacing;
 mod version;
 
 #[cfg_attr(direct_reads, path = "direct/mod.rs")]
@@ -17,6 +18,7 @@ mod reads;
 
 pub(crate) use collector::*;
 pub(crate) use frames::*;
+pub(crate) use pacing::*;
 pub(crate) use reads::*;
 pub(crate) use version::*;
 

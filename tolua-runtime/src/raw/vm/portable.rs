@@ -221,6 +221,12 @@ pub(crate) unsafe fn overwrite_item(_: *mut lua_State, _: Kept, _key: c_int, _in
 #[inline(always)]
 pub(crate) unsafe fn before_change(_: *mut lua_State, _index: c_int) {}
 
+/// Whether a script or the host has stopped the collector, if that can be told.
+#[cfg(feature = "lua51")]
+pub(crate) unsafe fn has_stopped_collector(_: *mut lua_State) -> Option<bool> {
+    None
+}
+
 /// A table that the registry keeps for as long as the state lasts.
 #[derive(Clone, Copy)]
 pub(crate) struct Kept(c_int);
@@ -230,6 +236,13 @@ impl Kept {
     pub(crate) unsafe fn new(l: *mut lua_State) -> Self {
         // SAFETY: the caller's promise.
         Self(unsafe { ffi::luaL_ref(l, ffi::LUA_REGISTRYINDEX) })
+    }
+
+    /// Pops the table into a key that the registry has. It is kept until that is overwritten. Never raises.
+    pub(crate) unsafe fn replacing(l: *mut lua_State, key: c_int) -> Self {
+        // SAFETY: the caller has a table on top, and the registry has the key.
+        unsafe { ffi::lua_rawseti(l, ffi::LUA_REGISTRYINDEX, key.into()) };
+        Self(key)
     }
 
     /// The registry itself, which is only for [`push_item`].

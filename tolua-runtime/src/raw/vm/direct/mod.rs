@@ -290,11 +290,20 @@ pub(crate) unsafe fn before_change(l: *mut lua_State, index: c_int) {
     unsafe { layout::Userdata::before_change(l, at(l, index).object()) }
 }
 
+/// A collector that has been stopped waits for at least this much.
+#[cfg(not(feature = "lua54"))]
+const NEVER: usize = 1 << 46;
+
+#[cfg(feature = "lua51")]
+#[expect(clippy::unnecessary_wraps, reason = "the C API cannot tell")]
+pub(crate) unsafe fn has_stopped_collector(l: *mut lua_State) -> Option<bool> {
+    // SAFETY: the thread is valid.
+    Some(unsafe { *layout::pace(l).0 } >= NEVER)
+}
+
 /// Brings the collector's next step nearer, as allocating would.
 #[cfg(not(feature = "lua54"))]
 pub(crate) unsafe fn count_as_allocated(l: *mut lua_State, bytes: usize) {
-    /// A collector that has been stopped waits for at least this much.
-    const NEVER: usize = 1 << 46;
     // SAFETY: the collector takes any number there, and `lua_gc` too lowers it.
     unsafe {
         let (next_step_at, _) = layout::pace(l);
@@ -322,6 +331,15 @@ impl Kept {
         unsafe {
             let table = at(l, top(l)).object();
             ffi::luaL_ref(l, ffi::LUA_REGISTRYINDEX);
+            Self(table)
+        }
+    }
+
+    pub(crate) unsafe fn replacing(l: *mut lua_State, key: c_int) -> Self {
+        // SAFETY: the caller has a table on top, and the registry has the key.
+        unsafe {
+            let table = at(l, top(l)).object();
+            ffi::lua_rawseti(l, ffi::LUA_REGISTRYINDEX, key.into());
             Self(table)
         }
     }
