@@ -8,6 +8,7 @@ mod callgrind;
 mod chart;
 mod compiled;
 mod contender;
+mod frames;
 mod measurements;
 mod mlua_peer;
 mod report;
@@ -66,6 +67,7 @@ fn perform(task: Task) -> Result<()> {
 fn compare(suite: &Suite, settings: Settings) -> Result<Report> {
     let (unit, rounds) = match suite.method {
         Method::Weighed { .. } => ("Bytes an object, as the growth of the resident set", 1),
+        Method::Framed { .. } => ("Microseconds a frame, the best of all rounds", settings.rounds),
         Method::Timed { .. } if settings.counts_instructions => ("Instructions an iteration", 1),
         Method::Timed { .. } => ("Nanoseconds an iteration, the best of all rounds", settings.rounds),
     };

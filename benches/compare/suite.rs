@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use tolua_runtime::mlua::{self, Lua};
 
-use crate::{Result, api, compiled, mlua_peer, scripted, types, wide};
+use crate::{Result, api, compiled, frames, mlua_peer, scripted, types, wide};
 
 pub struct Suite {
     pub name: &'static str,
@@ -22,6 +22,8 @@ pub enum Method {
     Timed { floor: Option<&'static str> },
     /// The script weighs one case, each in a process of its own.
     Weighed { cases: &'static [&'static str] },
+    /// The script times frames among a number of objects, each in a process of its own.
+    Framed { cases: &'static [&'static str] },
 }
 
 const ON_FIXTURE: Suite = Suite {
@@ -66,6 +68,14 @@ pub static SUITES: &[Suite] = &[
         method: Method::Timed { floor: None },
         install_ours: |lua| tolua_runtime::Bindings::new().class::<compiled::Body>().install(lua),
         install_mlua: compiled::install_mlua,
+        runs_on_original: false,
+    },
+    Suite {
+        name: "frames",
+        workloads: "frames.lua",
+        method: Method::Framed { cases: &["100000", "1000000"] },
+        install_ours: |lua| tolua_runtime::Bindings::new().class::<frames::Tree>().install(lua),
+        install_mlua: frames::install_mlua,
         runs_on_original: false,
     },
     Suite {

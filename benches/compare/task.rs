@@ -12,7 +12,7 @@ usage: cargo bench --bench compare -- [SUITE] [--rounds N] [--jit on|off] [--ins
        cargo bench --bench compare -- [SUITE] [--jit on|off] --exec ours|mlua FILE.lua
 
 The first form compares the contenders, on every suite unless one is named: core, types, scripted, breadth, wide,
-compiled or memory. With --instructions it counts them under callgrind, which a busy machine does not disturb.
+compiled, frames or memory. With --instructions it counts them under callgrind, which a busy machine does not disturb.
 The second runs one file in this process, for a profiler, on the first suite's classes unless one is named.
 The variable ITERATIONS sets the length of each timed loop, and ONLY names the one workload to run.";
 

@@ -190,7 +190,7 @@ impl<T> WeakObj<T> {
         Self { object: None, class: PhantomData }
     }
 
-    /// The object, if it is alive.
+    /// The object, unless it has died or Lua has found it unreachable. It is then whole, and lives while it is held.
     #[must_use]
     pub fn upgrade(&self) -> Option<Obj<T>> {
         Some(Obj { object: self.object.as_ref()?.upgrade()?, class: PhantomData })

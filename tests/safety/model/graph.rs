@@ -39,7 +39,7 @@ pub struct Object {
     pub is_owned: bool,
     pub is_pooled: bool,
     /// Its finalizer may have run while Rust held it. A cycle through it then lasts until the state closes.
-    pub is_reprieved: bool,
+    pub is_rearmed: bool,
 }
 
 /// How a running method uses its object.
@@ -110,7 +110,7 @@ impl Graph {
         let mut waiting: Vec<_> = seen.map(|id| (id, false)).collect();
         waiting.extend(self.held_from_outside().map(|id| (id, true)));
         if bound == Bound::May {
-            waiting.extend(self.objects.iter().filter(|(_, it)| it.is_reprieved).map(|(&id, _)| (id, true)));
+            waiting.extend(self.objects.iter().filter(|(_, it)| it.is_rearmed).map(|(&id, _)| (id, true)));
         }
         let mut survivors = BTreeSet::new();
         while let Some((id, is_handle)) = waiting.pop() {

@@ -233,7 +233,7 @@ fn accept_resurrection(world: &World, survivors: &BTreeSet<Id>, rescued: Option<
     let mut graph = world.graph.borrow_mut();
     let held = rescued.as_ref().map_or_default(|&(id, _)| graph.descendants(id));
     for (id, object) in graph.objects.iter_mut().filter(|(id, _)| !survivors.contains(id)) {
-        object.is_reprieved = true;
+        object.is_rearmed = true;
         object.is_dead |= is_dropped(*id) && !held.contains(id);
     }
     drop(graph);

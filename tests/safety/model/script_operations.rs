@@ -220,7 +220,7 @@ fn finalize_early(world: &World) -> Option<()> {
     world.script(true, "finalize", a)?;
     world.change(id, |object| {
         object.is_dead |= must_die || (!must_live && is_dropped(id));
-        object.is_reprieved = true;
+        object.is_rearmed = true;
     });
     Some(())
 }
