@@ -20,7 +20,7 @@ const FEATURES: [&str; 18] = [
     "Item.count('a', { b = 1 }) Item.count('a', {}, Item.spread('a', 100))",
     "local item = Item() item.tags = { 'a' } item.tags[2] = 'b' for _ in item:each_tag() do end",
     "for _ in Item.tokens(2) do end Item.pick('a', { 'b' })",
-    "local item = Item() item.prices.a = { x = 1 } item.prices.a.mark = 1",
+    "local item = Item() item.prices.a = { x = 1 } item.prices.a.x = 2",
     "local item = Item() item.order = { kind = 'Say', value = 'a' } item.tree.branches[1] = { label = item.order.value }",
     "item = Item() item.on_event = function() return tolua.type(item) .. 1 end item.path[1] = item.at item:fire()",
     "do local a, b = Item(), Item() a.children[1], b.parent, a.on_drop = b, a, gc end collectgarbage()",

@@ -7,13 +7,21 @@ use tolua_runtime::memory::{collect_cycles, collect_for, set_automatic_cycle_col
 use tolua_runtime::prelude::*;
 
 use crate::engine::{Widget, alive, collect, engine};
-use crate::support::{eval, run};
+use crate::support::{eval, run, run_cases, state};
 
 const CYCLES: &str = "for _ = 1, 3000 do local a = Widget() a.onClick = function() return a end end";
 
 /// Calls `collect_for` until a cycle ends, and gives how many calls that took.
 fn finish_cycle(lua: &Lua, budget: Duration) -> usize {
     (1..1_000_000).find(|_| collect_for(lua, budget).unwrap()).expect("the cycle ends")
+}
+
+#[test]
+fn memory_cases_pass() {
+    let lua = state(&crate::faults::bindings());
+    lua.globals().set("live", lua.create_function(|_, class: String| Ok(alive(&class))).unwrap()).unwrap();
+    lua.globals().set("collect_cycles", lua.create_function(|lua, ()| collect_cycles(lua)).unwrap()).unwrap();
+    run_cases(&lua, "faults/memory.lua");
 }
 
 #[test]
