@@ -17,7 +17,8 @@ case("KiB left after a burst", "true", function()
     for _ = 1, 200000 do root:add(Tree:create()) end
   end
   settle()
-  return under(settle() - before, 512)
+  -- Luau never shrinks its table of the embedder's weak references, which has 16 bytes for each of 2^18.
+  return under(settle() - before, _VERSION:find("Luau") and 4096 + 512 or 512)
 end)
 
 case("a weak handle gives nil or a whole object", "true", function()

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::{Collector, finalizer};
 use crate::object::{AnyWeak, Header};
 use crate::raw::vm::{self, Kept};
-use crate::raw::{Instance, Outcome, Slot, Stack, State};
+use crate::raw::{Instance, Outcome, Slot, Stack, State, userdata};
 
 /// The registry key of a map. The table under it is replaced when it has grown too large.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -87,9 +87,13 @@ impl IdentityMap {
             }
             vm::push_nil(l);
             while ffi::lua_next(l, old) != 0 {
-                vm::push_copy(l, old + 1);
-                ffi::lua_insert(l, -2);
-                ffi::lua_rawset(l, new);
+                // Luau's weak tables keep a dead object for one more cycle.
+                if userdata::identify(l, state, old + 2).is_none_or(|instance| instance.head.cell().is_some()) {
+                    vm::push_copy(l, old + 1);
+                    ffi::lua_insert(l, -2);
+                    ffi::lua_rawset(l, new);
+                }
+                vm::truncate(l, old + 1);
             }
             for &link in links {
                 vm::push_kept(l, link);

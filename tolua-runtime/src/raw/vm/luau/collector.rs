@@ -6,12 +6,13 @@
 //! at the runtime's next safe point.
 
 use std::cell::{Cell, RefCell};
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::ffi::{c_int, c_void};
 use std::sync::Once;
 
 use mlua::Lua;
 use mlua::ffi::{self, lua_State};
+use rustc_hash::FxHashMap;
 
 pub(crate) const CLOSES_ABRUPTLY: bool = true;
 
@@ -58,7 +59,7 @@ enum Stage {
 #[derive(Default)]
 struct Collector {
     /// By the address of the userdata's memory. An entry goes before that is freed.
-    tracked: RefCell<HashMap<usize, Tracked>>,
+    tracked: RefCell<FxHashMap<usize, Tracked>>,
     /// Marked in this cycle, and not yet looked at.
     reached: RefCell<Vec<usize>>,
     stage: Cell<Stage>,
@@ -108,6 +109,12 @@ impl Collector {
             Stage::Resurrecting => {
                 let dead = tracked.extract_if(|_, userdata| !std::mem::take(&mut userdata.is_marked));
                 self.spent.borrow_mut().extend(dead.filter_map(|(_, userdata)| userdata.user_value));
+                // A burst of objects leaves no room behind, which each later cycle would have to scan.
+                let room = 4 * (tracked.len() + 256);
+                tracked.shrink_to(room);
+                due.shrink_to(room);
+                self.finalizable.borrow_mut().shrink_to(room);
+                self.spent.borrow_mut().shrink_to(room);
                 return false;
             }
         }
