@@ -1,7 +1,6 @@
 //! Virtual methods: a script's version if there is one, else the most derived Rust one.
 
 use std::any::Any;
-use std::cell::OnceCell;
 use std::marker::PhantomData;
 use std::ptr;
 use std::sync::OnceLock;
@@ -133,14 +132,13 @@ impl<F: Copy + Sync + Send + 'static> Virtual<F> {
         run: impl FnOnce(F, &AnyObj, A) -> Result<R>,
     ) -> Result<R> {
         let (object, mut arguments) = (&this.object, Some(arguments));
-        let found = OnceCell::new();
-        let version = || *found.get_or_init(|| self.version(object.header().info));
+        let (rust_class, version) = self.version(object.header().info);
         let scripted = object.with_state(|lua, state| {
             if !this.is_alive() {
                 return None;
             }
             let scripted = with_stack(lua, state, |stack| {
-                let handler = stack.push_override(object, &self.name, || version().0)?;
+                let handler = stack.push_override(object, &self.name, rust_class)?;
                 handler.and_then(|handler| Some(call_script(stack, handler, arguments.take()?))).transpose()
             });
             scripted.transpose()
@@ -148,7 +146,7 @@ impl<F: Copy + Sync + Send + 'static> Virtual<F> {
         if let Some(result) = scripted.flatten() {
             return Ok(result?);
         }
-        run(version().1, alive(this)?, arguments.expect("no script has taken them"))
+        run(version, alive(this)?, arguments.expect("no script has taken them"))
     }
 
     /// The same, with no regard to scripts.

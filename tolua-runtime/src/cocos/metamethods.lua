@@ -3,8 +3,8 @@
 -- Lua reads a metamethod from an instance's own metatable alone, so a subclass holds a forwarder there. Replacing or
 -- removing a key that a table has cannot be observed, so a forwarder checks on each call that it is still right.
 
----@type table, table<string, function>
-local tolua, dispatchers = ...
+---@type table, table<string, function>, fun(native: table, event: string, dispatcher: function)
+local tolua, dispatchers, displace = ...
 
 local error, getmetatable, next, rawequal, rawget, rawset = error, getmetatable, next, rawequal, rawget, rawset
 local ipairs, pairs, setmetatable, tostring, type = ipairs, pairs, setmetatable, tostring, type
@@ -85,11 +85,8 @@ end
 ---@param native table
 ---@param event string
 local function route(native, event)
-  local dispatcher, entry = dispatchers[event], rawget(native, event)
-  if dispatcher and entry ~= dispatcher then
-    rawset(native, "." .. event, entry)
-    rawset(native, event, dispatcher)
-  end
+  local dispatcher = dispatchers[event]
+  if dispatcher and rawget(native, event) ~= dispatcher then displace(native, event, dispatcher) end
 end
 
 ---@type fun(class: table, event: string)

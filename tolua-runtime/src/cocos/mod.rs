@@ -6,6 +6,7 @@
 
 use mlua::{Function, Lua, Table, Value};
 
+use crate::dispatch::metamethod;
 use crate::install::{is_c_function, operators};
 use crate::raw::{State, locked};
 use crate::view::{COPY_VIEW, PARTS_WITH_FIELDS};
@@ -22,7 +23,10 @@ pub(crate) fn install_class_helpers(lua: &Lua, environment: &Table) -> mlua::Res
     let is_c_function = lua.create_function(|_, value: Value| Ok(is_c_function(&value)))?;
     let tolua: Table = environment.raw_get("tolua")?;
     let metamethods = lua.load(include_str!("metamethods.lua")).set_name("=metamethods.lua");
-    let metamethods: Table = metamethods.call((&tolua, operators(lua)))?;
+    let displace = lua.create_function(|_, (link, event, dispatcher): (Table, String, Function)| {
+        metamethod::displace(&link, &event, &dispatcher)
+    })?;
+    let metamethods: Table = metamethods.call((&tolua, operators(lua), displace))?;
     let state = State::get_or_create(lua)?;
     let (copy_view, parts_with_fields) = (state.native(lua, &COPY_VIEW)?, state.native(lua, &PARTS_WITH_FIELDS)?);
     let helpers: Table = chunk.call((tolua, is_c_function, metamethods, copy_view, parts_with_fields))?;

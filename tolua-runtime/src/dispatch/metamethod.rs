@@ -5,6 +5,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::ffi::{c_int, c_void};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use mlua::ffi::{self, lua_State};
 
@@ -18,7 +19,7 @@ pub(crate) const SLOT: u8 = 2;
 pub(crate) const REFLECTED_SLOT: u8 = 3;
 const EVENT: u8 = 4;
 /// Where a class keeps its metamethod once the dispatcher has taken its place for the sake of a Lua subclass.
-pub(crate) const DISPLACED: u8 = 5;
+const DISPLACED: u8 = 5;
 const INDEX_KEY: u8 = 6;
 pub(crate) const ITSELF: u8 = 7;
 
@@ -32,6 +33,8 @@ pub(crate) enum Handler {
 pub(crate) type Position = u32;
 const LUA_CLASS: Position = 0;
 const OWN_CLASS: Position = 1;
+/// A search from here finds only slots.
+pub(crate) const PAST_SCRIPTS: Position = Position::MAX;
 
 /// The running dispatcher's event on certain operands.
 #[derive(Clone, Copy)]
@@ -50,6 +53,24 @@ thread_local! {
     static RUNNING: RefCell<Vec<(Identity, Position)>> = const { RefCell::new(Vec::new()) };
     /// Spares the common case a look at the list.
     static ANY_IS_RUNNING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether any class in the process has a displaced metamethod. Few do, and the others save a lookup in each link.
+static ANY_IS_DISPLACED: AtomicBool = AtomicBool::new(false);
+
+/// Puts the dispatcher in a link, which keeps what it had for the event where the dispatcher finds it.
+pub(crate) fn displace(link: &mlua::Table, event: &str, dispatcher: &mlua::Function) -> mlua::Result<()> {
+    let previous: mlua::Value = link.raw_get(event)?;
+    if !previous.is_nil() {
+        ANY_IS_DISPLACED.store(true, Ordering::Relaxed);
+    }
+    link.raw_set(format!(".{event}"), previous)?;
+    link.raw_set(event, dispatcher)
+}
+
+#[inline(always)]
+pub(crate) fn any_is_displaced() -> bool {
+    ANY_IS_DISPLACED.load(Ordering::Relaxed)
 }
 
 impl Operation {
@@ -82,7 +103,7 @@ impl Operation {
     }
 
     /// The nearest handler of the object at `object`, leaving out scripts' functions before `from`.
-    /// `peer` is the index of the object's peer.
+    /// `peer` is the index of the object's peer, which is on top.
     ///
     /// # Safety
     /// May raise. The frame is an operator dispatcher's, and has room.
@@ -95,18 +116,14 @@ impl Operation {
     ) -> Option<Handler> {
         // SAFETY: the caller's promise.
         unsafe {
-            let (event, top) = (Name::upvalue(l, EVENT), vm::top(l));
-            let own = Reader::of_metatable(l, object)?.get(event);
-            // Lua would have called the class's own function, so it is that function which calls us.
-            let from =
-                if own.is_some_and(|own| own.address() != self.dispatcher) { from.max(OWN_CLASS + 1) } else { from };
-            vm::truncate(l, top);
-            if from == LUA_CLASS
-                && let Some(found) = peer.and_then(|peer| self.find_in_lua_class(l, peer))
-            {
-                return Some(Handler::Script(found, LUA_CLASS));
+            if let Some(peer) = peer.filter(|_| from == LUA_CLASS) {
+                if let Some(found) = self.find_in_lua_class(l, object, peer) {
+                    return Some(Handler::Script(found, LUA_CLASS));
+                }
+                vm::truncate(l, peer);
             }
-            vm::truncate(l, top);
+            // If the object's own class has a function, Lua has called that, and it is what calls the dispatcher.
+            let from = from.max(OWN_CLASS + 1);
             let search = FindHandler { l, operation: self, from, position: Cell::new(OWN_CLASS) };
             or_raise(l, chain::walk(Reader::of_metatable(l, object), &search))
         }
@@ -114,12 +131,17 @@ impl Operation {
 
     /// Looks in the peer's metatable, and in the tables that its `__index` leads to, short of a native class.
     #[inline(never)]
-    unsafe fn find_in_lua_class(self, l: *mut lua_State, peer: c_int) -> Option<Found> {
+    unsafe fn find_in_lua_class(self, l: *mut lua_State, object: c_int, peer: c_int) -> Option<Found> {
         // SAFETY: as in `find`. Each turn leaves only the table that it has reached, at `table`.
         unsafe {
             let stack = Stack::new(l, State::of_closure(l));
             let (index_key, table) = (Name::upvalue(l, INDEX_KEY), Slot { stack: &stack, index: stack.top() + 1 });
             Reader::of_table(l, peer).metatable()?.push(l);
+            let own = Reader::of_metatable(l, object)?.get(Name::upvalue(l, EVENT));
+            if own.is_some_and(|own| own.address() != self.dispatcher) {
+                return None;
+            }
+            stack.truncate(table.index);
             for link in 0..MAX_LINKS {
                 if !table.is(kinds::TABLE) || table.class_table().is_some() {
                     break;
@@ -179,15 +201,17 @@ impl Search for FindHandler {
     #[inline(always)]
     unsafe fn visit(&self, link: &Reader) -> Option<Handler> {
         let (l, position) = (self.l, self.position.replace(self.position.get() + 2));
-        // SAFETY: the frame is an operator dispatcher's. Truncating drops what a read has left above the link.
+        // SAFETY: the frame is an operator dispatcher's. What is found is returned or discarded.
         unsafe {
-            let top = vm::top(l);
-            if let Some(found) = link.get(Name::upvalue(l, EVENT)) {
+            if (position >= self.from || any_is_displaced())
+                && let Some(found) = link.get(Name::upvalue(l, EVENT))
+            {
                 if position >= self.from && found.address() != self.operation.dispatcher {
                     return Some(Handler::Script(found, position));
                 }
-                vm::truncate(l, top);
-                if position + 1 >= self.from
+                found.discard(l);
+                if any_is_displaced()
+                    && position + 1 >= self.from
                     && let Some(found) = link.get(Name::upvalue(l, DISPLACED))
                 {
                     return Some(Handler::Script(found, position + 1));

@@ -16,14 +16,9 @@ impl Installer<'_> {
     pub(super) fn create_class(&self, definition: &'static Definition) -> Result<()> {
         let Some(info) = definition.info().filter(|info| self.state.class(info).is_none()) else { return Ok(()) };
         let (events, entries) = (&self.common.events, entries(definition)?);
-        let (extra, link_keys) = match info.base {
-            Some(_) => (Some(events.inherited.clone()), SUBCLASS_KEYS),
-            None => {
-                let extra = events.for_root(self.lua, definition)?;
-                let count = extra.as_ref().map_or(0, |list| list.raw_len() / 2);
-                (extra, ROOT_KEYS + count)
-            }
-        };
+        let extra =
+            if info.base.is_some() { Some(events.inherited.clone()) } else { events.for_root(self.lua, definition)? };
+        let link_keys = ROOT_KEYS + extra.as_ref().map_or(0, |list| list.raw_len() / 2);
         let size = link_keys + OTHER_KEYS + count_on(entries, Shelf::Own);
         // Fields and inherited members are first looked for in vain, which is quickest in a table that is half empty.
         let is_often_missed = info.base.is_some() || entries.iter().any(|entry| entry.shelf() != Shelf::Own);

@@ -4,6 +4,7 @@ use mlua::{Function, Lua, Result, Table, Value};
 
 use super::common;
 use crate::descriptor::{Definition, Role};
+use crate::dispatch::metamethod::displace;
 use crate::object::{Ownership, TypeInfo};
 use crate::raw::{Event, State};
 
@@ -89,9 +90,7 @@ impl Events {
     fn equip(&self, lua: &Lua, state: &State, class: &TypeInfo, event: &str) -> Result<()> {
         for link in <[Table; 2]>::from(state.links(lua, class)?) {
             if link.raw_get::<Value>(event)?.is_nil() {
-                link.raw_set(event, self.operators.raw_get::<Function>(event)?)?;
-                // What the dispatcher once displaced has since been removed.
-                link.raw_set(format!(".{event}"), Value::Nil)?;
+                displace(&link, event, &self.operators.raw_get(event)?)?;
             }
         }
         Ok(())

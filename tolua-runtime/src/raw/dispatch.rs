@@ -12,7 +12,7 @@ use super::slot::{Slot, kinds};
 use super::stack::Stack;
 use super::userdata::Flags;
 use super::vm::{self, AnyKey, Found, Key, Name, Reader};
-use crate::descriptor::Entry;
+use crate::descriptor::{Definition, Entry};
 use crate::object::{AnyObj, TypeInfo};
 
 enum Lookup {
@@ -30,14 +30,16 @@ impl Stack<'_> {
         &self,
         object: &AnyObj,
         name: &'static &'static str,
-        rust_class: impl Fn() -> &'static TypeInfo,
+        rust_class: &TypeInfo,
     ) -> Outcome<Option<c_int>> {
         let (l, key) = (self.l, self.top() + 1);
         self.push_name(name)?;
         let Some(head) = self.push_linked(object.header()) else { return Ok(None) };
         let is_untouched = |entry: &Entry| {
-            let is_rusts = entry.receiver.is_some_and(|class| ptr::eq(class, rust_class()));
-            entry.key == *name && (is_rusts || self.is_installed_method(object.header().info, entry))
+            let is_rusts = entry.receiver.is_some_and(|class| ptr::eq(class, rust_class));
+            // Both names come from one macro call, so they mostly have one address.
+            (ptr::eq(entry.key, *name) || entry.key == *name)
+                && (is_rusts || self.is_installed_method(object.header().info, entry))
         };
         // SAFETY: the name is at `key` and our userdata after it, and no script runs before a find is used.
         let method = unsafe {
@@ -83,7 +85,8 @@ impl Stack<'_> {
     #[cold]
     fn is_installed_method(&self, class: &TypeInfo, entry: &Entry) -> bool {
         let class = self.state.class(class).and_then(|class| class.definition);
-        let mut entries = class.into_iter().flat_map(|it| it.lineage()).flat_map(|it| it.entries().unwrap_or_default());
+        let mut entries =
+            class.into_iter().flat_map(Definition::lineage).flat_map(|it| it.entries().unwrap_or_default());
         entries.find(|installed| installed.key == entry.key).is_some_and(|installed| ptr::eq(installed, entry))
     }
 

@@ -179,7 +179,12 @@ unsafe fn find_getter(l: *mut lua_State, class: impl Fn() -> Option<Reader>) -> 
 unsafe fn find_named_getter(l: *mut lua_State, class: Option<Reader>) -> Option<Found> {
     // SAFETY: the frame is a newindex event's, with its upvalues and room.
     let member = unsafe {
-        or_raise(l, chain::walk(class, &FindMember { key: AnyKey::at(l, KEY), getters: Name::upvalue(l, GETTERS) }))
+        let getters = Name::upvalue(l, GETTERS);
+        let walked = match Name::at(l, KEY) {
+            Some(key) => chain::walk(class, &FindMember { key, getters }),
+            None => chain::walk(class, &FindMember { key: AnyKey::at(l, KEY), getters }),
+        };
+        or_raise(l, walked)
     };
     match member? {
         Member::Getter(getter) => Some(getter),

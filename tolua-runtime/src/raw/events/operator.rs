@@ -4,9 +4,9 @@ use std::ffi::c_int;
 
 use mlua::ffi::{self, lua_CFunction, lua_State};
 
-use super::{SUBJECT, expect_arguments, run_slot};
+use super::{SUBJECT, expect_arguments, run_own_slot, run_slot};
 use crate::descriptor::Role;
-use crate::dispatch::metamethod::{DISPLACED, Handler, Operation, Position, REFLECTED_SLOT, SLOT};
+use crate::dispatch::metamethod::{self, Handler, Operation, PAST_SCRIPTS, Position, REFLECTED_SLOT, SLOT};
 use crate::dispatch::plain_table::{self, Fallback};
 use crate::raw::message::{self, INVALID_OPERAND};
 use crate::raw::state::State;
@@ -15,6 +15,9 @@ use crate::raw::vm::{self, Name, Reader};
 use crate::raw::{call, chain, peer};
 
 const RIGHT: c_int = 2;
+
+/// An object, and its index.
+type Operand<'a> = (Instance<'a>, c_int);
 
 /// The dispatcher for the event with this name, less the underscores.
 pub(in crate::raw) fn dispatcher(name: &str) -> lua_CFunction {
@@ -48,46 +51,48 @@ unsafe fn run_own<const N: usize>(l: *mut lua_State) -> Option<c_int> {
     // SAFETY: the frame is an operator dispatcher's. Lua passes two values to a unary operator too.
     unsafe {
         let this = vm::holds(l, 2).then(|| userdata::recognise(l, State::of_closure(l), SUBJECT))??;
-        let class = (!this.head.has(Flags::PEER)).then(|| Reader::of_metatable(l, SUBJECT))??;
-        if class.get(Name::upvalue(l, DISPLACED)).is_none()
-            && let Some(slot) = class.get(Name::upvalue(l, SLOT))
-        {
-            return Some(run_slot::<N>(l, slot, Some(this)));
+        if this.head.has(Flags::PEER) || metamethod::any_is_displaced() {
+            return None;
         }
-        vm::truncate(l, 2);
-        None
+        let results = run_own_slot::<N>(l, SLOT, this);
+        if results.is_none() {
+            vm::truncate(l, 2);
+        }
+        results
     }
 }
 
-/// The operand at `index`, if it is an object, and its nearest handler from that position on.
+/// The nearest handler of `this`, the operand at `index`, from that position on.
 #[inline(always)]
-unsafe fn find<'a>(
-    l: *mut lua_State,
-    operation: Operation,
-    index: c_int,
-    from: Position,
-) -> Option<(Instance<'a>, Handler)> {
+unsafe fn find(l: *mut lua_State, operation: Operation, (this, index): Operand<'_>, from: Position) -> Option<Handler> {
     // SAFETY: the frame is an operator dispatcher's, with that operand and room.
     unsafe {
-        let this = userdata::identify(l, State::of_closure(l), index)?;
         let peer = this.head.has(Flags::PEER).then(|| {
             peer::push_peer(l, index, &this.head);
             vm::top(l)
         });
-        Some((this, operation.find(l, (index, peer), from)?))
+        operation.find(l, (index, peer), from)
     }
 }
 
-/// Runs the first operand's nearest handler. A slot gets `N` more values, and a script's function both of the frame's.
+/// Runs the nearest handler of `this`, the first operand. A slot gets `N` more values, and a script's function both of
+/// the frame's.
 #[inline(always)]
-unsafe fn run_nearest<const N: usize>(l: *mut lua_State, operation: Operation) -> Option<c_int> {
+unsafe fn run_nearest<const N: usize>(l: *mut lua_State, this: Instance<'_>) -> Option<c_int> {
     // SAFETY: the frame is an operator dispatcher's, and holds two values.
     unsafe {
-        Some(match find(l, operation, SUBJECT, operation.resumes_at(l).unwrap_or(0))? {
-            (this, Handler::Slot(slot)) => run_slot::<N>(l, slot, Some(this)),
-            (_, Handler::Script(function, position)) => operation.run(l, function, position, 2),
+        let operation = Operation::new(l, [SUBJECT, if N == 0 { SUBJECT } else { RIGHT }], Some(SLOT));
+        Some(match find(l, operation, (this, SUBJECT), operation.resumes_at(l).unwrap_or(0))? {
+            Handler::Slot(slot) => run_slot::<N>(l, slot, Some(this)),
+            Handler::Script(function, position) => operation.run(l, function, position, 2),
         })
     }
+}
+
+#[inline(always)]
+unsafe fn object<'a>(l: *mut lua_State, index: c_int) -> Option<Instance<'a>> {
+    // SAFETY: the frame is a dispatcher's, with that operand and room.
+    unsafe { userdata::identify(l, State::of_closure(l), index) }
 }
 
 #[cold]
@@ -104,23 +109,19 @@ unsafe fn unary(l: *mut lua_State, fallback: Fallback) -> c_int {
     // SAFETY: the frame is an operator dispatcher's.
     unsafe {
         expect_arguments(l, 2);
-        run_nearest::<0>(l, Operation::new(l, [SUBJECT; 2], Some(SLOT))).unwrap_or_else(|| fall_back(l, fallback))
+        object(l, SUBJECT).and_then(|this| run_nearest::<0>(l, this)).unwrap_or_else(|| fall_back(l, fallback))
     }
 }
 
 /// The same as [`find`], for an event that a script's function may well cause again, with other operands.
 #[inline(always)]
-unsafe fn find_or_recurse<'a>(
-    l: *mut lua_State,
-    operation: Operation,
-    index: c_int,
-) -> Option<(Instance<'a>, Handler)> {
+unsafe fn find_or_recurse(l: *mut lua_State, operation: Operation, operand: Operand<'_>) -> Option<Handler> {
     // SAFETY: as in `find`.
     unsafe {
         let top = vm::top(l);
         [operation.resumes_at(l), Some(0)].into_iter().flatten().find_map(|from| {
             vm::truncate(l, top);
-            find(l, operation, index, from)
+            find(l, operation, operand, from)
         })
     }
 }
@@ -130,29 +131,33 @@ unsafe fn binary(l: *mut lua_State, fallback: Fallback) -> c_int {
     // SAFETY: the frame is an operator dispatcher's.
     unsafe {
         expect_arguments(l, 2);
-        for (index, slot) in [(SUBJECT, SLOT), (RIGHT, REFLECTED_SLOT)] {
-            vm::truncate(l, 2);
-            let operation = Operation::new(l, [index; 2], Some(slot));
-            match find_or_recurse(l, operation, index) {
-                Some((_, Handler::Script(function, position))) => return operation.run(l, function, position, 2),
-                Some((this, Handler::Slot(slot))) if index == SUBJECT => return run_slot::<1>(l, slot, Some(this)),
-                Some((this, Handler::Slot(slot))) => {
-                    // A slot takes its object first. Swapping leaves the top as it was, where the slot may be.
-                    [SUBJECT, RIGHT].into_iter().for_each(|operand| vm::push_copy(l, operand));
-                    [SUBJECT, RIGHT].into_iter().for_each(|operand| ffi::lua_replace(l, operand));
-                    return run_slot::<1>(l, slot, Some(this));
-                }
-                None => {}
+        let left = object(l, SUBJECT);
+        if let Some(this) = left {
+            let operation = Operation::new(l, [SUBJECT; 2], Some(SLOT));
+            match find_or_recurse(l, operation, (this, SUBJECT)) {
+                Some(Handler::Script(function, position)) => return operation.run(l, function, position, 2),
+                Some(Handler::Slot(slot)) => return run_slot::<1>(l, slot, Some(this)),
+                None => vm::truncate(l, 2),
             }
         }
-        fall_back(l, fallback)
+        let Some(this) = object(l, RIGHT) else { return fall_back(l, fallback) };
+        let operation = Operation::new(l, [RIGHT; 2], Some(REFLECTED_SLOT));
+        // Lua does not go on to the right operand's metamethod if the left one has the event.
+        let handler = match left {
+            Some(_) => find(l, operation, (this, RIGHT), PAST_SCRIPTS),
+            None => find_or_recurse(l, operation, (this, RIGHT)),
+        };
+        match handler {
+            Some(Handler::Script(function, position)) => operation.run(l, function, position, 2),
+            Some(Handler::Slot(slot)) => {
+                // A slot takes its object first. Swapping leaves the top as it was, where the slot may be.
+                [SUBJECT, RIGHT].into_iter().for_each(|operand| vm::push_copy(l, operand));
+                [SUBJECT, RIGHT].into_iter().for_each(|operand| ffi::lua_replace(l, operand));
+                run_slot::<1>(l, slot, Some(this))
+            }
+            None => fall_back(l, fallback),
+        }
     }
-}
-
-#[inline(always)]
-unsafe fn is_dead(l: *mut lua_State, index: c_int) -> bool {
-    // SAFETY: the frame is a dispatcher's, with that operand and room.
-    unsafe { userdata::identify(l, State::of_closure(l), index) }.is_some_and(Instance::is_released)
 }
 
 /// `tostring` is used to find out what something is, so it gives an answer for a class table or a dead object too.
@@ -160,16 +165,13 @@ unsafe extern "C-unwind" fn tostring_event(l: *mut lua_State) -> c_int {
     // SAFETY: the closure has an operator's upvalues.
     unsafe {
         expect_arguments(l, 2);
-        if !is_dead(l, SUBJECT)
-            && let Some(results) =
-                run_own::<0>(l).or_else(|| run_nearest::<0>(l, Operation::new(l, [SUBJECT; 2], Some(SLOT))))
-        {
-            return results;
-        }
-        vm::truncate(l, SUBJECT);
-        plain_table::push_address(l, SUBJECT);
+        let alive = object(l, SUBJECT).filter(|this| !this.is_released());
+        alive.and_then(|this| run_nearest::<0>(l, this)).unwrap_or_else(|| {
+            vm::truncate(l, SUBJECT);
+            plain_table::push_address(l, SUBJECT);
+            1
+        })
     }
-    1
 }
 
 unsafe extern "C-unwind" fn equality_event(l: *mut lua_State) -> c_int {
@@ -180,10 +182,9 @@ unsafe extern "C-unwind" fn equality_event(l: *mut lua_State) -> c_int {
             vm::push_bool(l, true);
             return 1;
         }
-        if !is_dead(l, SUBJECT)
-            && !is_dead(l, RIGHT)
-            && let Some(results) =
-                run_own::<1>(l).or_else(|| run_nearest::<1>(l, Operation::new(l, [SUBJECT, RIGHT], Some(SLOT))))
+        if let Some(this) = object(l, SUBJECT).filter(|this| !this.is_released())
+            && !object(l, RIGHT).is_some_and(Instance::is_released)
+            && let Some(results) = run_nearest::<1>(l, this)
         {
             return results;
         }
@@ -217,9 +218,9 @@ unsafe fn call_object(l: *mut lua_State, count: c_int) -> c_int {
     // SAFETY: the frame is `call_event`'s, and has that many values.
     unsafe {
         let state = State::of_closure(l);
-        if count > 0 {
+        if let Some(this) = (count > 0).then(|| object(l, SUBJECT)).flatten() {
             let operation = Operation::new(l, [SUBJECT; 2], None);
-            if let Some((_, Handler::Script(function, position))) = find_or_recurse(l, operation, SUBJECT) {
+            if let Some(Handler::Script(function, position)) = find_or_recurse(l, operation, (this, SUBJECT)) {
                 return operation.run(l, function, position, count);
             }
         }

@@ -412,6 +412,14 @@ impl Found {
         unsafe { ffi::lua_topointer(self.0, -1) }
     }
 
+    /// Lets the reader that found it go on.
+    #[inline(always)]
+    #[expect(clippy::unused_self, reason = "it is on top")]
+    pub(crate) unsafe fn discard(self, l: *mut lua_State) {
+        // SAFETY: the value is on top.
+        unsafe { ffi::lua_pop(l, 1) };
+    }
+
     /// Leaves it on top.
     #[inline(always)]
     #[expect(clippy::unused_self, reason = "it is there already")]

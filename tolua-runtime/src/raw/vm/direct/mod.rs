@@ -494,6 +494,10 @@ impl Reader {
 
 impl Found {
     #[inline(always)]
+    #[expect(clippy::unused_self, reason = "finding it has pushed nothing")]
+    pub(crate) unsafe fn discard(self, _: *mut lua_State) {}
+
+    #[inline(always)]
     pub(crate) unsafe fn address(self) -> *const c_void {
         // SAFETY: the value still lasts.
         unsafe { self.0.read() }.c_closure().map_or(std::ptr::null(), |closure| closure.as_ptr().cast_const())
