@@ -113,7 +113,7 @@ impl<T: ResultType<R> + Clone, R> Push<()> for Foreign<T, R> {
 }
 
 impl<T: ReadBy<R> + ResultType<R> + Clone + 'static, R: 'static> Stored<()> for Foreign<T, R> {
-    const STORAGE: &'static Storage = &snapshot::storage(stored::storage::<Self, ()>());
+    const STORAGE: &'static Storage = &snapshot::storage(&stored::storage::<Self, ()>());
 }
 
 /// A `Vec` of them. As a field it has a view, so that one element is read without converting the rest.

@@ -5,6 +5,8 @@
 //! type-checked and never run. Each call takes the first pending part and gives it our traits if it has them, else
 //! splits it if it is a container, else leaves it to mlua's `UserData` or its other traits.
 
+#![expect(clippy::unused_self, reason = "the receiver's type is all that counts")]
+
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::marker::PhantomData;
 use std::ops::Deref;

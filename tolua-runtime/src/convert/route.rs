@@ -309,7 +309,7 @@ impl<T: Stored<M>, M, Pushed, Listed, R> FieldType<(Ours<M>, Pushed, Listed, R)>
 #[diagnostic::do_not_recommend]
 impl<T: Push<M> + 'static, M, Listed, R> FieldType<(Theirs, Ours<M>, Listed, R)> for T {
     const STORAGE: &'static Storage = &if T::TYPE.is_table() {
-        snapshot::storage(stored::unassignable::<T, M>())
+        snapshot::storage(&stored::unassignable::<T, M>())
     } else {
         stored::unassignable::<T, M>()
     };

@@ -20,8 +20,8 @@ use crate::object::{Mode, Ownership};
 use crate::raw::{Call, Instance, Outcome, Results, Slot, Stack, TableSlot, kinds};
 
 /// The storage of a type whose fields and elements read as snapshots.
-pub(super) const fn storage(plain: Storage) -> Storage {
-    Storage { is_snapshot: true, get_field, ..plain }
+pub(super) const fn storage(plain: &Storage) -> Storage {
+    Storage { is_snapshot: true, get_field, ..*plain }
 }
 
 fn get_field(call: &Call<'_>) -> Results {
