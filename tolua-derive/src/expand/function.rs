@@ -158,7 +158,7 @@ fn body(function: &Function) -> TokenStream {
     let remember = (locks(function)
         && matches!(types::payload(&function.result), Type::Reference(it) if !types::is_scalar(&it.elem)))
     .then(|| quote!(__call.remember_this(&__this);));
-    let (release, give, constructed) = (release(function), give(function), constructed(function));
+    let (release, give, constructed) = (release(function), give(function, routes::result), constructed(function));
     let run = if function.is_async {
         future::start(function, &lent, &call, &give)
     } else {
@@ -188,8 +188,8 @@ fn constructed(function: &Function) -> Option<TokenStream> {
         .then(|| quote_spanned!(at(ty)=> let () = <#written as __private::Constructed<__Self, _>>::IS_THE_CLASS;))
 }
 
-pub fn give(function: &Function) -> TokenStream {
-    let deliver = deliver(function);
+pub fn give(function: &Function, route_of: fn(&Type) -> TokenStream) -> TokenStream {
+    let deliver = deliver(function, route_of);
     if !types::may_own_error(&function.result) {
         return deliver;
     }
@@ -201,9 +201,9 @@ pub fn give(function: &Function) -> TokenStream {
     }
 }
 
-fn deliver(function: &Function) -> TokenStream {
+fn deliver(function: &Function, route_of: fn(&Type) -> TokenStream) -> TokenStream {
     let ty = &function.result;
-    let (written, route) = (outside(ty), routes::result(ty));
+    let (written, route) = (outside(ty), route_of(ty));
     let plain = if types::is_unit(ty) {
         quote!(__private::nothing(__result))
     } else {

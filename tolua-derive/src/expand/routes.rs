@@ -17,8 +17,25 @@ pub fn parameter(ty: &Type) -> TokenStream {
     quote_spanned!(at(ty)=> (__private::Route::<#written, _>::#which, #parts))
 }
 
+/// Our route, or else one that converts nothing. It takes the compiler far less work than inferring the parts.
+pub fn parameter_if_ours(ty: &Type) -> TokenStream {
+    let written = outside(ty);
+    quote_spanned!(at(ty)=> (__private::Route::<#written, _>::PARAMETER_IF_OURS, ()))
+}
+
+/// See [`parameter_if_ours`].
+pub fn result_if_ours(ty: &Type) -> TokenStream {
+    let written = outside(ty);
+    quote_spanned!(at(ty)=> __private::Route::<#written, _>::RESULT_IF_OURS)
+}
+
+/// Whether it is just a name, which is nearly always a class. If it is not ours, `any` describes it well enough.
+fn shows_no_parts(ty: &Type) -> bool {
+    types::last_segment(types::referent(types::payload(ty))).is_some_and(|segment| segment.arguments.is_none())
+}
+
 pub fn parameter_type(ty: &Type) -> TokenStream {
-    let (written, route) = (outside(ty), parameter(ty));
+    let (written, route) = (outside(ty), if shows_no_parts(ty) { parameter_if_ours(ty) } else { parameter(ty) });
     quote_spanned!(at(ty)=> __private::parameter_type::<#written, _>(#route))
 }
 
@@ -65,7 +82,7 @@ pub fn result_type(ty: &Type) -> TokenStream {
     if types::is_unit(ty) {
         return quote!(__private::Type::Nothing);
     }
-    let (written, route) = (outside(ty), result(ty));
+    let (written, route) = (outside(ty), if shows_no_parts(ty) { result_if_ours(ty) } else { result(ty) });
     quote_spanned!(at(ty)=> __private::result_type::<#written, _>(#route))
 }
 

@@ -59,7 +59,7 @@ pub fn short_cut(function: &Function, is_numeric: bool) -> Option<TokenStream> {
     let give = if numeric::gives_number(function) {
         quote!(__frame.give_number(__result))
     } else {
-        let give = function::give(function);
+        let give = function::give(function, routes::result_if_ours);
         quote!(__frame.give(|__call| #give))
     };
     let (release, count) = (function::release(function), Literal::usize_unsuffixed(function.parameters.len()));
@@ -93,7 +93,7 @@ fn number(held: &Ident, place: &Literal) -> (TokenStream, TokenStream) {
 }
 
 fn argument(ty: &Type, held: &Ident, place: &Literal) -> (TokenStream, TokenStream) {
-    let (written, route) = (outside(ty), routes::parameter(ty));
+    let (written, route) = (outside(ty), routes::parameter_if_ours(ty));
     (
         quote_spanned!(at(ty)=> let mut #held = __private::take::<#written, _, _>(__frame.argument(#place), #route)?;),
         quote_spanned!(at(ty)=> __private::Held::lend(&mut #held).ok()?),

@@ -179,7 +179,7 @@ unsafe fn copy_pairs(l: *mut lua_State, table: c_int, limit: usize) -> Result<()
 ///
 /// # Safety
 /// See [`push_event`].
-#[expect(clippy::cast_possible_truncation, clippy::cast_possible_wrap, reason = "the limit fits a C int")]
+#[allow(clippy::cast_possible_truncation, clippy::cast_possible_wrap, reason = "the limit fits a C int")]
 unsafe fn copy_items(l: *mut lua_State, table: c_int, limit: usize) -> Result<(), Refusal> {
     // SAFETY: the copy stays on top between the steps.
     unsafe {

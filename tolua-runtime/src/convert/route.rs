@@ -30,6 +30,8 @@ pub struct Theirs;
 pub struct TheirUserData;
 /// By mlua's traits, for what a reference or a list holds.
 pub struct TheirsInside;
+/// For a type that is not ours, where it is only described, or is in a short cut, which the runtime then drops.
+pub struct Unconverted;
 /// By the routes `R` of a container's parts.
 pub struct ByParts<R>(pub(super) PhantomData<R>);
 
@@ -39,6 +41,10 @@ pub trait Fallback<T> {
     const PARAMETER: Theirs = Theirs;
     /// For a parameter that is written as a reference, an optional one, or a `Variadic`.
     const REFERENCE: TheirsInside = TheirsInside;
+    /// For a parameter that need not be converted unless it is ours.
+    const PARAMETER_IF_OURS: Unconverted = Unconverted;
+    /// The same for a result.
+    const RESULT_IF_OURS: Unconverted = Unconverted;
     /// For a result.
     const RESULT: Theirs = Theirs;
     /// For a field, with `RESULT` and `LIST`.
@@ -60,11 +66,15 @@ impl<T: Argument<M>, M> Route<T, M> {
     pub const PARAMETER: Ours<M> = Ours(PhantomData);
     /// See [`Fallback`].
     pub const REFERENCE: Ours<M> = Ours(PhantomData);
+    /// See [`Fallback`].
+    pub const PARAMETER_IF_OURS: Ours<M> = Ours(PhantomData);
 }
 
 impl<T: Push<M>, M> Route<T, M> {
     /// See [`Fallback`].
     pub const RESULT: Ours<M> = Ours(PhantomData);
+    /// See [`Fallback`].
+    pub const RESULT_IF_OURS: Ours<M> = Ours(PhantomData);
 }
 
 impl<T> Route<Vec<T>, ()> {
@@ -172,7 +182,7 @@ impl<'r, T: ?Sized, R> ParameterType<(TheirsInside, ByParts<(R,)>)> for Option<&
 where
     &'r T: ParameterType<(TheirsInside, R)>,
 {
-    const TYPE: Type = Type::Optional(&<&'r T>::TYPE);
+    const TYPE: Type = Type::Optional(&<&'r T as ParameterType<(TheirsInside, R)>>::TYPE);
     type Held<'c> = Option<<&'r T as ParameterType<(TheirsInside, R)>>::Held<'c>>;
 
     fn hold<'c>(arguments: &mut Arguments<'c>) -> Outcome<Self::Held<'c>> {
@@ -187,6 +197,16 @@ impl<T: ReadBy<R>, R> ParameterType<(TheirsInside, ByParts<(R,)>)> for Variadic<
 
     fn hold(arguments: &mut Arguments<'_>) -> Outcome<Owned<Self>> {
         (0..arguments.len()).map(|_| T::next(arguments)).collect::<Outcome<_>>().map(Owned::new)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T> ParameterType<(Unconverted, ())> for T {
+    const TYPE: Type = Type::Mlua("any");
+    type Held<'c> = Owned<T>;
+
+    fn hold(_: &mut Arguments<'_>) -> Outcome<Owned<T>> {
+        unreachable!("a body has a route that converts")
     }
 }
 
@@ -275,6 +295,15 @@ impl<T: IntoLuaMulti> ResultType<Theirs> for T {
 
     fn spread(self, stack: &Stack<'_>) -> Outcome<c_int> {
         Push::<()>::spread(self.into_lua_multi(&stack.state().lua()?)?, stack)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T> ResultType<Unconverted> for T {
+    const TYPE: Type = Type::Mlua("any");
+
+    fn spread(self, _: &Stack<'_>) -> Outcome<c_int> {
+        unreachable!("a function with such a result has no short cut")
     }
 }
 

@@ -140,7 +140,7 @@ unsafe fn push_metatable(l: *mut lua_State, fill: unsafe fn(*mut lua_State)) {
     }
 }
 
-impl<'a> Slot<'a> {
+impl Slot<'_> {
     /// Pushes the table that this stands in for, if it is a snapshot's userdata.
     #[inline]
     pub(crate) fn snapshot_table(self) -> Option<Self> {

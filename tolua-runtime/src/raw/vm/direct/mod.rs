@@ -156,7 +156,7 @@ pub(crate) unsafe fn has_metatable(l: *mut lua_State, index: c_int) -> bool {
 pub(crate) unsafe fn has_only_items(l: *mut lua_State, index: c_int, length: usize) -> bool {
     // SAFETY: the caller has a table there, and nothing changes it while its parts are looked at.
     let (array, nodes) = unsafe { Table::parts(at(l, index).object()) };
-    let (before, items) = array.split_at(layout::FIRST_ITEM.min(array.len()));
+    let (before, items) = array.split_at_checked(layout::FIRST_ITEM).unwrap_or_default();
     let are_nil = |values: &[Value]| values.iter().all(|value| value.is_nil());
     are_nil(before) && items.get(length..).is_some_and(are_nil) && nodes.iter().all(layout::Node::is_empty)
 }
