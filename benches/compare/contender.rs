@@ -85,7 +85,9 @@ impl Contender {
     }
 
     pub fn measure(&self, suite: &Suite, settings: Settings) -> Result<Measurements> {
-        let (Method::Weighed { cases } | Method::Framed { cases }) = suite.method else { return self.time(suite, &suite.script(), settings) };
+        let (Method::Weighed { cases } | Method::Framed { cases }) = suite.method else {
+            return self.time(suite, &suite.script(), settings);
+        };
         let run = |case| output_of(self.command(suite, &suite.script(), settings.jit)?.env("ONLY", case));
         let output = cases.iter().map(run).collect::<Result<String>>();
         output.and_then(|output| Measurements::parse(&output)).map_err(|error| self.failure(suite, &error))

@@ -4,7 +4,8 @@ use mlua::{Function, Lua, MultiValue, Value};
 
 use super::errors;
 use crate::convert::{Push, Returned};
-use crate::raw::{Outcome, ScriptFunction, Slot, Stack};
+use crate::gc::HeldValue;
+use crate::raw::{Outcome, Slot, Stack};
 
 /// The registry key of what `call_async.lua` returns.
 const CATCH: &str = "tolua_runtime.call_async";
@@ -23,7 +24,7 @@ pub(crate) fn catcher(lua: &Lua) -> mlua::Result<Function> {
 }
 
 /// Holds no strong reference to the state while it waits, since the state may own this future.
-pub(crate) async fn call<A: Push<M>, R: Returned<N>, M, N>(function: &ScriptFunction, arguments: A) -> mlua::Result<R> {
+pub(crate) async fn call<A: Push<M>, R: Returned<N>, M, N>(function: &HeldValue, arguments: A) -> mlua::Result<R> {
     let waiting = function.enter(|stack| {
         let first = stack.top() + 1;
         function.push(stack)?;
