@@ -200,16 +200,6 @@ impl<T: ReadBy<R>, R> ParameterType<(TheirsInside, ByParts<(R,)>)> for Variadic<
     }
 }
 
-#[diagnostic::do_not_recommend]
-impl<T> ParameterType<(Unconverted, ())> for T {
-    const TYPE: Type = Type::Mlua("any");
-    type Held<'c> = Owned<T>;
-
-    fn hold(_: &mut Arguments<'_>) -> Outcome<Owned<T>> {
-        unreachable!("a body has a route that converts")
-    }
-}
-
 impl<'c> Arguments<'c> {
     /// Converts the next parameter's arguments.
     ///
@@ -298,14 +288,32 @@ impl<T: IntoLuaMulti> ResultType<Theirs> for T {
     }
 }
 
-#[diagnostic::do_not_recommend]
-impl<T> ResultType<Unconverted> for T {
-    const TYPE: Type = Type::Mlua("any");
+macro_rules! convert_nothing {
+    ($($route:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T> ParameterType<($route, ())> for T {
+            const TYPE: Type = Type::Mlua("any");
+            type Held<'c> = Owned<T>;
 
-    fn spread(self, _: &Stack<'_>) -> Outcome<c_int> {
-        unreachable!("a function with such a result has no short cut")
-    }
+            fn hold(_: &mut Arguments<'_>) -> Outcome<Owned<T>> {
+                unreachable!("a body has a route that converts")
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<T> ResultType<$route> for T {
+            const TYPE: Type = Type::Mlua("any");
+
+            fn spread(self, _: &Stack<'_>) -> Outcome<c_int> {
+                unreachable!("a function with such a result has no short cut")
+            }
+        }
+    )*};
 }
+
+// No macro names the second. If an unsupported type had just one impl, the compiler would infer that impl's route, and
+// report a mismatch of routes in place of the messages above.
+convert_nothing!(Unconverted, ());
 
 /// A field's type, by the route `R`.
 #[diagnostic::on_unimplemented(
