@@ -491,8 +491,9 @@ mod host {
         before
     }
 
+    #[expect(clippy::redundant_closure_for_method_calls, reason = "the method is tied to one lifetime")]
     pub fn caller_line(lua: &Lua) -> Option<usize> {
-        lua.inspect_stack(1, mlua::debug::Debug::current_line).flatten()
+        lua.inspect_stack(1, |frame| frame.current_line()).flatten()
     }
 
     pub fn evaluate(lua: &Lua, source: &str, environment: Table) -> Result<mlua::MultiValue> {
