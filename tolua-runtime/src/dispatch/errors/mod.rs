@@ -3,6 +3,8 @@
 //! What a script throws becomes an `mlua::Error` that is enough to throw it again ([`catch`]), which a native function
 //! that returns it then does ([`raise`]). A Rust error becomes a string, by which the state finds it again ([`log`]).
 
+#![allow(clippy::arc_with_non_send_sync, reason = "mlua's error holds its cause so, whether or not that is `Send`")]
+
 mod catch;
 mod log;
 mod raise;
