@@ -40,8 +40,9 @@ pub fn parameter_type(ty: &Type) -> TokenStream {
 }
 
 pub fn result(ty: &Type) -> TokenStream {
-    let written = outside(ty);
-    parts(ty, "Outward").unwrap_or_else(|| quote_spanned!(at(ty)=> __private::Route::<#written, _>::RESULT))
+    let which = if types::success(ty).is_some() { "FALLIBLE" } else { "RESULT" };
+    let (written, which) = (outside(ty), Ident::new(which, at(ty)));
+    parts(ty, "Outward").unwrap_or_else(|| quote_spanned!(at(ty)=> __private::Route::<#written, _>::#which))
 }
 
 /// How many parts that need a route aliases may add to those that a type spells out.

@@ -47,6 +47,8 @@ pub trait Fallback<T> {
     const RESULT_IF_OURS: Unconverted = Unconverted;
     /// For a result.
     const RESULT: Theirs = Theirs;
+    /// For a `Result`, which mlua would turn into nil and the error.
+    const FALLIBLE: ByParts<(Theirs,)> = ByParts(PhantomData);
     /// For a field, with `RESULT` and `LIST`.
     const FIELD: Theirs = Theirs;
     /// Whether a field is a `Vec`.
@@ -73,6 +75,8 @@ impl<T: Argument<M>, M> Route<T, M> {
 impl<T: Push<M>, M> Route<T, M> {
     /// See [`Fallback`].
     pub const RESULT: Ours<M> = Ours(PhantomData);
+    /// See [`Fallback`].
+    pub const FALLIBLE: Ours<M> = Ours(PhantomData);
     /// See [`Fallback`].
     pub const RESULT_IF_OURS: Ours<M> = Ours(PhantomData);
 }
