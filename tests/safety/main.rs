@@ -17,3 +17,4 @@ mod specimen;
 mod states;
 #[path = "../suite/support.rs"]
 mod support;
+mod views;

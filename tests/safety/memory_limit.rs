@@ -31,7 +31,7 @@ const FEATURES: [&str; 18] = [
     "class('Knife', function() return Item() end).new() for _ in Item().prices() do end",
 ];
 
-fn is_about_memory(error: &mlua::Error) -> bool {
+pub fn is_about_memory(error: &mlua::Error) -> bool {
     ["memory", "no room", "stack overflow", "error in error handling"]
         .iter()
         .any(|cause| error.to_string().contains(cause))

@@ -125,8 +125,16 @@ function edits.copy(at, key, kind)
   local from, its = choose_like(kind)
   if not from or from.model == at.model and its == key then return end
   at.real[key], at.model[key] = from.real[its], copy(from.model[its])
-  -- Once the copy has been looked at, it is no longer the first half of a move.
-  compare(kind, at.real[key], at.model[key])
+  -- Once the copy has been written to, it is no longer the first half of a move.
+  local real = at.real[key]
+  if kind == "gem" then real.worth = real.worth end
+  if kind == "point" then real.x = real.x end
+  if types[kind] and types[kind].map then real.none = nil end
+  if types[kind] and types[kind].list then
+    real:insert((make(types[kind].list)))
+    real:remove()
+  end
+  compare(kind, real, at.model[key])
 end
 
 function edits.swap(at, key, kind)

@@ -40,6 +40,7 @@ mod manual;
 mod metamethods;
 mod mixed;
 mod modules;
+mod moves;
 mod numbers;
 mod operators;
 mod overloads;

@@ -27,6 +27,10 @@ impl Gem {
         self.worth += other.worth;
     }
 
+    pub fn recut(&mut self, x: f64) {
+        self.cut.x = x;
+    }
+
     pub fn trade(first: &mut Self, second: &mut Self) {
         std::mem::swap(&mut first.worth, &mut second.worth);
     }

@@ -9,7 +9,7 @@ use super::stored::step;
 use super::{Of, Push, Read, Stored};
 use crate::descriptor::{Form, Type};
 use crate::object::Tracer;
-use crate::raw::{Call, Outcome, Plain, Results, Slot, Stack};
+use crate::raw::{Call, Outcome, Plain, Results, Slot, Stack, Temporary};
 
 macro_rules! references {
     ($($reference:ty),*) => {$(
@@ -91,6 +91,8 @@ impl<T: Stored<M>, M> Stored<Of<M>> for Option<T> {
             open: |data, mode| unsafe {
                 step::<Self, _>(data, mode, |it| it.as_ref().map(address::<T>), |it| it.as_mut().map(address::<T>))
             },
+            wrap: |value| value.into_inner::<T>().map(Some).map(Temporary::stored),
+            unwrap: |value| value.into_inner::<Self>()?.map(Temporary::stored),
             inner: T::STORAGE,
         },
     };
@@ -137,6 +139,8 @@ impl<T: Stored<M>, M> Stored<Of<M>> for Box<T> {
             open: |data, mode| unsafe {
                 Some(step::<Self, _>(data, mode, |it| address::<T>(&**it), |it| address::<T>(&mut **it)))
             },
+            wrap: |value| value.into_inner().map(Self::new).map(Temporary::stored),
+            unwrap: |value| value.into_inner::<Self>().map(|boxed| Temporary::stored(*boxed)),
             inner: T::STORAGE,
         },
     };

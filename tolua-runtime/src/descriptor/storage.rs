@@ -51,6 +51,16 @@ impl Storage {
         }
     }
 
+    /// Makes a value of this type from one that differs only in its `Option`s and `Box`es.
+    pub(crate) fn rewrap(&self, value: Temporary, from: &Self) -> Option<Temporary> {
+        match (from.form, self.form) {
+            _ if from.is(self) => Some(value),
+            (Form::Wrapper { unwrap, inner, .. }, _) => self.rewrap(unwrap(value)?, inner),
+            (_, Form::Wrapper { wrap, inner, .. }) => wrap(inner.rewrap(value, from)?),
+            _ => None,
+        }
+    }
+
     /// Whether a field of this type keeps its view when it is assigned, as in tolua++.
     pub(crate) fn is_place(&self) -> bool {
         match self.form {
@@ -74,6 +84,10 @@ pub enum Form {
     Wrapper {
         /// Finds the inner value, if there is one.
         open: unsafe fn(NonNull<u8>, Mode) -> Option<NonNull<u8>>,
+        /// Puts a value of the inner type in.
+        wrap: fn(Temporary) -> Option<Temporary>,
+        /// Takes it out.
+        unwrap: fn(Temporary) -> Option<Temporary>,
         /// The inner type.
         inner: &'static Storage,
     },
@@ -158,7 +172,7 @@ impl Element {
     /// The value is borrowed in `mode`.
     #[inline]
     pub(crate) unsafe fn opened(mut self, mode: Mode) -> Option<Self> {
-        while let Form::Wrapper { open, inner } = self.storage.form {
+        while let Form::Wrapper { open, inner, .. } = self.storage.form {
             // SAFETY: `data` is of the type that `storage` describes.
             self = Self { data: unsafe { open(self.data, mode) }?, storage: inner };
         }

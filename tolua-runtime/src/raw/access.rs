@@ -34,6 +34,8 @@ pub(crate) enum Duty {
     Hook {
         hook: Hook,
         owner: NonNull<u8>,
+        /// How many views lie between the root and the owner. None if the owner is in a getter's result.
+        depth: Option<usize>,
         _borrow: Borrow,
     },
     /// Keeps a property's value while it is borrowed, and then gives it to the setter if it may have changed.
@@ -192,14 +194,26 @@ impl Stack<'_> {
         Guard { data, borrow: borrow.expect("the spare flag has only readers") }
     }
 
-    /// Narrows a guard on a struct to its field, and sees to the field's change hook.
+    /// Narrows a guard on the struct behind `instance` to its field, and sees to the field's change hook.
     #[inline]
-    pub(crate) fn narrow(&self, owner: Guard, offset: usize, hook: Option<Hook>) -> Guard {
+    pub(crate) fn narrow(&self, instance: Instance<'_>, guard: Guard, offset: usize, hook: Option<Hook>) -> Guard {
+        let Guard { data: owner, borrow } = guard;
         // SAFETY: callers pass the offset of a field of the guarded struct.
-        let data = unsafe { owner.data.add(offset) };
+        let data = unsafe { owner.add(offset) };
         match hook {
-            None => Guard { data, borrow: owner.borrow },
-            Some(hook) => self.guard_until_end(data, Duty::Hook { hook, owner: owner.data, _borrow: owner.borrow }),
+            None => Guard { data, borrow },
+            Some(hook) => {
+                self.guard_until_end(data, Duty::Hook { hook, owner, depth: instance.depth(), _borrow: borrow })
+            }
+        }
+    }
+
+    /// Makes the hooks of several parts of one object run deepest first, since a hook may free what its owner holds.
+    #[cold]
+    pub(crate) fn order_hooks(&self) {
+        if let Some(mut sequel) = self.take_sequel() {
+            sequel.0.sort_by_key(|duty| if let Duty::Hook { depth, .. } = duty { *depth } else { None });
+            self.sequel.set(Some(NonNull::from(Box::leak(sequel))));
         }
     }
 
@@ -250,9 +264,13 @@ impl Stack<'_> {
         let mut outcome = Ok(());
         while let Some(duty) = sequel.0.pop() {
             let done = match &duty {
-                // SAFETY: the duty holds the owner's borrow, and the hook was declared for the owner's type.
-                Duty::Hook { hook, owner, .. } => unsafe { hook(*owner) },
+                Duty::Hook { hook, owner, .. } => {
+                    self.state.writes.count_hook();
+                    // SAFETY: the duty holds the owner's borrow, and the hook was declared for the owner's type.
+                    unsafe { hook(*owner) }
+                }
                 Duty::Temporary { value, write_back: Some(write_back) } if outcome.is_ok() => {
+                    self.state.writes.count_hook();
                     write_back.run(self, value)
                 }
                 Duty::Renew(renewal) => {

@@ -265,7 +265,7 @@ impl<'a> Call<'a> {
     pub(crate) fn lock_field(&self, mode: Mode) -> Outcome<Guard> {
         let field = self.entry.field.expect("only a field's accessor asks for it");
         let hook = field.options.on_change.filter(|_| mode == Mode::Write);
-        Ok(self.stack.narrow(self.lock_this(mode)?, field.offset, hook))
+        Ok(self.stack.narrow(self.this(), self.lock_this(mode)?, field.offset, hook))
     }
 
     pub(crate) fn this_handle(&self, mode: Mode) -> Outcome<AnyObj> {

@@ -52,7 +52,7 @@ impl Numeric {
         if !matches!(call.entry.role, Role::Get | Role::Set) {
             arguments.end()?;
         }
-        let guard = self.mode.map(|mode| call.lock_this(mode)).transpose()?;
+        let guard = self.mode.map(|mode| call.lend_this(mode)).transpose()?;
         let (this, [a, b, c, d]) = (guard.as_ref().map_or(NonNull::dangling(), |guard| guard.data), numbers);
         // SAFETY: the guard is on the method's class.
         let result = unsafe { (self.run)(this, a, b, c, d) }.expect("the arguments have been converted");

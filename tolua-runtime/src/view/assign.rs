@@ -8,7 +8,7 @@
 use std::ptr::NonNull;
 
 use super::identity::Site;
-use super::{Object, Pending, Step, View, ViewSlot, memo, place};
+use super::{Object, Pending, Reading, Step, View, ViewSlot, memo, place};
 use crate::descriptor::{Element, Storage};
 use crate::object::Mode;
 use crate::raw::peer::extra;
@@ -60,6 +60,7 @@ impl Assignment<'_> {
             let target = stack.find_view(&self.site);
             if target.is_some_and(|target| target.is(given)) && !given.instance.head.has(Flags::CONST) {
                 // Nothing changes, but a hook or a setter is still told.
+                stack.before_plain_assignment(owner);
                 return given.instance.lock(stack, 0, Mode::Write).and_then(|_| then());
             }
             if let Some(displaced) = line.and_then(|line| place::displaced(given, target, line)) {
@@ -75,14 +76,14 @@ impl Assignment<'_> {
             value = Some((self.storage.read)(slot)?);
         }
 
-        let target = stack.find_view(&self.site);
+        let (target, hooks) = (stack.find_view(&self.site), writes.hooks());
         let prepared = target.map(|target| self.fate(target, source, arriving)).transpose().and_then(|fate| {
             let period = writes.before_assignment(owner);
             (self.exchange)(&mut value).map(|()| (fate, period))
         });
         let (fate, period) = match prepared {
             Ok(prepared) => prepared,
-            Err(fault) => return taken_from.map_or(Ok(()), |from| from.give_back(value)).and(Err(fault)),
+            Err(fault) => return taken_from.map_or(Ok(()), |from| from.give_back(value, self.storage)).and(Err(fault)),
         };
         let mut outcome = stack.conclude(Ok(()));
         if outcome.is_err() && is_in_property {
@@ -93,7 +94,8 @@ impl Assignment<'_> {
             outcome = outcome.and(target.replace_copy(copy, &mut value, self.storage));
         }
         if let Some(period) = period {
-            writes.resume(stack, owner, period);
+            // A value that moves in may be a step of a rotation.
+            writes.resume(stack, owner, if arriving.is_some() { period.prolonged() } else { period });
         }
         let mut detached = None;
         if let Some((target, fate)) = target.zip(fate) {
@@ -102,7 +104,7 @@ impl Assignment<'_> {
         }
         match (arriving, source) {
             (Some(arriving), _) => self.move_in(arriving, detached)?,
-            (None, Some(source)) => self.note_copy(source, detached)?,
+            (None, Some(source)) => self.note_copy(source, detached, hooks)?,
             (None, None) => {}
         }
         then().and(outcome)
@@ -125,7 +127,7 @@ impl Assignment<'_> {
         source: Option<ViewSlot<'a>>,
         arriving: Option<ViewSlot<'a>>,
     ) -> Outcome<Fate<'a>> {
-        Ok(if matches!(target.view.pending.get(), Pending::Placeholder { .. }) {
+        Ok(if target.view.pending.get().is_unseen_placeholder() {
             Fate::Discarded
         } else if self.site.is_place {
             Fate::Stays(place::Keepers::find(target, self.storage, source.is_some())?)
@@ -148,16 +150,18 @@ impl Assignment<'_> {
         if !stack.find_view(&self.site).is_some_and(|found| found.is(target)) {
             return Ok(());
         }
+        stack.state.writes.end_move(target.instance);
         match fate {
             Fate::Discarded => target.detach(None, None, self.storage),
             Fate::Detached(memo) => target.detach(old, memo, self.storage),
             Fate::Stays(keepers) => place::overwritten(target, keepers, old, source),
             Fate::Moves(copy) => {
-                let is_unseen = matches!(copy.view.pending.get(), Pending::Placeholder { .. });
+                stack.state.writes.end_move(copy.instance);
+                let is_unseen = copy.view.pending.replace(Pending::None).is_unseen_placeholder();
                 if is_unseen && stack.move_view(target, &Site::of(copy))? {
-                    copy.view.pending.set(Pending::None);
                     return Ok(());
                 }
+                target.pass_lua_fields_to(copy)?;
                 target.detach(old, target.push_memo(self.storage)?, self.storage)
             }
         }
@@ -171,12 +175,12 @@ impl Assignment<'_> {
         arriving.slot.stack.move_view(arriving, &self.site).map(drop)
     }
 
-    /// Within a container the source keeps the placeholder. Elsewhere only a swap counts as a move, so the value that
+    /// Within a collection the source keeps the placeholder. Elsewhere only a swap counts as a move, so the value that
     /// was displaced keeps it, and one object does not keep another alive for having been copied to it.
-    fn note_copy(&self, source: ViewSlot<'_>, displaced: Option<ViewSlot<'_>>) -> Outcome<()> {
+    fn note_copy(&self, source: ViewSlot<'_>, displaced: Option<ViewSlot<'_>>, hooks: u32) -> Outcome<()> {
         let (stack, view) = (source.slot.stack, source.view);
-        let is_element = matches!(view.step.get(), Step::Position(_) | Step::Key(_));
-        let is_sibling = is_element && view.owner().zip(self.site.owner()).is_some_and(|(its, own)| its.is(own));
+        let is_sibling = view.step.get().is_element()
+            && self.site.owner().is_some_and(|owner| owner.collection().is(source.instance.collection()));
         let keeper = if is_sibling { Some(source) } else { displaced };
         let Some(keeper) = keeper.filter(|_| self.suits(source)) else { return Ok(()) };
         // A hook may have looked at the copy already.
@@ -185,11 +189,20 @@ impl Assignment<'_> {
         }
         let copy = stack.push_new_view(&self.site, view.storage, false)?;
         let writes = &stack.state.writes;
-        if let [Some(its), Some(own)] = [source, copy].map(|it| writes.observe_move(it.instance, is_sibling)) {
-            let id = writes.next_serial();
-            keeper.set_pending(Pending::None, Some(copy));
-            view.pending.set(Pending::Copied { id, stamp: its });
-            copy.view.pending.set(Pending::Placeholder { id, stamp: own });
+        writes.end_move(source.instance);
+        let periods = writes.observe(source.instance).zip(writes.begin_move(copy.instance, is_sibling));
+        let (Some((its, own)), id) = (periods, writes.next_serial()) else { return Ok(()) };
+        keeper.set_pending(Pending::None, Some(copy));
+        let has_more = is_sibling && (view.is_pinned.get() || view.container().is_some());
+        let reading = if has_more { Reading::LeavesIt } else { Reading::EndsIt };
+        view.pending.set(Pending::Copied { id, stamp: its.for_move(is_sibling) });
+        copy.view.pending.set(Pending::Placeholder { id, stamp: own.for_move(is_sibling), hooks, reading });
+        if is_sibling {
+            [source, copy].iter().flat_map(|it| it.instance.path().skip(1)).for_each(|it| it.has_had_copies.set(true));
+            // A container is copied by way of a table, which lacks skipped fields. Only its view can move those.
+            if view.container().is_some() && !source.instance.is_in_property() {
+                source.keep_until_moved()?;
+            }
         }
         Ok(())
     }
@@ -199,22 +212,37 @@ impl<'a> ViewSlot<'a> {
     /// The placeholder of its value's last copy, if neither has changed since.
     fn last_copy(self, arriving: Option<Self>) -> Option<Self> {
         let writes = &self.slot.stack.state.writes;
-        let lasts = |it: Instance<'_>, stamp| writes.current(it).is_some_and(|period| period.assignments == stamp);
+        let lasts = |it: Instance<'_>, stamp| writes.current(it).is_some_and(|period| period.still_has(stamp));
         let Pending::Copied { id, stamp } = self.view.pending.get() else { return None };
-        let is_its_copy = |copy: &Self| matches!(copy.view.pending.get(), Pending::Placeholder { id: its, stamp } if its == id && lasts(copy.instance, stamp));
+        let is_its_copy = |copy: &Self| match copy.view.pending.get() {
+            // The ids wrap around, so they do not prove the type.
+            Pending::Placeholder { id: its, stamp, .. } => {
+                its == id && lasts(copy.instance, stamp) && copy.view.storage.is(self.view.storage)
+            }
+            _ => false,
+        };
         let keepers = [Some(self), arriving].into_iter().flatten().filter(|_| lasts(self.instance, stamp));
-        keepers.filter_map(|keeper| ViewSlot::new(keeper.push_extra(extra::PENDING))).find(is_its_copy)
+        let copy = keepers.filter_map(|keeper| ViewSlot::new(keeper.push_extra(extra::PENDING))).find(is_its_copy);
+        // Lua fields of its own are a change too.
+        copy.filter(|copy| !copy.view.is_pinned.get())
     }
 
     /// Puts the original where its copy is, since a conversion or a `Clone` may leave something out.
     fn replace_copy(self, copy: Self, original: &mut Option<Temporary>, storage: &'static Storage) -> Outcome<()> {
         let stack = self.slot.stack;
         let Some(original) = self.view.opened(original.as_ref(), storage) else { return Ok(()) };
+        let Pending::Placeholder { hooks, .. } = copy.view.pending.get() else { return Ok(()) };
         if self.view.has_room_for_value() || copy.instance.is_in_property() {
             return Ok(());
         }
+        // After a hook or a setter, what is there may be another value. A class cannot be compared, and keeps its clone.
+        // SAFETY: the original is of the view's type, and nothing else points to it.
+        let is_alike = || self.view.container().is_some() && unsafe { copy.looks_like(original) }.unwrap_or(false);
+        if hooks != stack.state.writes.hooks() && !is_alike() {
+            return Ok(());
+        }
         let period = stack.state.writes.current(copy.instance);
-        // A hook may have removed the copy.
+        // A finalizer may have removed the copy.
         let Ok(guard) = copy.instance.lock(stack, 0, Mode::Write) else { return Ok(()) };
         // SAFETY: both are of the view's type; one is guarded, and nothing else points to the other.
         unsafe { std::ptr::swap_nonoverlapping(guard.data.as_ptr(), original.as_ptr(), self.view.storage.size) };
@@ -250,15 +278,21 @@ impl<'a> ViewSlot<'a> {
         Ok(())
     }
 
-    /// The value of a detached view, if its memo has one of this type and is free.
+    /// The value of a detached view as this type, if its memo has one and is free.
     fn take_value(self, storage: &Storage) -> Option<Temporary> {
-        let take = |value: &mut Option<Temporary>, _| value.take_if(|value| value.is_of(storage));
+        let take = |value: &mut Option<Temporary>, its: Option<&'static Storage>| {
+            self.view.opened(value.as_ref(), its?)?;
+            storage.rewrap(value.take()?, its?)
+        };
         memo::change(self.slot.stack, self.view.owner()?, take).ok()?
     }
 
-    fn give_back(self, value: Option<Temporary>) -> Outcome<()> {
+    fn give_back(self, value: Option<Temporary>, storage: &Storage) -> Outcome<()> {
+        let put = |place: &mut Option<Temporary>, its: Option<&Storage>| {
+            std::mem::replace(place, value.and_then(|value| its?.rewrap(value, storage)))
+        };
         let memo = self.view.owner().filter(|_| self.view.is_detached());
-        memo.map_or(Ok(()), |memo| memo::fill(self.slot.stack, memo, value))
+        memo.map_or(Ok(()), |memo| memo::change(self.slot.stack, memo, put).map(drop))
     }
 }
 

@@ -1,5 +1,6 @@
 //! The metamethods of a view of an array, a collection or a table struct.
 
+use std::borrow::Borrow;
 use std::ffi::c_int;
 use std::ptr;
 
@@ -98,11 +99,19 @@ impl<'a, 'c> Subject<'a, 'c> {
     }
 
     /// Pushes what a script reads at that position. It may leave values below.
+    ///
+    /// # Safety
+    /// The guard is on the sequence.
     #[inline]
-    pub(super) fn push_position(self, sequence: &Sequence, position: usize, is_result: bool) -> Outcome<()> {
-        let guard = self.call.lock_this(Mode::Read)?;
-        // SAFETY: the guard is on the sequence.
-        let data = unsafe { (sequence.at)(guard.data, position, Mode::Read) };
+    pub(super) unsafe fn push_position(
+        self,
+        guard: impl Borrow<Guard>,
+        sequence: &Sequence,
+        position: usize,
+        is_result: bool,
+    ) -> Outcome<()> {
+        // SAFETY: the caller's promise.
+        let data = unsafe { (sequence.at)(guard.borrow().data, position, Mode::Read) };
         // A growing sequence ends in nil, as a Lua list does.
         if data.is_none() && sequence.growth.is_none() {
             return Err(Fault::verbatim(OUT_OF_RANGE));
@@ -117,7 +126,7 @@ impl<'a, 'c> Subject<'a, 'c> {
     #[inline]
     unsafe fn push_element(
         self,
-        guard: Guard,
+        guard: impl Borrow<Guard>,
         element: Option<Element>,
         is_result: bool,
         site: impl FnOnce() -> Outcome<Site<'a>>,
@@ -268,7 +277,8 @@ fn index(call: &Call<'_>) -> Results {
     let (stack, key) = (&call.stack, subject.operand(0)?);
     match subject.container {
         Container::Sequence(sequence) => match subject.position(sequence, key) {
-            Some(position) => subject.push_position(sequence, position, true)?,
+            // SAFETY: the guard is on the sequence.
+            Some(position) => unsafe { subject.push_position(call.lock_this(Mode::Read)?, sequence, position, true) }?,
             None => list::push_method(subject.this, key).ok_or_else(|| bad_index(key))?,
         },
         Container::Keyed(keyed) => {

@@ -48,6 +48,10 @@ impl LentParts {
         self.parts.as_array_of_cells()[..self.count.get().into()].iter().map(|part| unsafe { part.get().assume_init() })
     }
 
+    pub(super) fn writers(&self) -> usize {
+        self.iter().filter(|part| part.mode == Mode::Write).count()
+    }
+
     /// Whether the view may be borrowed beside those that have been. Keys can be compared only once it `is_found`.
     fn has_room_beside(&self, this: Instance<'_>, root: &BorrowFlag, mode: Mode, is_found: bool) -> bool {
         let others = || self.iter().filter(|part| part.root == NonNull::from(root));
@@ -64,6 +68,9 @@ impl Instance<'_> {
     /// Borrows a view for as long as the call's function runs.
     #[inline(never)]
     pub(crate) fn lend_view(self, stack: &Stack<'_>, mode: Mode) -> Outcome<Guard> {
+        if mode == Mode::Write {
+            stack.before_call(self);
+        }
         let (lent, mut outcome) = (&stack.lent_parts, self.lock_slowly(stack, mode));
         let place = lent.parts.as_array_of_cells().get(usize::from(lent.count.get()));
         // A property is borrowed as a copy.
@@ -74,6 +81,7 @@ impl Instance<'_> {
             lent.is_sharing.set(true);
             let shared = self.lock_slowly(stack, mode);
             lent.is_sharing.set(false);
+            stack.order_hooks();
             if shared.is_err() || lent.has_room_beside(self, root, mode, true) {
                 outcome = shared;
             }

@@ -9,7 +9,7 @@ use std::mem::offset_of;
 use mlua::ffi;
 
 use super::container::CONTAINER;
-use super::{MAX_DEPTH, Object, Pending, Step, View, ViewSlot, pins};
+use super::{MAX_DEPTH, Object, Pending, Reading, Step, View, ViewSlot, pins};
 use crate::descriptor::{Form, Storage};
 use crate::object::{BorrowFlag, Ownership, TypeInfo};
 use crate::raw::peer::{self, extra};
@@ -213,8 +213,15 @@ impl Stack<'_> {
         let Some(known) = self.find_view(site).filter(|known| known.view.storage.is(storage)) else {
             return self.push_new_view(site, storage, constant);
         };
-        if matches!(known.view.pending.get(), Pending::Placeholder { .. } | Pending::Displaced(_)) {
-            known.set_pending(Pending::None, None);
+        match known.view.pending.get() {
+            Pending::None | Pending::Copied { .. } => {}
+            Pending::Placeholder { id, stamp, hooks, reading: Reading::LeavesIt | Reading::Done } => {
+                known.view.pending.set(Pending::Placeholder { id, stamp, hooks, reading: Reading::Done });
+            }
+            Pending::Placeholder { .. } | Pending::Displaced(_) => {
+                self.state.writes.end_move(known.instance);
+                known.set_pending(Pending::None, None);
+            }
         }
         if known.instance.head.has(Flags::CONST) && !constant {
             self.set_const(&known.view.head, known.instance.info, false)?;
@@ -262,6 +269,7 @@ impl Stack<'_> {
                     is_computed,
                     is_place: Cell::new(false),
                     is_pinned: Cell::new(false),
+                    has_had_copies: Cell::new(false),
                     flag: BorrowFlag::default(),
                 });
                 let padding = |align| view.add(1).cast::<u8>().align_offset(align);
@@ -367,7 +375,7 @@ impl Stack<'_> {
             if !view.is_detached() {
                 vm::fetch(l, top + 1, extra::OWNER);
                 let owner = view.owner().map(|instance| Object { slot: self.last(), instance });
-                if view.is_pinned.get() && self.push_views(owner, false) {
+                if (view.is_pinned.get() || view.container().is_some()) && self.push_views(owner, false) {
                     erase(self, self.top(), moved.slot.index, None);
                 }
                 if self.push_views(owner, view.step.get().is_weak()) {
@@ -392,6 +400,7 @@ impl Stack<'_> {
         view.pending.set(Pending::None);
         for (above, owner) in (view.height.get() + 1..).zip(moved.instance.path().skip(1)) {
             owner.height.set(owner.height.get().max(above));
+            owner.has_had_copies.update(|has| has || view.has_had_copies.get());
         }
         true
     }

@@ -6,8 +6,9 @@ use mlua::ffi;
 
 use super::identity::Site;
 use super::{Key, Object, Step, ViewSlot, memo};
+use crate::convert::Read;
 use crate::descriptor::{Keyed, MapKeys, Passing, Storage, Type};
-use crate::raw::{Outcome, Slot, Stack};
+use crate::raw::{Outcome, Slot, Stack, vm};
 
 impl Stack<'_> {
     /// The key is one that the container accepts, and `element` is the type of its value.
@@ -32,14 +33,16 @@ impl Stack<'_> {
             (None, Type::Record(_)) => Type::String,
             (None, _) => Type::Integer,
         };
-        match (key_type, key.quick_integer()) {
+        // Only the conversion knows LuaJIT's boxed integers.
+        let is_numbered = matches!(key_type, Type::Integer | Type::Enum(_));
+        let exact = |integer: &i64| vm::HAS_INTEGERS || integer.unsigned_abs() <= 1 << 53;
+        let integer = is_numbered.then(|| key.quick_integer().or_else(|| i64::read(key).ok())).flatten().filter(exact);
+        match (key_type, integer) {
             (Type::String, _) => {
                 let text = NonNull::from(key.text()?);
                 Ok(site(Key::Text(text), if key.string().is_some() { key } else { self.last() }, None))
             }
-            (Type::Integer | Type::Enum(_), Some(integer)) => {
-                self.push_integer(integer).map(|()| site(Key::Integer(integer), self.last(), None))
-            }
+            (_, Some(integer)) => self.push_integer(integer).map(|()| site(Key::Integer(integer), self.last(), None)),
             (Type::Boolean, _) => {
                 let boolean = key.boolean() == Some(true);
                 self.push_bool(boolean);
@@ -97,8 +100,10 @@ impl Stack<'_> {
             unsafe { self.protect(3, 0, || ffi::lua_rawset(l, -3)) }?;
             numbers
         };
-        let has_view = |number: u32| {
-            self.push_number(number.into());
+        // The half sets it apart from the names of integer keys.
+        let push_name = |number: u32| self.push_number(f64::from(number) + 0.5);
+        let has_view = |number| {
+            push_name(number);
             // SAFETY: as above.
             let found = unsafe { ffi::lua_rawget(l, views.index) } != ffi::LUA_TNIL;
             self.truncate(self.top() - 1);
@@ -106,7 +111,7 @@ impl Stack<'_> {
         };
         let unused = self.state.writes.next_serial();
         let number = memo::change(self, numbers.instance, |numbers, _| (keys.number)(numbers, key, unused, &has_view))?;
-        self.push_number(number.into());
+        push_name(number);
         Ok((numbers, self.last()))
     }
 }

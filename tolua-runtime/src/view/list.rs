@@ -118,17 +118,20 @@ impl<'a, 'c> List<'a, 'c> {
         }
     }
 
-    /// Pushes an element, and nothing else.
-    fn push(self, position: usize) -> Outcome<Slot<'a>> {
-        let stack = &self.subject.call.stack;
-        let index = stack.top() + 1;
-        self.subject.push_position(self.sequence, position, false)?;
-        if stack.top() > index {
-            // SAFETY: both are in the frame.
-            unsafe { ffi::lua_replace(stack.l, index) };
-            stack.truncate(index);
-        }
-        Ok(Slot { stack, index })
+    /// Gives a function that pushes an element, and nothing else. It borrows the list once, since that may run a getter.
+    fn reader(self) -> Outcome<impl Fn(usize) -> Outcome<Slot<'a>>> {
+        let (stack, guard) = (&self.subject.call.stack, self.subject.call.lock_this(Mode::Read)?);
+        Ok(move |position| {
+            let index = stack.top() + 1;
+            // SAFETY: the guard is on the list.
+            unsafe { self.subject.push_position(&guard, self.sequence, position, false) }?;
+            if stack.top() > index {
+                // SAFETY: both are in the frame.
+                unsafe { ffi::lua_replace(stack.l, index) };
+                stack.truncate(index);
+            }
+            Ok(Slot { stack, index })
+        })
     }
 
     /// The indices from and to which the arguments say to go.
@@ -154,7 +157,7 @@ impl<'a, 'c> List<'a, 'c> {
             return Ok(order);
         }
         comes_before.map_or_else(|| stack.push_nil(), Slot::push_copy);
-        stack.push_moved_list(0..length, |position, _| self.push(position).map(drop))?;
+        self.reader().and_then(|push| stack.push_moved_list(0..length, |position, _| push(position).map(drop)))?;
         let mut spare = order.clone();
         #[expect(clippy::cast_possible_wrap, reason = "a list's length fits")]
         // SAFETY: this runs in the protected call below, which has the function at 1 and the elements at 2.
@@ -172,7 +175,9 @@ impl<'a, 'c> List<'a, 'c> {
         };
         // SAFETY: the closure owns nothing, and the sort does not panic.
         unsafe {
-            stack.protect(2, 0, || chain::bounded(l, stack.state, || merge_sort(&mut order, &mut spare, &is_less)))
+            stack.protect_scripts(2, 0, || {
+                chain::bounded(l, stack.state, || merge_sort(&mut order, &mut spare, &is_less))
+            })
         }?;
         Ok(order)
     }
@@ -241,7 +246,7 @@ fn remove(call: &Call<'_>) -> Results {
     if position > length {
         return Err(Fault::verbatim(OUT_OF_RANGE));
     }
-    let removed = list.push(position)?;
+    let removed = list.reader().and_then(|push| push(position))?;
     if position < length {
         list.remove(position, length)?;
     }
@@ -258,6 +263,7 @@ fn sort(call: &Call<'_>) -> Results {
     }
     arguments.end()?;
     let swaps = swaps(list.order(length, comes_before)?);
+    call.stack.before_call(list.subject.this.instance);
     // SAFETY: the list is borrowed, and has these positions.
     list.change(length, |data| swaps.iter().for_each(|&(a, b)| unsafe { (list.sequence.swap)(data, a, b) }))?;
     let outcome = call.stack.conclude(Ok(()));
@@ -273,8 +279,9 @@ fn concat(call: &Call<'_>) -> Results {
     let separator = arguments.next().filter(|slot| !slot.is_nil());
     let separator = separator.map(|slot| slot.text().map_err(|fault| fault.at(slot.index))).transpose()?;
     let (range, top, mut text) = (list.range(length, arguments)?, call.stack.top(), Vec::new());
+    let push = list.reader()?;
     for index in range.clone() {
-        let element = list.push(list.subject.position_of(list.sequence, index))?;
+        let element = push(list.subject.position_of(list.sequence, index))?;
         if !element.is(kinds::STRING | kinds::NUMBER) {
             let got = element.type_name();
             return Err(Fault::failed(format_args!("the element at index {index} is '{got}'; 'string' expected")));
@@ -294,6 +301,7 @@ fn unpack(call: &Call<'_>) -> Results {
     let range = list.range(length, call.arguments())?;
     let count = range.size_hint().0;
     call.stack.reserve(count)?;
-    range.into_iter().try_for_each(|index| list.push(list.subject.position_of(list.sequence, index)).map(drop))?;
+    let push = list.reader()?;
+    range.into_iter().try_for_each(|index| push(list.subject.position_of(list.sequence, index)).map(drop))?;
     Ok(widen(c_int::try_from(count).expect("the stack had room for them")))
 }

@@ -8,6 +8,7 @@
 //! and any [`Memo`](memo::Memo) alive.
 
 mod assign;
+mod compare;
 mod container;
 mod copy;
 mod disjoint;
@@ -76,6 +77,8 @@ pub(crate) struct View {
     is_place: Cell<bool>,
     /// Whether it, or a view of a part, has had a peer.
     is_pinned: Cell<bool>,
+    /// Whether an element has been copied within a collection that is a part of it.
+    has_had_copies: Cell<bool>,
     /// A value class's view has room for the value after this flag, so that detaching it allocates nothing.
     flag: BorrowFlag,
 }
@@ -112,6 +115,12 @@ enum Step {
     Detached,
 }
 
+impl Step {
+    fn is_element(self) -> bool {
+        matches!(self, Self::Position(_) | Self::Key(_))
+    }
+}
+
 /// A key that a view can look up again by itself.
 #[derive(Clone, Copy)]
 enum Key {
@@ -132,13 +141,32 @@ enum Pending {
         id: u32,
         stamp: Stamp,
     },
-    /// It only marks where another view's value was copied to. No script has seen it.
+    /// It marks where another view's value was copied to.
     Placeholder {
         id: u32,
         stamp: Stamp,
+        /// How many hooks and setters had run before the copy was made.
+        hooks: u32,
+        reading: Reading,
     },
     /// It is a place, and its extras have the value that an assignment displaced.
     Displaced(place::Displacement),
+}
+
+/// What a script's read does to a placeholder, which from then on is a view that the script may hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reading {
+    EndsIt,
+    /// The original has Lua fields or skipped ones, which can still move to it.
+    LeavesIt,
+    /// It has been read, and is still a placeholder.
+    Done,
+}
+
+impl Pending {
+    fn is_unseen_placeholder(self) -> bool {
+        matches!(self, Self::Placeholder { reading, .. } if reading != Reading::Done)
+    }
 }
 
 /// Our userdata, and where it is on the stack.
@@ -195,6 +223,16 @@ impl<'a> Instance<'a> {
     /// Whether a write to it goes through a setter.
     fn is_in_property(self) -> bool {
         self.path().any(|view| matches!(view.step.get(), Step::Property(_)))
+    }
+
+    /// How many views lead to it from its root. None if it lies in a getter's result.
+    pub(crate) fn depth(self) -> Option<usize> {
+        (!self.is_in_property()).then(|| self.path().count())
+    }
+
+    /// The outermost collection that it is an element of, as a cell is of a grid. Itself if there is none.
+    fn collection(self) -> Self {
+        self.lineage().find(|it| !it.view().is_some_and(|view| view.step.get().is_element())).unwrap_or(self)
     }
 }
 

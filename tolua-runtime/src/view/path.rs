@@ -74,7 +74,7 @@ impl View {
             (Step::Property(property), owner) => property.lock(stack, owner, mode, in_use())?,
             (Step::Field { offset, field }, Some(owner)) => {
                 let hook = field.options.on_change.filter(|_| mode == Mode::Write);
-                let guard = stack.narrow(owner.lock(stack, offset, mode)?, field.offset, hook);
+                let guard = stack.narrow(owner, owner.lock(stack, offset, mode)?, field.offset, hook);
                 let element = Element { data: guard.data, storage: field.storage };
                 (guard, Some(element))
             }

@@ -15,9 +15,9 @@ use crate::raw::{Instance, Stack, vm};
 
 /// So many roots are remembered at least. One that is forgotten counts as written to.
 const ROOTS: usize = 1024;
-/// How many assignments of numbers, strings and the like may come between the two steps of a move. Each of them takes
-/// the slow path, so they cannot be allowed for ever.
-const GRACE: u8 = 32;
+/// How many writes to other parts may come between the two steps of a move. Each of them takes the slow path, so a copy
+/// that never becomes a move cannot be waited for for ever.
+const GRACE: u16 = u16::MAX;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Stamp(u32);
@@ -35,9 +35,37 @@ pub(super) struct Period {
     /// Lasts through the assignments that are made on `line`.
     pub(super) statement: Stamp,
     /// Lasts through a script's assignments.
-    pub(super) assignments: Stamp,
+    assignments: Stamp,
+    /// Also lasts through calls that borrow only a part in which no element has been copied. It never equals the others.
+    elements: Stamp,
     line: Option<c_int>,
-    grace: u8,
+    grace: u16,
+    /// How many copies of elements may yet become moves.
+    copies: u32,
+}
+
+impl Period {
+    /// What a copy waits under, within a collection or elsewhere.
+    pub(super) fn for_move(self, is_element: bool) -> Stamp {
+        if is_element { self.elements } else { self.assignments }
+    }
+
+    pub(super) fn still_has(self, stamp: Stamp) -> bool {
+        [self.assignments, self.elements].contains(&stamp)
+    }
+
+    /// Stops waiting, if this is one of its placeholders. After the last, writes are fast again.
+    fn end_move(&mut self, pending: Pending) {
+        if matches!(pending, Pending::Placeholder { stamp, .. } if stamp == self.elements) {
+            self.copies = self.copies.saturating_sub(1);
+            self.grace = if self.copies == 0 { 0 } else { self.grace };
+        }
+    }
+
+    /// This period, lasting through at least one more write.
+    pub(super) fn prolonged(self) -> Self {
+        Self { grace: self.grace.max(1), ..self }
+    }
 }
 
 #[derive(Default)]
@@ -45,6 +73,8 @@ pub(crate) struct Writes {
     /// By the address of the root's flag: the recent ones, and those before them.
     periods: RefCell<[FxHashMap<usize, Period>; 2]>,
     serial: Cell<u32>,
+    /// Counts the runs of change hooks, and of setters for a write through a view. Either may rearrange its owner.
+    hooks: Cell<u32>,
 }
 
 /// The flag of the object that a value lies in. A static property has none.
@@ -65,6 +95,15 @@ impl Writes {
         self.serial.get()
     }
 
+    #[inline]
+    pub(crate) fn count_hook(&self) {
+        self.hooks.update(|count| count.wrapping_add(1));
+    }
+
+    pub(super) fn hooks(&self) -> u32 {
+        self.hooks.get()
+    }
+
     pub(crate) fn clear(&self) {
         self.periods.take();
     }
@@ -81,11 +120,21 @@ impl Writes {
         self.current(instance).or_else(|| self.enter(instance, self.new_period()))
     }
 
-    /// Observes the root for the second step of a move.
-    pub(super) fn observe_move(&self, instance: Instance<'_>, is_patient: bool) -> Option<Stamp> {
-        let period = self.observe(instance)?;
-        let grace = if is_patient { GRACE } else { period.grace };
-        self.enter(instance, Period { grace, ..period }).map(|period| period.assignments)
+    /// Observes the root of a new placeholder for the second step of a move.
+    pub(super) fn begin_move(&self, copy: Instance<'_>, is_element: bool) -> Option<Period> {
+        let period = self.observe(copy)?;
+        let copies = period.copies.saturating_add(1);
+        if is_element { self.enter(copy, Period { grace: GRACE, copies, ..period }) } else { Some(period) }
+    }
+
+    /// Stops waiting for this view, if it is a placeholder.
+    pub(super) fn end_move(&self, copy: Instance<'_>) {
+        if let Some(pending @ Pending::Placeholder { .. }) = copy.view().map(|view| view.pending.get())
+            && let Some(mut period) = self.current(copy)
+        {
+            period.end_move(pending);
+            self.enter(copy, period);
+        }
     }
 
     /// Observes the root for the rest of a statement.
@@ -100,13 +149,13 @@ impl Writes {
         let new = self.new_period();
         if is_same_statement || before.grace > 0 {
             let statement = if is_same_statement { before.statement } else { new.statement };
-            self.enter(instance, Period { statement, unchanged: new.unchanged, grace: before.grace, ..before });
+            self.enter(instance, Period { statement, unchanged: new.unchanged, ..before });
         }
     }
 
     fn new_period(&self) -> Period {
-        let stamp = Stamp(self.next_serial());
-        Period { unchanged: stamp, statement: stamp, assignments: stamp, line: None, grace: 0 }
+        let [stamp, elements] = [(); 2].map(|()| Stamp(self.next_serial()));
+        Period { unchanged: stamp, statement: stamp, assignments: stamp, elements, line: None, grace: 0, copies: 0 }
     }
 
     fn enter(&self, instance: Instance<'_>, period: Period) -> Option<Period> {
@@ -123,10 +172,11 @@ impl Writes {
     /// Comes before a script assigns to a part of `owner`, which is then no longer what was copied.
     #[inline]
     pub(super) fn before_assignment(&self, owner: Instance<'_>) -> Option<Period> {
-        let period = self.current(owner)?;
+        let mut period = self.current(owner)?;
         for view in owner.path() {
             view.count_edit();
-            if matches!(view.pending.get(), Pending::Copied { .. }) {
+            period.end_move(view.pending.get());
+            if matches!(view.pending.get(), Pending::Copied { .. } | Pending::Placeholder { .. }) {
                 view.pending.set(Pending::None);
             }
         }
@@ -139,8 +189,11 @@ pub(crate) struct Renewal(Held, Period);
 
 impl Renewal {
     pub(crate) fn run(&self, stack: &Stack<'_>) {
-        // SAFETY: what was assigned to is still on the stack.
-        stack.state.writes.resume(stack, unsafe { self.0.get() }, self.1);
+        // Only the first part that a call borrows for writing has been looked at.
+        if stack.lent_parts.writers() <= 1 {
+            // SAFETY: what was assigned to is still on the stack.
+            stack.state.writes.resume(stack, unsafe { self.0.get() }, self.1);
+        }
     }
 }
 
@@ -149,10 +202,24 @@ impl Stack<'_> {
     #[inline]
     pub(crate) fn before_plain_assignment(&self, owner: Instance<'_>) {
         if let Some(period) = self.state.writes.before_assignment(owner) {
-            self.leave_duty(Duty::Renew(Renewal(
-                Held::new(owner),
-                Period { grace: period.grace.saturating_sub(1), ..period },
-            )));
+            self.renew(owner, period);
         }
+    }
+
+    /// Comes before a function borrows a view for writing, as `particles[i]:update()` does. It can change nothing
+    /// outside that view.
+    #[inline]
+    pub(super) fn before_call(&self, part: Instance<'_>) {
+        if part.view().is_some_and(|view| !view.has_had_copies.get())
+            && let Some(period) = self.state.writes.before_assignment(part).filter(|period| period.grace > 0)
+        {
+            let assignments = Stamp(self.state.writes.next_serial());
+            self.renew(part, Period { assignments, line: None, ..period });
+        }
+    }
+
+    fn renew(&self, written: Instance<'_>, period: Period) {
+        let period = Period { grace: period.grace.saturating_sub(1), ..period };
+        self.leave_duty(Duty::Renew(Renewal(Held::new(written), period)));
     }
 }
