@@ -127,16 +127,16 @@ mod api {
         gear
     }
 
-    pub fn tokens(values: Vec<Obj<Token>>) -> usize {
-        values.into_iter().count()
+    pub fn tokens(values: &[Obj<Token>]) -> usize {
+        values.len()
     }
 
     pub fn id(token: &Token) -> i32 {
         token.id
     }
 
-    pub fn rows(rows: Vec<Table>) -> usize {
-        rows.into_iter().count()
+    pub fn rows(rows: &[Table]) -> usize {
+        rows.len()
     }
 
     pub fn length(table: &Table) -> usize {

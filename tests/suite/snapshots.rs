@@ -230,7 +230,7 @@ fn a_snapshot_iterates_and_goes_back_to_rust() {
 fn what_is_shared_with_rust_stays_writable() {
     run(
         &hero(),
-        r#"
+        r"
         eq(hero.marks.home[2] == token, true)
         hero.marks.home[2].id = 7
         eq(token.id, 7)
@@ -243,7 +243,7 @@ fn what_is_shared_with_rust_stays_writable() {
         hero.made = function() return setmetatable({}, {__newindex = shared}) end
         hero.made.third = 3
         eq(shared, {first = 1, second = 2, third = 3})
-        "#,
+        ",
     );
 }
 
