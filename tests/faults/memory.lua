@@ -56,6 +56,16 @@ case("steady churn of objects that their callbacks capture", "true", function()
   return under(most, 10000)
 end)
 
+case("dead images of 4 MB", "true", function()
+  settle()
+  local most = 0
+  for _ = 1, 1000 do
+    Image:create(4e6)
+    most = math.max(most, live("Image"))
+  end
+  return under(most, 16)
+end)
+
 case("T.new() is collected, and T:new() is not", "0, 1", function()
   settle()
   local before = live("Dog")

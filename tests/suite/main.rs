@@ -26,6 +26,7 @@ mod faults;
 #[path = "../../examples/fixture/api.rs"]
 mod fixture;
 mod handles;
+mod heap;
 mod inheritance;
 mod installing;
 mod interop;

@@ -31,13 +31,14 @@ pub fn derive_lua_class(input: TokenStream) -> TokenStream {
     errors.beside(&expand::declaration(&declaration, &input)).into()
 }
 
-/// Lets the cycle collector see the `Obj` and `Callback` fields of a type that scripts never see.
+/// Lets the collector see the handles, callbacks, strings and collections in a type that scripts never see.
 #[proc_macro_derive(LuaTrace, attributes(lua))]
 pub fn derive_lua_trace(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
     let errors = Errors::default();
-    let runtime = parse::runtime(&Options::of_attributes(&input.attrs, Place::Traced, &errors));
-    errors.beside(&expand::trace::alone(&input, &runtime)).into()
+    let options = Options::of_attributes(&input.attrs, Place::Traced, &errors);
+    let expansion = expand::trace::alone(&input, &parse::runtime(&options), options.expression("external_size"));
+    errors.beside(&expansion).into()
 }
 
 /// Binds the public functions and constants of an `impl` block. The options are in the `attributes` module of

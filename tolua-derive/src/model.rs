@@ -46,6 +46,7 @@ pub struct Declaration {
     pub scope: Scope,
     pub remote: Option<Type>,
     pub mlua_traits: bool,
+    pub external_size: Option<Expr>,
     pub doc: TokenStream,
     pub body: Body,
 }

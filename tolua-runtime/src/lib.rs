@@ -46,6 +46,7 @@ mod gc;
 mod handle;
 mod install;
 mod lend;
+mod measured;
 pub mod memory;
 mod new_lua;
 mod object;

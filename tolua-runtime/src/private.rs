@@ -34,6 +34,12 @@ use crate::raw::{Arguments, Plain, Results};
 pub use crate::raw::{Call, Frame, Number, Numeric, Outcome, ShortCut, Slot};
 pub use crate::virtual_method::{Above, HasVirtual, Here, Override, Virtual, as_class, overridden};
 
+/// Measuring the memory that a value owns.
+pub mod heap {
+    pub use crate::measured::{Guess, Owns, Planner, planner_for};
+    pub use crate::object::{Exactly, Measure, Meter, Whole};
+}
+
 /// What the derive says about a class to the other macros. For a `remote` class it is on the mirror.
 ///
 /// # Safety

@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::{Member, Type};
 
 use super::refusals::{Refusals, Source};
-use super::{Parts, function, handle, optional, plain, routes};
+use super::{Parts, function, handle, measure, optional, plain, routes};
 use crate::model::{Class, Field, Ownership};
 use crate::types::{at, outside};
 
@@ -18,12 +18,14 @@ pub fn class(class: &Class, written: &TokenStream, type_name: &str, nesting: &To
         Ownership::Value => quote!(Value),
     };
     let info = quote!(__private::TypeInfo::new::<__Class>(#type_name, __private::Ownership::#ownership, __private::Route::<__Class, _>::TRACE));
+    let plan = measure::class_plan(is_remote);
+    let info = quote!(#info.with_measure::<__Class, #plan>());
     let (info, base) = match &class.base {
         None => (info, None),
         Some((member, ty)) => {
             let (witness, span, ty) = (witness(member, ty), at(ty), outside(ty));
             let base = quote_spanned!(span=> __private::base::<__Class, #ty>(#witness));
-            let info = quote!(unsafe { #info.with_base(__BASE.info, ::core::mem::offset_of!(__Class, #member)) });
+            let info = quote!(#info.with_base(__BASE.info, ::core::mem::offset_of!(__Class, #member)));
             (info, Some(base))
         }
     };
@@ -50,7 +52,7 @@ pub fn class(class: &Class, written: &TokenStream, type_name: &str, nesting: &To
         refusals,
         impls: quote! {
             #(const __BASE: __private::Base = #base;)*
-            static __INFO: __private::TypeInfo = #info;
+            static __INFO: __private::TypeInfo = unsafe { #info };
             #copy
             const _: () = #threads;
 

@@ -7,6 +7,7 @@ mod class;
 mod function;
 mod future;
 mod handle;
+mod measure;
 mod numeric;
 mod opaque;
 mod plain;
@@ -94,9 +95,10 @@ pub fn declaration(declaration: &Declaration, input: &DeriveInput) -> TokenStrea
         .remote
         .is_none()
         .then(|| quote!(#[automatically_derived] unsafe impl __private::Trace for __Self { #traced }));
+    let measured = measure::declaration(declaration, input);
     let expand = |it| {
         let items = instance(declaration, it);
-        enclosed(&declaration.runtime, Some(it), &quote!(#items #traced))
+        enclosed(&declaration.runtime, Some(it), &quote!(#items #traced #measured))
     };
     declaration.instances.iter().map(expand).collect()
 }

@@ -85,6 +85,7 @@ pub const OPTIONS: &[Spec] = &[
     flag("flags", &[Struct]),
     flag("refcounted", &[Struct]),
     flag("sealed", &[Struct]),
+    valued("external_size", Form::Expression, "external_size = Self::video_bytes", &[Struct, Traced]),
     valued("ops", Form::List, "ops(Add, Mul<f64>, Eq)", &[Struct]),
     valued("index_base", Form::Integer, "index_base = 1", &[Struct, Field]),
     valued("prefix", Form::Text, "prefix = \"BLEND_\"", &[Struct, Enum]),
@@ -152,6 +153,7 @@ pub const EXCLUDES: &[(&str, &[&str], &str)] = &[
         &["ops", "sealed", "index_base", "rename_all"],
         "a flag set crosses as a number, and keeps its flags' names",
     ),
+    ("external_size", &["value", "table", "flags"], "only an object's memory waits for the collector"),
     ("remote", &["refcounted"], "a handle can hold only a class that derives `LuaClass` itself"),
 ];
 

@@ -58,6 +58,7 @@ pub fn declaration(input: &DeriveInput, errors: &Errors) -> Declaration {
         type_name: options.text("type_name").map(Name::literal),
         scope: options.ty("in_class").map_or(Scope::Module(module), |class| Scope::Class(Box::new(class.clone()))),
         mlua_traits: remote.is_none() && !options.has("no_mlua_traits"),
+        external_size: options.expression("external_size").cloned(),
         remote,
         doc: doc(&input.attrs),
         body,

@@ -6,7 +6,7 @@ use std::ptr;
 use super::{Push, Read, Stored};
 use crate::class::{LuaClass, LuaType};
 use crate::descriptor::{Form, Passing, Type};
-use crate::object::{AnyObj, Mode, Tracer, TypeInfo};
+use crate::object::{AnyObj, Meter, Mode, Tracer, TypeInfo};
 use crate::raw::{Call, Fault, Frame, Guard, Instance, Outcome, Plain, Results, Slot, Stack, Terms, kinds};
 
 /// The marker of a class that is declared by `D`.
@@ -124,6 +124,11 @@ impl<T: LuaClass<D>, D: LuaType> Stored<AsClass<D>> for T {
     fn trace_stored(&self, tracer: &mut Tracer<'_>) {
         // SAFETY: `LuaClass` promises that the info is `T`'s.
         unsafe { tracer.class(ptr::NonNull::from(self).cast(), T::INFO) };
+    }
+
+    fn measure_stored(&self, meter: &mut Meter<'_>) {
+        // SAFETY: `LuaClass` promises that the info is `T`'s.
+        unsafe { meter.class(ptr::NonNull::from(self).cast(), T::INFO) };
     }
 }
 

@@ -14,6 +14,7 @@ use super::stored::step;
 use super::{Of, Push, Read, Stored, snapshot, stored};
 use crate::descriptor::{Container, Form, Growth, Sequence, Storage, Type};
 use crate::dispatch::errors;
+use crate::object::{Meter, Opaque};
 use crate::raw::{Arguments, Fault, Outcome, Slot, Stack, State, Temporary, with_stack};
 
 /// Converts an mlua value by the rules for an argument.
@@ -164,6 +165,10 @@ impl<T: ReadBy<R> + ResultType<R> + Clone + 'static, R: 'static> Stored<()> for 
             is_array: false,
         }
     }));
+
+    fn measure_stored(&self, meter: &mut Meter<'_>) {
+        meter.field(&self.0, (Opaque,));
+    }
 }
 
 impl<T: FromLua> ReadBy<Theirs> for T {

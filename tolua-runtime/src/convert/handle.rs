@@ -7,7 +7,7 @@ use super::{Push, Read, Stored, from_mlua, into_mlua};
 use crate::class::{LuaClass, LuaType, ObjectClass};
 use crate::descriptor::{Passing, Type};
 use crate::handle::{ConstObj, Obj, WeakObj};
-use crate::object::{Mode, Ownership, Trace, Tracer};
+use crate::object::{Measure, Meter, Mode, Ownership, Trace, Tracer, Whole};
 use crate::raw::{Call, Flags, Outcome, Slot, Stack, Terms};
 
 const fn handle_type<T: ObjectClass>(passing: Passing) -> Type {
@@ -92,6 +92,10 @@ macro_rules! handles {
         impl<T: ObjectClass> Stored<()> for $handle<T> {
             fn trace_stored(&self, tracer: &mut Tracer<'_>) {
                 self.trace(tracer);
+            }
+
+            fn measure_stored(&self, meter: &mut Meter<'_>) {
+                Measure::<Whole>::measure(self, meter);
             }
         }
 

@@ -6,10 +6,10 @@ use std::ptr::NonNull;
 
 use super::proxy::Wanted;
 use super::sequence::push_each;
-use super::stored::{modify, step};
+use super::stored::{AsStored, modify, step};
 use super::{Of, Push, Read, Stored};
 use crate::descriptor::{Container, Element, Entries, Form, Keyed, MapKeys, Type};
-use crate::object::Tracer;
+use crate::object::{Measure, Meter, Tracer};
 use crate::raw::{Fault, Outcome, Slot, Stack, Temporary, kinds};
 
 /// A key to look up. One of the wrong type is simply not there, as in a table.
@@ -143,6 +143,10 @@ macro_rules! maps {
             fn trace_stored(&self, tracer: &mut Tracer<'_>) {
                 self.values().for_each(|value| value.trace_stored(tracer));
             }
+
+            fn measure_stored(&self, meter: &mut Meter<'_>) {
+                Measure::<(AsStored<A>, AsStored<B>)>::measure(self, meter);
+            }
         }
 
         impl<K: Read<A> + $($key)*, A, $($generics)*> Read<Of<A>> for $set {
@@ -183,6 +187,10 @@ macro_rules! maps {
 
             fn trace_stored(&self, tracer: &mut Tracer<'_>) {
                 self.iter().for_each(|member| member.trace_stored(tracer));
+            }
+
+            fn measure_stored(&self, meter: &mut Meter<'_>) {
+                Measure::<(AsStored<A>,)>::measure(self, meter);
             }
         }
     )*};

@@ -47,7 +47,7 @@ pub use stored::element;
 pub(crate) use text::as_str;
 
 use crate::descriptor::{Form, Storage, Type};
-use crate::object::{Tracer, TypeInfo};
+use crate::object::{Meter, Tracer, TypeInfo};
 use crate::raw::{Call, Leaf, Outcome, Plain, Results, Scalar, Slot, Stack, widen};
 
 /// The marker of a type that is made of types with the marker `M`.
@@ -197,4 +197,7 @@ pub trait Stored<M>: Read<M> + Push<M> + 'static {
 
     /// Lists the handles that it holds, for when a view has taken it from its owner.
     fn trace_stored(&self, _tracer: &mut Tracer<'_>) {}
+
+    /// Counts the memory that it owns, for the same case.
+    fn measure_stored(&self, _meter: &mut Meter<'_>) {}
 }

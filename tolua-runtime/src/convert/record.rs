@@ -8,7 +8,7 @@ use super::stored::{step, unassignable};
 use super::{FieldType, Push, Read, Stored};
 use crate::class::LuaType;
 use crate::descriptor::{Container, Element, Form, Keyed, Shape, Storage, Type};
-use crate::object::Tracer;
+use crate::object::{Meter, Tracer};
 use crate::raw::{Fault, Outcome, Slot, Stack, kinds};
 
 /// The marker of a table struct that is declared by `D`.
@@ -177,5 +177,13 @@ impl<T: Record<D>, D: LuaType> Stored<AsRecord<D>> for T {
             // SAFETY: `Record` promises that this is a field of `self`, which is borrowed.
             unsafe { tracer.part(data, storage.trace) };
         }
+    }
+
+    fn measure_stored(&self, meter: &mut Meter<'_>) {
+        meter.sample(0..shape_of(self).keys.len(), true, |place, meter| {
+            let Element { data, storage } = (T::RECORD.part)(self, place);
+            // SAFETY: `Record` promises that this is a field of `self`, which is borrowed.
+            storage.measure.inspect(|measure| unsafe { measure(data, meter) });
+        });
     }
 }

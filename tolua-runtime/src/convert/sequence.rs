@@ -5,10 +5,10 @@ use std::ptr::NonNull;
 
 use super::argument::{Argument, CopiedBack, Held};
 use super::proxy::Wanted;
-use super::stored::step;
+use super::stored::{AsStored, step};
 use super::{Of, Push, Read, Stored, text};
 use crate::descriptor::{Container, Form, Growth, Sequence, Type};
-use crate::object::Tracer;
+use crate::object::{Measure, Meter, Tracer};
 use crate::raw::{Arguments, Outcome, Slot, Stack, Temporary, kinds};
 
 /// A table's length may be far more than it holds, so no more than this is allocated on its word.
@@ -170,6 +170,10 @@ macro_rules! lists {
                 if std::mem::needs_drop::<T>() {
                     self.iter().for_each(|item| item.trace_stored(tracer));
                 }
+            }
+
+            fn measure_stored(&self, meter: &mut Meter<'_>) {
+                Measure::<(AsStored<M>,)>::measure(self, meter);
             }
         }
     )*};

@@ -1,11 +1,12 @@
 //! The operations on a stored value, made for its type.
 
 use std::any::TypeId;
+use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 use super::{FieldType, Push, Read, Stored};
 use crate::descriptor::{Element, Form, Storage};
-use crate::object::{Mode, Tracer};
+use crate::object::{Measure, Meter, Mode, Tracer};
 use crate::raw::{Call, Fault, Guard, Outcome, Results, Slot, Stack, Temporary};
 
 pub(super) const fn storage<T: Stored<M>, M>() -> Storage {
@@ -15,6 +16,7 @@ pub(super) const fn storage<T: Stored<M>, M>() -> Storage {
         leaf: T::LEAF,
         read: read::<T, M>,
         trace: trace::<T, M>,
+        measure: if std::mem::needs_drop::<T>() { Some(measure::<T, M>) } else { None },
         set_field: set_field::<T, M>,
         ..unassignable::<T, M>()
     }
@@ -32,6 +34,7 @@ pub(super) const fn unassignable<T: Push<M> + 'static, M>() -> Storage {
         copy: copy::<T, M>,
         read: |_| Err(cannot_assign()),
         trace: |_, _| (),
+        measure: None,
         get_field: get_field::<T, M>,
         set_field: |_| Err(cannot_assign()),
         is_snapshot: false,
@@ -100,6 +103,22 @@ unsafe fn trace<T: Stored<M>, M>(data: NonNull<u8>, tracer: &mut Tracer<'_>) {
         // SAFETY: `Storage` is only used on a borrowed value of its type.
         unsafe { data.cast::<T>().as_ref() }.trace_stored(tracer);
     }
+}
+
+/// The plan that measures a value through [`Stored`].
+pub(super) struct AsStored<M>(PhantomData<M>);
+
+impl<T: Stored<M>, M> Measure<AsStored<M>> for T {
+    const OWNS_HEAP: bool = std::mem::needs_drop::<T>();
+
+    fn measure(&self, meter: &mut Meter<'_>) {
+        self.measure_stored(meter);
+    }
+}
+
+unsafe fn measure<T: Stored<M>, M>(data: NonNull<u8>, meter: &mut Meter<'_>) {
+    // SAFETY: `Storage` is only used on a borrowed value of its type.
+    unsafe { data.cast::<T>().as_ref() }.measure_stored(meter);
 }
 
 fn get_field<T: Push<M>, M>(call: &Call<'_>) -> Results {

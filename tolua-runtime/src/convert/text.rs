@@ -11,6 +11,7 @@ use bstr::{BStr, BString, ByteSlice};
 use super::argument::{Argument, Owned};
 use super::{Of, Push, Read, Stored};
 use crate::descriptor::Type;
+use crate::object::{Measure, Meter, Whole};
 use crate::raw::{Arguments, Fault, Leaf, Outcome, Plain, Slot, Stack};
 
 /// A string counts as one value for each this many bytes, so that one long string cannot be copied without end.
@@ -136,6 +137,10 @@ macro_rules! texts {
 
             impl Stored<()> for $owner {
                 $(const LEAF: Option<Leaf> = Some($leaf);)?
+
+                fn measure_stored(&self, meter: &mut Meter<'_>) {
+                    Measure::<Whole>::measure(self, meter);
+                }
             }
         )*
     )*};

@@ -7,7 +7,7 @@ use super::proxy::Wanted;
 use super::stored::step;
 use super::{Of, Push, Read, Stored};
 use crate::descriptor::{Container, Element, Form, Keyed, Type};
-use crate::object::Tracer;
+use crate::object::{Meter, Tracer};
 use crate::raw::{Outcome, Slot, Stack, kinds};
 
 impl Read<()> for () {
@@ -110,6 +110,10 @@ macro_rules! tuple {
 
             fn trace_stored(&self, tracer: &mut Tracer<'_>) {
                 $(self.$place.trace_stored(tracer);)*
+            }
+
+            fn measure_stored(&self, meter: &mut Meter<'_>) {
+                $(self.$place.measure_stored(meter);)*
             }
         }
     };

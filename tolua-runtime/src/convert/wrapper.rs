@@ -5,10 +5,10 @@ use std::fmt::Display;
 use std::ptr::NonNull;
 
 pub(super) use super::error::reported;
-use super::stored::step;
+use super::stored::{AsStored, step};
 use super::{Of, Push, Read, Stored};
 use crate::descriptor::{Form, Type};
-use crate::object::Tracer;
+use crate::object::{Measure, Meter, Tracer};
 use crate::raw::{Call, Outcome, Plain, Results, Slot, Stack, Temporary};
 
 macro_rules! references {
@@ -100,6 +100,10 @@ impl<T: Stored<M>, M> Stored<Of<M>> for Option<T> {
     fn trace_stored(&self, tracer: &mut Tracer<'_>) {
         self.iter().for_each(|value| value.trace_stored(tracer));
     }
+
+    fn measure_stored(&self, meter: &mut Meter<'_>) {
+        Measure::<(AsStored<M>,)>::measure(self, meter);
+    }
 }
 
 impl<T: Read<M>, M> Read<Of<M>> for Box<T> {
@@ -147,6 +151,10 @@ impl<T: Stored<M>, M> Stored<Of<M>> for Box<T> {
 
     fn trace_stored(&self, tracer: &mut Tracer<'_>) {
         T::trace_stored(self, tracer);
+    }
+
+    fn measure_stored(&self, meter: &mut Meter<'_>) {
+        Measure::<(AsStored<M>,)>::measure(self, meter);
     }
 }
 

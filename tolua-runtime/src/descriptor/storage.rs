@@ -6,7 +6,7 @@ use std::any::TypeId;
 use std::ptr::NonNull;
 
 use super::Type;
-use crate::object::{Mode, Ownership, Tracer, TypeInfo};
+use crate::object::{MeasureFn, Mode, Ownership, Tracer, TypeInfo};
 use crate::raw::{Body, Guard, Leaf, Outcome, Scalar, Slot, Stack, Temporary};
 
 /// Borrows the place to write to. It is called once the new value has been converted.
@@ -29,6 +29,8 @@ pub struct Storage {
     pub(crate) read: fn(Slot<'_>) -> Outcome<Temporary>,
     /// Lists the handles that it holds.
     pub(crate) trace: unsafe fn(NonNull<u8>, &mut Tracer<'_>),
+    /// Counts the memory that it owns, if it can own any.
+    pub(crate) measure: Option<MeasureFn>,
     /// `copy` and `read` as whole accessors of a field, to spare the commonest access an indirect call.
     pub(crate) get_field: Body,
     pub(crate) set_field: Body,

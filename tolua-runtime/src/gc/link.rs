@@ -76,6 +76,7 @@ impl Collector {
         match change {
             Change::Held | Change::Released => {}
             Change::Touched => self.before_write(header),
+            Change::Growing => self.heap.expect_growth(self.objects.cell_of(header)),
             // Part of what it holds may have been finalized already.
             Change::Upgrading => return !header.is_garbage() && !self.is_cleared(header),
             Change::Died => self.after_death(header),
@@ -85,6 +86,7 @@ impl Collector {
     }
 
     fn after_death(&self, header: &Header) {
+        self.heap.forget(header);
         self.retract(header, Stage::Untraced);
         // Garbage keeps nothing alive, and may be awaiting its finalizer, when `LuaJIT` allows it no new user value.
         let drop_peer = if header.is_garbage() { peer::disown } else { peer::clear };
@@ -113,6 +115,9 @@ impl Collector {
         if !traced && header.reference.get().is_some() {
             self.publisher.must_recheck.set(true);
         }
+        if header.info.is_measured() {
+            self.heap.expect_growth(cell);
+        }
         self.pacer.count_new(header.info.layout.size() + OVERHEAD);
     }
 
@@ -136,6 +141,7 @@ impl Collector {
             self.retract(header, Stage::Untraced);
             self.remove_reference(reference);
         }
+        self.heap.forget(header);
         self.objects.remove(header);
     }
 

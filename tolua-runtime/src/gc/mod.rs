@@ -6,10 +6,12 @@
 
 mod edges;
 pub(crate) mod finalizer;
+mod heap;
 mod identity;
 mod link;
 mod lists;
 mod pacer;
+mod pressure;
 mod publish;
 mod references;
 mod steps;
@@ -23,6 +25,7 @@ use mlua::ffi::lua_State;
 use rustc_hash::FxHashMap;
 
 use self::edges::EdgeList;
+use self::heap::HeapWatch;
 pub(crate) use self::identity::IdentityMap;
 pub(crate) use self::link::Tether;
 use self::lists::ObjectLists;
@@ -50,6 +53,7 @@ pub(crate) struct Collector {
     publisher: Publisher,
     suspects: Suspects,
     pacer: Pacer,
+    heap: HeapWatch,
     steps: Steps,
 }
 
@@ -78,6 +82,7 @@ impl Collector {
             publisher: Publisher::default(),
             suspects: Suspects::default(),
             pacer: Pacer::default(),
+            heap: HeapWatch::default(),
             steps: Steps::default(),
         }
     }

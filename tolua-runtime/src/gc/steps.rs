@@ -33,6 +33,15 @@ impl Collector {
             // SAFETY: the thread can be called on, and a step makes its own room.
             self.step(&unsafe { Stack::new(l, self.state()) });
         }
+        if self.heap.is_due() {
+            // SAFETY: the thread can be called on.
+            unsafe { self.tend_heap(l) };
+        }
+    }
+
+    /// How many of Lua's cycles have been seen to end.
+    pub(super) fn cycles(&self) -> u64 {
+        self.steps.cycles.get()
     }
 
     #[cold]
@@ -40,6 +49,7 @@ impl Collector {
         let l = stack.l;
         // SAFETY: asking does not raise.
         let orders = self.pacer.begin_step(unsafe { vm::heap_size(l) }, self.objects.total());
+        self.heap.count_step();
         if orders.publish > 0 && !self.steps.is_manual.get() {
             drop(self.exclusively(stack, || {
                 let progress = self.publish(stack, orders.publish)?;

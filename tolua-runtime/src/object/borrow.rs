@@ -12,7 +12,9 @@ use super::counted::AnyObj;
 const WATCHED: u32 = 1;
 /// A view wants to know whether the value has been written to. The next write clears it.
 const OBSERVED: u32 = 2;
-const READER: u32 = 4;
+/// The link wants to measure the value after the next write, which clears it.
+const ARMED: u32 = 4;
+const READER: u32 = 8;
 /// A few writers can be counted, for parts of the value that do not overlap.
 const WRITER: u32 = 1 << 26;
 /// Dead, but its destructor has yet to run. Set only in a [`Header`].
@@ -70,7 +72,7 @@ impl BorrowFlag {
     }
 
     fn shares(&self) -> u32 {
-        self.0.get() & !(WATCHED | OBSERVED | UNDROPPED | DEAD)
+        self.0.get() & !(WATCHED | OBSERVED | ARMED | UNDROPPED | DEAD)
     }
 
     /// Whether there are borrows of these modes, and no others.
@@ -110,8 +112,22 @@ impl BorrowFlag {
         self.0.set(if watched { self.0.get() | WATCHED } else { self.0.get() & !WATCHED });
     }
 
+    pub(crate) fn is_armed(&self) -> bool {
+        self.0.get() & ARMED != 0
+    }
+
+    /// Only for a header's flag, while it is alive. False if it was armed already.
+    pub(crate) fn arm(&self) -> bool {
+        self.0.replace(self.0.get() | ARMED) & ARMED == 0
+    }
+
+    /// False if it was not armed.
+    pub(super) fn disarm(&self) -> bool {
+        self.0.replace(self.0.get() & !ARMED) & ARMED != 0
+    }
+
     pub(super) fn kill_pending_drop(&self) {
-        self.0.set(self.0.get() & !OBSERVED | DEAD | UNDROPPED);
+        self.0.set(self.0.get() & !(OBSERVED | ARMED) | DEAD | UNDROPPED);
     }
 
     /// True once: when the value is dead and its last borrow has ended.

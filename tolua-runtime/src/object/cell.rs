@@ -11,6 +11,7 @@ use std::ptr::NonNull;
 use super::borrow::{Borrow, BorrowFlag, Mode, Refusal};
 use super::home::Home;
 use super::info::TypeInfo;
+use super::meter::RoughSize;
 use super::{census, deferred};
 
 /// What a link is told about its objects.
@@ -22,6 +23,8 @@ pub(crate) enum Change {
     Released,
     /// A watched object is about to be written to.
     Touched,
+    /// An armed object is about to be written to.
+    Growing,
     /// A weak handle is about to be upgraded, which the link may refuse.
     Upgrading,
     Died,
@@ -81,6 +84,8 @@ pub(crate) struct Header {
     pub(crate) index: Cell<u32>,
     pub(crate) reference: Cell<Option<NonZeroU32>>,
     pub(crate) stage: Cell<Stage>,
+    /// What the value owned when the link last measured it.
+    pub(crate) heap_size: Cell<RoughSize>,
     marks: Cell<u16>,
     pub(crate) info: &'static TypeInfo,
     link: Cell<Option<NonNull<Link>>>,
@@ -120,6 +125,7 @@ pub(super) fn allocate<T>(value: T, info: &'static TypeInfo) -> NonNull<Header> 
         stage: Cell::new(Stage::Untraced),
         published: Cell::new(0),
         pins: Cell::new(0),
+        heap_size: Cell::default(),
         marks: Cell::new(0),
         info,
         link: Cell::new(None),
@@ -186,7 +192,11 @@ impl Header {
             self.flag.set_watched(false);
             self.notify(Change::Touched);
         }
-        self.flag.end_observation() || watched
+        let armed = self.flag.disarm();
+        if armed {
+            self.notify(Change::Growing);
+        }
+        self.flag.end_observation() || watched || armed
     }
 
     /// Whether any other handle, strong or weak, exists beside the caller's.

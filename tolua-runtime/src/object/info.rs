@@ -4,6 +4,7 @@ use std::alloc::Layout;
 use std::ptr::{self, NonNull};
 
 use super::cell::{self, Header};
+use super::meter::{Measure, MeasureFn};
 use super::trace::TraceForm;
 
 /// Keeps the distance from a borrow flag to its value within 16 bits.
@@ -29,11 +30,16 @@ pub struct TypeInfo {
     base_offset: usize,
     pub(crate) value_offset: usize,
     pub(super) trace: Option<TraceForm<()>>,
+    /// None if a value is small and owns no memory.
+    pub(super) measure: Option<MeasureFn>,
     pub(super) drop_value: unsafe fn(NonNull<u8>),
     pub(super) free_cell: unsafe fn(NonNull<Header>),
 }
 
 impl TypeInfo {
+    /// A value of this size is itself memory to be measured.
+    pub(crate) const LARGE: usize = 1024;
+
     /// Describes `T`, a class with no base.
     ///
     /// # Panics
@@ -52,6 +58,7 @@ impl TypeInfo {
                 Some(form) => Some(form.erased()),
                 None => None,
             },
+            measure: if size_of::<T>() >= Self::LARGE { Some(|_, _| ()) } else { None },
             drop_value: cell::drop_value::<T>,
             free_cell: cell::free::<T>,
         }
@@ -64,6 +71,22 @@ impl TypeInfo {
     #[must_use]
     pub const unsafe fn with_base(self, base: &'static TypeInfo, offset: usize) -> Self {
         Self { base: Some(base), base_offset: offset, ownership: base.ownership, ..self }
+    }
+
+    /// Adds the way to measure a value.
+    ///
+    /// # Safety
+    /// The described type is `T`.
+    #[must_use]
+    pub const unsafe fn with_measure<T: Measure<P>, P>(self) -> Self {
+        // SAFETY: it is only given a borrowed value of the described type.
+        let measure: MeasureFn = |value, meter| unsafe { value.cast::<T>().as_ref() }.measure(meter);
+        if T::OWNS_HEAP { Self { measure: Some(measure), ..self } } else { self }
+    }
+
+    #[inline]
+    pub(crate) fn is_measured(&self) -> bool {
+        self.measure.is_some()
     }
 
     /// Whether a value of this class can hold a handle or a callback where tracing sees it.

@@ -10,6 +10,7 @@ mod deferred;
 #[cfg_attr(not(feature = "send"), path = "home/one_thread.rs")]
 mod home;
 mod info;
+mod meter;
 mod trace;
 
 pub(crate) use borrow::{Borrow, BorrowFlag, HandleBorrow};
@@ -22,6 +23,8 @@ pub(crate) use cycles::destroy_unreachable;
 #[cfg(feature = "send")]
 pub(crate) use home::Gate;
 pub use info::{Ownership, TypeInfo};
+pub use meter::{Exactly, Measure, Meter, Opaque, Whole};
+pub(crate) use meter::{MeasureFn, RoughSize};
 pub(crate) use trace::{Held, trace};
 pub use trace::{Trace, TraceForm, Tracer};
 

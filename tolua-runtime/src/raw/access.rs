@@ -46,6 +46,8 @@ pub(crate) enum Duty {
     /// Keeps a view with its owner for the sake of a setter.
     Keep(#[expect(dead_code, reason = "it is only dropped")] InUse),
     Renew(Renewal),
+    /// Measures an armed object that has been written to.
+    Measure,
 }
 
 /// A boxed value that raw pointers may point into while it is moved about.
@@ -134,7 +136,7 @@ impl Instance<'_> {
             && let Some(borrow) = unsafe { Borrow::attempt(flag, mode) }
         {
             Ok(Guard { data, borrow })
-        } else if mode == Mode::Write && self.announce_write() {
+        } else if mode == Mode::Write && self.announce_write(stack) {
             self.lock(stack, 0, mode)
         } else if let Some(view) = self.view() {
             view.lock(self, stack, mode)
@@ -151,7 +153,11 @@ impl Instance<'_> {
     }
 
     /// Tells whoever relies on the value not changing. False if nobody did.
-    fn announce_write(self) -> bool {
+    fn announce_write(self, stack: &Stack<'_>) -> bool {
+        // SAFETY: the userdata keeps whatever its flag lies in.
+        if unsafe { self.head.flag.get().as_ref() }.is_armed() {
+            stack.leave_duty(Duty::Measure);
+        }
         // SAFETY: the userdata keeps its cell, or whatever else its flag lies in.
         unsafe {
             self.head
@@ -272,6 +278,10 @@ impl Stack<'_> {
                 Duty::Temporary { value, write_back: Some(write_back) } if outcome.is_ok() => {
                     self.state.writes.count_hook();
                     write_back.run(self, value)
+                }
+                Duty::Measure => {
+                    self.state.gc.after_armed_write(self);
+                    Ok(())
                 }
                 Duty::Renew(renewal) => {
                     renewal.run(self);

@@ -5,10 +5,13 @@ use std::cell::Cell;
 use super::writes::Stamp;
 use super::{Held, Object};
 use crate::descriptor::{Element, Storage};
-use crate::object::{AnyObj, Mode, Ownership, Trace, TraceForm, Tracer, TypeInfo};
+use crate::object::{AnyObj, Measure, Meter, Mode, Ownership, Trace, TraceForm, Tracer, TypeInfo, Whole};
 use crate::raw::{Fault, Guard, Instance, Outcome, Stack, Temporary, Terms};
 
-pub(crate) static MEMO: TypeInfo = TypeInfo::new::<Memo>("collection", Ownership::Shared, Some(TraceForm::OF));
+// SAFETY: both are for the same type.
+pub(crate) static MEMO: TypeInfo = unsafe {
+    TypeInfo::new::<Memo>("collection", Ownership::Shared, Some(TraceForm::OF)).with_measure::<Memo, Whole>()
+};
 
 /// A detached value, a getter's result or a map's key.
 pub(super) struct Memo {
@@ -30,6 +33,18 @@ unsafe impl Trace for Memo {
         if let Some((value, storage)) = self.value.as_ref().zip(self.storage) {
             // SAFETY: the storage describes the value, which is borrowed with the memo.
             unsafe { (storage.trace)(value.data(), tracer) };
+        }
+    }
+}
+
+impl Measure<Whole> for Memo {
+    const OWNS_HEAP: bool = true;
+
+    fn measure(&self, meter: &mut Meter<'_>) {
+        if let Some((value, storage)) = self.value.as_ref().zip(self.storage) {
+            meter.add(storage.size);
+            // SAFETY: the storage describes the value, which is borrowed with the memo.
+            storage.measure.inspect(|measure| unsafe { measure(value.data(), meter) });
         }
     }
 }

@@ -61,16 +61,30 @@ unsafe fn step_by(l: *mut lua_State, kibibytes: u8) -> bool {
 pub(crate) unsafe fn end_pause(l: *mut lua_State) {
     // SAFETY: the caller may run finalizers.
     unsafe {
-        if is_stopped(l) != Some(false) {
-            return;
+        if is_stopped(l) == Some(false) {
+            work_for(l, 0);
         }
+    }
+}
+
+/// False if the collector is known to have been stopped. Never raises.
+pub(crate) unsafe fn may_be_running(l: *mut lua_State) -> bool {
+    // SAFETY: the thread is valid.
+    unsafe { is_stopped(l) != Some(true) }
+}
+
+/// Goes on with a full cycle, or begins one, as far as allocating these bytes would. True if it has ended. May raise.
+pub(crate) unsafe fn work_for(l: *mut lua_State, bytes: usize) -> bool {
+    // SAFETY: the caller may run finalizers.
+    unsafe {
         // A generational collector's step frees nothing old. Only a change of mode tells which it is, and changing back
         // is a major collection. Zeros keep the parameters.
         #[cfg(any(feature = "lua54", feature = "lua55"))]
         if ffi::lua_gc(l, ffi::LUA_GCINC, 0, 0, 0) == ffi::LUA_GCGEN {
             ffi::lua_gc(l, ffi::LUA_GCGEN, 0, 0);
-            return;
+            return true;
         }
-        step_by(l, 0);
+        // Lua 5.5 does no more for a larger step.
+        step_by(l, 0) || (0..bytes / (16 << 10)).any(|_| step_by(l, 16))
     }
 }
