@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, RwLock};
 
 use crate::callback::Callback;
 use crate::handle::{ConstObj, Obj, WeakObj};
-use crate::object::{Exactly, Measure, Meter, Opaque, Whole};
+use crate::object::{Measure, Meter, Opaque, Whole};
 
 /// The plan for a container whose elements cannot be looked into.
 pub struct Shallow;

@@ -116,6 +116,14 @@ impl<T: Stored<M>, M> Measure<AsStored<M>> for T {
     }
 }
 
+impl<T: Stored<M>, M> Measure<AsStored<M>> for [T] {
+    const OWNS_HEAP: bool = std::mem::needs_drop::<T>();
+
+    fn measure(&self, meter: &mut Meter<'_>) {
+        meter.sample(self.iter(), true, T::measure_stored);
+    }
+}
+
 unsafe fn measure<T: Stored<M>, M>(data: NonNull<u8>, meter: &mut Meter<'_>) {
     // SAFETY: `Storage` is only used on a borrowed value of its type.
     unsafe { data.cast::<T>().as_ref() }.measure_stored(meter);
