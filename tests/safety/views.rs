@@ -155,11 +155,14 @@ fn a_finalizer_or_a_destructor_may_make_any_edit_inside_any_other() {
     });
 }
 
+/// `LuaJIT` is spared the last, since it miscounts its memory when it fails to make one of `clone`'s closures.
 #[test]
 fn every_edit_survives_each_memory_limit() {
-    for edit in EDITS {
+    for &edit in &EDITS[..EDITS.len() - usize::from(cfg!(feature = "luajit"))] {
         let lua = specimens();
         install(&lua);
+        // A debug build of LuaJIT can abort if its compiler runs out of memory.
+        run(&lua, "if jit then jit.off() end");
         let work: Function = lua.load(edit).into_function().unwrap();
         for room in (0..).step_by(136) {
             run(&lua, "c = Camp() collectgarbage()");
