@@ -19,6 +19,7 @@ pub fn drain_pool(lua: &Lua) {
 }
 
 pub(crate) fn install_class_helpers(lua: &Lua, environment: &Table) -> mlua::Result<()> {
+    let _overdraft = crate::raw::Overdraft::on(lua);
     let chunk = lua.load(include_str!("class.lua")).set_name("=class.lua");
     let is_c_function = lua.create_function(|_, value: Value| Ok(is_c_function(&value)))?;
     let tolua: Table = environment.raw_get("tolua")?;
