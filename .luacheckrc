@@ -11,7 +11,7 @@ files["tests/fixture"] = { globals = fixture }
 files["benches"] = {
   globals = fixture,
   read_globals = {
-    "Actor", "Body", "Store", "Wide", "class", "emptyCFunction",
+    "Actor", "Body", "Crowd", "Store", "Tree", "Wide", "class", "emptyCFunction",
     "Level1", "Level2", "Level3", "Level4", "Level5", "Level6", "Level7", "Level8",
   },
 }
@@ -26,6 +26,14 @@ files["tests/hygiene"] = {
 }
 files["tests/suite"] = { globals = { "count", "eq", "fails", "gc", "plain", "steps", "tolua", "xy" } }
 files["tests/suite/lookups.lua"] = { read_globals = { "High", "Low", "Middle" } }
+files["tests/suite/edits.lua"] = { read_globals = { "Chest", "Gem", "Point", "SINCE_LUA_53" } }
+files["tests/suite/soak.lua"] = { read_globals = { "Counted", "Part" } }
+files["tests/faults"] = {
+  self = false,
+  globals = {
+    "Animal", "Dog", "Image", "Item", "Point", "Tree", "Unit", "class", "clone", "collect_cycles", "live", "tolua",
+  },
+}
 files["tests/module"] = {
   globals = {
     "FIRST", "LAST", "OPEN", "OWNED", "Witness", "cc", "class", "eq", "fails", "frame", "gc", "iskindof", "missing",

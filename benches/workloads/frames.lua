@@ -1,6 +1,6 @@
 -- Prints the mean and the longest frame, in microseconds of CPU time, among as many objects as ONLY says. Each has a
--- parent and a callback that captures it. A frame moves a twentieth of them, and makes enough garbage that the collector
--- goes through several cycles.
+-- parent and a callback that captures it. A frame moves a twentieth of them, and makes so much garbage that the
+-- collector goes through several cycles.
 if jit and os.getenv("JIT") == "off" then jit.off() end
 
 local COUNT, FRAMES = assert(tonumber(os.getenv("ONLY")), "ONLY must be a number of objects"), 1000

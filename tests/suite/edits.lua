@@ -118,7 +118,7 @@ end
 function edits.write(at)
   local number = random(1000)
   if at.kind == "point" then at.real.x, at.model.x = number, number end
-  if at.kind == "gem" then at.real.worth, at.real.mark, at.model.worth, at.model.mark = number, number, number, number end
+  for _, gem in ipairs(at.kind == "gem" and { at.real, at.model } or {}) do gem.worth, gem.mark = number, number end
 end
 
 function edits.copy(at, key, kind)
@@ -178,8 +178,8 @@ function edits.sort(at)
   table.sort(at.model, before)
 end
 
-local names = { "assign", "clear", "keep", "keep", "write", "write", "copy", "swap", "swap", "insert", "insert", "insert",
-  "remove", "sort" }
+local names = { "assign", "clear", "keep", "keep", "write", "write", "copy", "swap", "swap", "insert", "insert",
+  "insert", "remove", "sort" }
 for step = 1, length do
   local name = pick(names)
   local succeeded, message = pcall(function()
