@@ -66,6 +66,18 @@ case("dead images of 4 MB", "true", function()
   return under(most, 16)
 end)
 
+case("KiB left by the Lua fields of removed elements", "true", function()
+  local u, item = Unit(), Item("coin", 1)
+  local before = settle()
+  for i = 1, 20000 do
+    local key = "k" .. i
+    u.pockets[key] = item
+    u.pockets[key].note = i
+    u.pockets[key] = nil
+  end
+  return under(settle() - before, 512)
+end)
+
 case("T.new() is collected, and T:new() is not", "0, 1", function()
   settle()
   local before = live("Dog")

@@ -7,8 +7,7 @@ use tolua_runtime::prelude::*;
 use crate::engine::{Widget, alive, logged};
 use crate::support::{eval, expecting, run};
 
-#[derive(LuaClass, Default, Clone, Copy)]
-#[lua(value)]
+#[derive(LuaClass, Default, Clone)]
 struct Spot {
     pub x: f64,
 }
@@ -152,7 +151,7 @@ fn frozen_tables_give_errors() {
         local room = Room()
         tolua.setpeer(room, table.freeze({}))
         fails(function() room.note = 1 end, 'readonly')
-        fails(function() Room.sort(table.freeze({2, 1})) end, 'readonly')
+        fails(function() Room.sort(table.freeze({2, 1})) end, 'const table')
         fails(function() tolua.inherit(table.freeze({}), room) end, 'readonly')
         table.freeze(rawget(Room, 'tolua_ubox'))
         fails(function() Room() end, 'readonly')

@@ -19,7 +19,11 @@ fn finish_cycle(lua: &Lua, budget: Duration) -> usize {
 #[test]
 fn memory_cases_pass() {
     let lua = state(&crate::faults::bindings());
-    lua.globals().set("live", lua.create_function(|_, class: String| Ok(alive(&class))).unwrap()).unwrap();
+    let live = lua.create_function(|lua, class: String| {
+        // On Luau they wait for the next bound call, which a case that only counts never makes.
+        tolua_runtime::memory::run_finalizers(lua).map(|()| alive(&class))
+    });
+    lua.globals().set("live", live.unwrap()).unwrap();
     lua.globals().set("collect_cycles", lua.create_function(|lua, ()| collect_cycles(lua)).unwrap()).unwrap();
     run_cases(&lua, "faults/memory.lua");
 }
