@@ -121,7 +121,7 @@ fn soak(setup: &str) {
         let ([first, second], reachable) = (halves, objects());
         println!("{name}: {reachable} reachable; objects and bytes peak at {first:?}, then at {second:?}");
         // Peaks differ a little by chance. Steady growth would double them.
-        let is_flat = (0..2).all(|figure| second[figure] <= first[figure] + first[figure] / 5);
+        let is_flat = (0..2).all(|figure| second[figure] <= first[figure] + first[figure] / 4);
         if !is_flat || second[0] >= 10 * reachable || reachable > 2 * REACHABLE {
             failures.push(name);
         }

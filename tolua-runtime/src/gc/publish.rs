@@ -4,6 +4,7 @@
 //! traced, and counts as published only if the watch has lasted to the end.
 
 use std::cell::Cell;
+use std::collections::LinkedList;
 use std::ffi::c_int;
 use std::ptr::NonNull;
 
@@ -19,16 +20,45 @@ use crate::raw::{Flags, Outcome, Slot, Stack, Terms, peer, vm};
 
 /// An object with more edges than this is large.
 const FEW: usize = 16;
-/// How many of a large object's edges are changed in one go.
-const CHUNK: usize = 256;
+/// How many of a large object's edges are changed in one go. They take less than a KiB: just after a sweep, a larger
+/// request has glibc's allocator merge every block that was freed, which takes longer than all of a step's own work.
+const CHUNK: usize = 32;
 
-/// Each new edge with its position, in order.
-type Changes = SmallVec<(usize, Edge), 2>;
+/// New edges with their positions, in order.
+type Chunk = SmallVec<(usize, Edge), 2>;
+
+#[derive(Default)]
+struct Changes {
+    full: LinkedList<Chunk>,
+    last: Chunk,
+}
+
+impl Changes {
+    #[inline]
+    fn push(&mut self, position: usize, edge: Edge) {
+        if self.last.len() == CHUNK {
+            self.full.push_back(std::mem::replace(&mut self.last, Chunk::with_capacity(CHUNK)));
+        }
+        self.last.push((position, edge));
+    }
+
+    fn len(&self) -> usize {
+        self.full.len() * CHUNK + self.last.len()
+    }
+
+    fn is_empty(&self) -> bool {
+        self.last.is_empty()
+    }
+
+    fn take_chunk(&mut self) -> Chunk {
+        self.full.pop_front().unwrap_or_else(|| std::mem::take(&mut self.last))
+    }
+}
 
 /// What is left to do for a large object whose edges are stale.
 struct Update {
     holder: AnyWeak,
-    changes: <Changes as IntoIterator>::IntoIter,
+    changes: Changes,
     /// How many edges it will have.
     count: usize,
 }
@@ -121,7 +151,7 @@ impl Collector {
     /// Treats a published object as written to, if it now has an edge that it had to leave out.
     fn recheck(&self, cell: NonNull<Header>) {
         // SAFETY: a listed object's link keeps its cell, and no code of the user's runs.
-        let (header, mut changes) = (unsafe { cell.as_ref() }, Changes::new());
+        let (header, mut changes) = (unsafe { cell.as_ref() }, Changes::default());
         self.publisher.spend(Publisher::VISIT);
         self.objects.with_edges(header, |edges| _ = self.compare(cell, edges.as_slice(), &mut changes));
         if !changes.is_empty() && !self.is_cleared(header) {
@@ -159,7 +189,7 @@ impl Collector {
             if old.get(count).is_some_and(|edge| edge.is(held)) {
                 count += 1;
             } else if let Some(edge) = self.edge_to(held) {
-                changes.push((count, edge));
+                changes.push(count, edge);
                 count += 1;
             }
         };
@@ -176,7 +206,7 @@ impl Collector {
         if header.is(Mark::Holder) && self.stale.borrow().contains_key(&cell) {
             return Ok(self.plan_update(cell, header));
         }
-        let mut changes = Changes::new();
+        let mut changes = Changes::default();
         if self.compare(cell, &[], &mut changes).is_none_or(|count| count == 0) || !self.can_publish(header) {
             return Ok(None);
         }
@@ -187,10 +217,10 @@ impl Collector {
     #[inline(never)]
     fn publish_changes(&self, stack: &Stack<'_>, holder: AnyWeak, changes: Changes) -> Outcome<Option<Box<Update>>> {
         holder.header().flag.set_watched(true);
-        let is_searched = changes.len() > FEW || changes.iter().any(|(_, edge)| edge.is_cleared_early());
+        let is_searched = changes.len() > FEW || changes.last.iter().any(|(_, edge)| edge.is_cleared_early());
         let Some(userdata) = self.push_holder(stack, &holder, is_searched)? else { return Ok(None) };
         if changes.len() <= FEW {
-            return self.publish_few(userdata, holder.header(), changes).map(|()| None);
+            return self.publish_few(userdata, holder.header(), changes.last).map(|()| None);
         }
         // SAFETY: the closure owns nothing.
         unsafe { stack.protect(0, 1, || ffi::lua_newtable(stack.l)) }?;
@@ -203,7 +233,7 @@ impl Collector {
         unsafe { set_targets(stack.l, userdata.index) };
         let list = EdgeList { edges: Vec::with_capacity(changes.len()), table: Some(table), capacity: 0 };
         self.stale.borrow_mut().insert(holder.cell(), Box::new(list));
-        Ok(Some(Box::new(Update { holder, count: changes.len(), changes: changes.into_iter() })))
+        Ok(Some(Box::new(Update { holder, count: changes.len(), changes })))
     }
 
     /// Pushes an object's userdata, made ready to hold edges, and if it `is_searched` to be found among the garbage.
@@ -269,7 +299,7 @@ impl Collector {
         header.flag.is_watched() && self.can_publish(header)
     }
 
-    fn publish_few(&self, userdata: Slot<'_>, header: &Header, mut changes: Changes) -> Outcome<()> {
+    fn publish_few(&self, userdata: Slot<'_>, header: &Header, mut changes: Chunk) -> Outcome<()> {
         let (stack, l, capacity) = (userdata.stack, userdata.stack.l, changes.len());
         self.give_phantoms(stack, &changes)?;
         if capacity > 1 {
@@ -316,7 +346,7 @@ impl Collector {
 
     /// Finds what differs in an object whose edges are stale.
     fn plan_update(&self, cell: NonNull<Header>, header: &Header) -> Option<Box<Update>> {
-        let (stale, mut changes) = (self.stale.borrow(), Changes::new());
+        let (stale, mut changes) = (self.stale.borrow(), Changes::default());
         let list = stale.get(&cell)?;
         let count = self.compare(cell, &list.edges, &mut changes)?;
         if count < list.capacity / 4 {
@@ -327,16 +357,15 @@ impl Collector {
             self.publisher.left.set(self.publisher.left.get() + 1);
             return None;
         }
-        changes.extend((count..list.edges.len()).map(|position| (position, Edge::Vacant)));
+        (count..list.edges.len()).for_each(|position| changes.push(position, Edge::Vacant));
         header.flag.set_watched(true);
         // SAFETY: a listed object's link keeps its cell.
-        Some(Box::new(Update { holder: unsafe { AnyWeak::new(cell) }, changes: changes.into_iter(), count }))
+        Some(Box::new(Update { holder: unsafe { AnyWeak::new(cell) }, changes, count }))
     }
 
     /// Makes some of the changes. They do no harm if the object has been written to since, as its table is anchored.
     fn continue_update(&self, stack: &Stack<'_>, mut update: Box<Update>) -> Outcome<Option<Box<Update>>> {
-        let (chunk, cell, l): (Vec<_>, _, _) =
-            (update.changes.by_ref().take(CHUNK).collect(), update.holder.cell(), stack.l);
+        let (chunk, cell, l) = (update.changes.take_chunk(), update.holder.cell(), stack.l);
         self.give_phantoms(stack, &chunk)?;
         let known = self.stale.borrow().get(&cell).and_then(|list| Some((list.table?, list.capacity)));
         let Some((table, capacity)) = known else { return Ok(None) };
@@ -358,7 +387,7 @@ impl Collector {
         list.capacity = capacity.max(needed);
         self.clear_given_up();
         chunk.into_iter().for_each(|change| self.apply(stack, &mut list, change));
-        let (header, is_done) = (update.holder.header(), update.changes.len() == 0);
+        let (header, is_done) = (update.holder.header(), update.changes.is_empty());
         if is_done {
             list.edges.truncate(update.count);
         }
