@@ -117,6 +117,8 @@ impl Collector {
             self.settle_unreachable(stack, share.is_none())?;
             match share {
                 _ if self.steps.is_manual.get() && !is_requested => {}
+                // A share would only overrun the budget that has just paid for a whole pass.
+                Some(_) if self.steps.next_budgeted_pass.get() == self.steps.cycles.get() => {}
                 Some(share) => self.publish_share(stack, share)?,
                 None => self.publish_all(stack)?,
             }
