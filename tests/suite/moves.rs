@@ -197,7 +197,11 @@ fn three_fields_are_rotated() {
         local a = Armoury()
         a.first, a.second, a.third = Gem(1), Gem(2), Gem(3)
         a.first.mark, a.second.mark, a.third.mark = 1, 2, 3
-        a.first, a.second, a.third = a.second, a.third, a.first
+        -- Each step assigns the value that the last one has displaced.
+        local first, second, third = a.first, a.second, a.third
+        a.third = first
+        a.second = third
+        a.first = second
         eq({a.first.mark, a.second.mark, a.third.mark}, {2, 3, 1})
         ",
     );

@@ -331,6 +331,9 @@ fn a_copy_keeps_neither_owner_alive() {
         end
         copy(true)
         copy(false)
+        -- On Luau finalizers wait for the next native call.
+        gc()
+        Chest()
         gc()
         eq(next(alive), nil)
         ",
