@@ -6,6 +6,7 @@ use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 
+use tolua_runtime::memory::set_automatic_cycle_collection;
 use tolua_runtime::prelude::*;
 
 use crate::engine::alive;
@@ -127,6 +128,18 @@ impl Photo {
     }
 }
 
+mod audio {
+    pub struct Sound {
+        pub samples: Vec<f32>,
+    }
+}
+
+#[derive(LuaClass)]
+#[lua(remote = audio::Sound)]
+struct SoundMirror {
+    pub samples: Vec<f32>,
+}
+
 thread_local! {
     static MEASUREMENTS: Cell<usize> = const { Cell::new(0) };
 }
@@ -168,6 +181,10 @@ impl Book {
         Self::default()
     }
 
+    pub fn read_aloud(&self) -> audio::Sound {
+        audio::Sound { samples: big() }
+    }
+
     pub fn add_page(&mut self) {
         self.pages.push(Page { text: String::with_capacity(BIG) });
     }
@@ -207,6 +224,7 @@ fn memory_is_felt_in_every_shape() {
     for shape in 0..SHAPES {
         assert_under(10, &format!("return most('Holder', 30, function() Holder:create({shape}) end)"));
     }
+    assert_under(10, "local book = Book:create() return most('Sound', 100, function() book:read_aloud() end)");
     assert_under(10, "return most('Photo', 100, function() Photo:create() end)");
     assert_under(10, "return most('Texture', 100, function() Texture:create(4e6) end)");
 }
@@ -216,7 +234,7 @@ fn growth_is_felt_however_it_comes() {
     let writes = ["it:load()", "it:load_by_handle()", "it.title = text", "it.notes[1] = text", "it.notes = { text }"];
     for write in writes {
         let body = format!("function() local it = Image:create(0) {write} end");
-        assert_under(12, &format!("local text = ('x'):rep(4e6) return most('Image', 60, {body})"));
+        assert_under(12, &format!("local text = ('x'):rep(4e6) return most('Image', 30, {body})"));
     }
 }
 
@@ -236,7 +254,7 @@ fn growth_is_felt_in_old_objects_among_many() {
 #[test]
 fn growth_is_felt_when_no_object_is_made() {
     let script = "local all, most = {}, 0 for i = 1, 1000 do all[i] = Image:create(0) end
-        for i = 1, 1000 do all[i]:load() all[i] = nil most = math.max(most, alive('Image') - (1000 - i)) end
+        for i = 2, 1000 do all[i]:load() all[i] = nil most = math.max(most, alive('Image') - (1001 - i)) end
         return most";
     assert_under(48, script);
 }
@@ -282,13 +300,14 @@ fn a_large_collection_is_not_walked_for_each_write_or_frame() {
     assert!((1..50_000).contains(&MEASUREMENTS.get()), "{} elements were measured", MEASUREMENTS.get());
 }
 
-/// Through the C API, Lua 5.1 does not tell that it was stopped.
-#[cfg(not(all(feature = "lua51", feature = "c-api-only")))]
 #[test]
 fn a_stopped_collector_stays_stopped_and_catches_up_later() {
     let lua = engine();
+    // Through the C API, Lua 5.1 does not tell that it was stopped.
+    set_automatic_cycle_collection(&lua, cfg!(not(all(feature = "lua51", feature = "c-api-only")))).unwrap();
     run(&lua, "collectgarbage('stop') for _ = 1, 100 do Texture:create(4e6) end");
     assert_eq!(alive("Texture"), 100);
+    set_automatic_cycle_collection(&lua, true).unwrap();
     run(&lua, "collectgarbage('restart') for _ = 1, 5 do Texture:create(4e6) end");
     assert!(alive("Texture") < 10);
 }

@@ -54,6 +54,7 @@ impl<T: ?Sized, Written, const RANK: u8> Planner<T, Written, RANK> {
 }
 
 /// The planner for a value whose type is not spelled out.
+#[must_use]
 pub fn planner_for<T>(_: &T) -> Planner<T, (), 1> {
     Planner::NEW
 }

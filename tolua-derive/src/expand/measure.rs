@@ -36,8 +36,8 @@ pub fn class_plan(is_remote: bool) -> TokenStream {
 pub fn declaration(declaration: &Declaration, input: &DeriveInput) -> TokenStream {
     let size = declaration.external_size.as_ref().map(|size| external_size(size, &types::outside(size)));
     let items = match (&declaration.remote, &declaration.body) {
-        (None, _) => items(input, size),
-        (Some(_), Body::Class(class)) => remote_items(&class.fields, size),
+        (None, _) => items(input, size.as_ref()),
+        (Some(_), Body::Class(class)) => remote_items(&class.fields, size.as_ref()),
         (Some(_), _) => return quote!(),
     };
     let plan = class_plan(declaration.remote.is_some());
@@ -45,7 +45,7 @@ pub fn declaration(declaration: &Declaration, input: &DeriveInput) -> TokenStrea
 }
 
 /// The items of an `impl Measure`. `external_size` is the value of that option.
-pub fn items(input: &DeriveInput, external_size: Option<TokenStream>) -> TokenStream {
+pub fn items(input: &DeriveInput, external_size: Option<&TokenStream>) -> TokenStream {
     let measure = |name: &syn::Ident, ty: &Type| {
         let plan = plan(ty);
         quote!(__meter.field(#name, #plan);)
@@ -55,7 +55,7 @@ pub fn items(input: &DeriveInput, external_size: Option<TokenStream>) -> TokenSt
 }
 
 /// The same for a `remote` class, of which only the fields that its mirror exposes are known.
-fn remote_items(fields: &[Field], external_size: Option<TokenStream>) -> TokenStream {
+fn remote_items(fields: &[Field], external_size: Option<&TokenStream>) -> TokenStream {
     let (types, members): (Vec<_>, Vec<_>) =
         fields.iter().filter(|field| may_own(&field.ty)).map(|field| (&field.ty, &field.member)).unzip();
     let visits = quote!(#(__meter.field(&self.#members, __private::heap::planner_for(&self.#members).plan(()));)*);
@@ -68,7 +68,7 @@ pub fn external_size(written: &Expr, expression: &TokenStream) -> TokenStream {
     quote_spanned!(at(written)=> #meter.external(#this, #expression);)
 }
 
-fn assemble(types: &[&Type], visits: &TokenStream, external_size: Option<TokenStream>) -> TokenStream {
+fn assemble(types: &[&Type], visits: &TokenStream, external_size: Option<&TokenStream>) -> TokenStream {
     let owns = match external_size {
         Some(_) => quote!(true),
         None if types.is_empty() => return quote!(),

@@ -64,7 +64,8 @@ pub fn items(input: &DeriveInput) -> TokenStream {
 /// `#[derive(LuaTrace)]`.
 pub fn alone(input: &DeriveInput, runtime: &TokenStream, external_size: Option<&Expr>) -> TokenStream {
     let (ident, traced, (generics, arguments, bounds)) = (&input.ident, items(input), input.generics.split_for_impl());
-    let measured = measure::items(input, external_size.map(|size| measure::external_size(size, &quote!(#size))));
+    let measured =
+        measure::items(input, external_size.map(|size| measure::external_size(size, &quote!(#size))).as_ref());
     let impls = quote! {
         #[automatically_derived]
         unsafe impl #generics __private::Trace for #ident #arguments #bounds { #traced }

@@ -81,11 +81,13 @@ impl HeapWatch {
     }
 
     /// Gives by how much the object has grown.
-    #[inline]
+    #[inline(always)]
     fn record(&self, header: &Header, size: RoughSize) -> u64 {
-        if header.heap_size.get() == size {
-            return 0;
-        }
+        if header.heap_size.get() == size { 0 } else { self.resize(header, size) }
+    }
+
+    #[inline(never)]
+    fn resize(&self, header: &Header, size: RoughSize) -> u64 {
         let (old, new) = (header.heap_size.replace(size).bytes(), size.bytes());
         if new > old {
             self.pressure.grow(new - old);
@@ -172,7 +174,7 @@ impl Collector {
     }
 
     /// Measures a linked object, unless it is being written to. May run scripts.
-    #[inline]
+    #[inline(always)]
     fn measure(&self, cell: NonNull<Header>, must_arm: bool) -> Measured {
         // SAFETY: the link keeps the cell until it is borrowed, and the borrow from then on.
         let (header, borrow) = unsafe { (cell.as_ref(), Header::borrow(cell, Mode::Read)) };
@@ -245,7 +247,11 @@ impl Collector {
     fn drive(&self, stack: &Stack<'_>) -> Outcome<()> {
         let (l, pressure) = (stack.l, &self.heap.pressure);
         // SAFETY: asking does not raise.
-        let lua_heap = unsafe { vm::heap_size(l).filter(|_| vm::may_be_running(l) && !stack.state.is_closing()) };
+        let (lua_heap, is_stopped) = unsafe { (vm::heap_size(l), vm::is_stopped(l)) };
+        // Where the VM does not tell, an engine that chooses the moments for cycles is taken to have stopped it.
+        if is_stopped.unwrap_or(self.is_manual()) || stack.state.is_closing() {
+            return Ok(());
+        }
         let Some(bytes) = lua_heap.and_then(|size| pressure.take_debt(size, self.cycles())) else { return Ok(()) };
         let mut has_ended = false;
         stack.reserve(0)?;

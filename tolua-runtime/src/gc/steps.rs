@@ -148,6 +148,10 @@ impl Collector {
         self.end_cycle(stack, true)
     }
 
+    pub(super) fn is_manual(&self) -> bool {
+        self.steps.is_manual.get()
+    }
+
     pub(crate) fn set_manual(&self, is_manual: bool) {
         self.steps.is_manual.set(is_manual);
     }

@@ -122,8 +122,16 @@ impl<'a> Meter<'a> {
         can_skip: bool,
         visit: impl Fn(I::Item, &mut Self),
     ) {
+        if items.len() > 0 {
+            self.walk(items, can_skip, visit);
+        }
+    }
+
+    /// Apart, so that measuring a struct whose collections are empty needs no stack frame.
+    #[inline(never)]
+    fn walk<I: ExactSizeIterator>(&mut self, items: I, can_skip: bool, visit: impl Fn(I::Item, &mut Self)) {
         let count = items.len();
-        if count == 0 || self.visits_left == 0 || self.depth == MAX_DEPTH {
+        if self.visits_left == 0 || self.depth == MAX_DEPTH {
             return;
         }
         let (entered, mut seen) = (self.enter(count), 0);
@@ -164,6 +172,9 @@ impl RoughSize {
     #[inline]
     pub(crate) fn new(bytes: usize) -> Self {
         let units = bytes as u64 / Self::UNIT;
+        if units == 0 {
+            return Self(0);
+        }
         let shift = (units | 8).ilog2() - 3;
         Self(u8::try_from(u64::from(shift) * 8 + (units >> shift)).unwrap_or(u8::MAX))
     }

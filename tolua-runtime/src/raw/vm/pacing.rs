@@ -18,7 +18,7 @@ pub(crate) unsafe fn heap_size(l: *mut lua_State) -> Option<usize> {
 
 /// Whether the collector has been stopped. Through the C API, Lua 5.1 does not tell.
 #[cfg_attr(not(feature = "lua51"), expect(clippy::unnecessary_wraps))]
-unsafe fn is_stopped(l: *mut lua_State) -> Option<bool> {
+pub(crate) unsafe fn is_stopped(l: *mut lua_State) -> Option<bool> {
     #[cfg(feature = "luajit")]
     const IS_RUNNING: c_int = 9;
     #[cfg(not(any(feature = "lua51", feature = "luajit")))]
@@ -65,12 +65,6 @@ pub(crate) unsafe fn end_pause(l: *mut lua_State) {
             work_for(l, 0);
         }
     }
-}
-
-/// False if the collector is known to have been stopped. Never raises.
-pub(crate) unsafe fn may_be_running(l: *mut lua_State) -> bool {
-    // SAFETY: the thread is valid.
-    unsafe { is_stopped(l) != Some(true) }
 }
 
 /// Goes on with a full cycle, or begins one, as far as allocating these bytes would. True if it has ended. May raise.
