@@ -90,10 +90,16 @@ impl Collector {
         self.retract(header, Stage::Untraced);
         // Garbage keeps nothing alive, and may be awaiting its finalizer, when `LuaJIT` allows it no new user value.
         let drop_peer = if header.is_garbage() { peer::disown } else { peer::clear };
-        // SAFETY: an object's userdata is not a view, and the thread has room.
-        self.with_userdata(header, |l, index, head| unsafe { drop_peer(l, self.state(), index, &head) });
         // Its finalizer has run, so nothing else would unlink it. Whoever has ended its life settles the cell.
-        if header.is(Mark::Unreachable) && !header.is(Mark::Finalizing) && self.release_userdata(header) {
+        let is_finalized = header.is(Mark::Unreachable) && !header.is(Mark::Finalizing);
+        let found = self.with_userdata(header, |l, index, head| {
+            // SAFETY: an object's userdata is not a view, and the thread has room.
+            unsafe { drop_peer(l, self.state(), index, &head) };
+            if is_finalized {
+                head.release();
+            }
+        });
+        if is_finalized && found.is_some() {
             self.forget(header);
             header.clear_link();
         }
@@ -147,14 +153,10 @@ impl Collector {
 
     /// Parts a linked object from its userdata now, for one whose finalizer will not come.
     pub(crate) fn release(&self, cell: NonNull<Header>, header: &Header) {
-        if self.release_userdata(header) {
+        if self.with_userdata(header, |_, _, head| head.release()).is_some() {
             // SAFETY: the object is linked to this state, and its userdata no longer leads to it.
             unsafe { self.unlink(cell) };
         }
-    }
-
-    fn release_userdata(&self, header: &Header) -> bool {
-        self.with_userdata(header, |_, _, head| head.release()).is_some()
     }
 
     /// Sees to it that the next [`Collector::register`] succeeds, if no script runs first.
@@ -224,7 +226,7 @@ impl Collector {
     ///
     /// # Safety
     /// The object is linked to this state. Needs room for two values.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn push_userdata<'a>(&self, l: *mut lua_State, header: &Header) -> Option<HeadRef<'a>> {
         // SAFETY: scripts cannot reach the references, so this one has the object's userdata or nothing.
         unsafe {

@@ -128,7 +128,9 @@ impl Collector {
         while publisher.spent.get() < budget {
             if let Some(unfinished) = update.take() {
                 update = self.continue_update(stack, unfinished)?;
-            } else if let Some(cell) = self.next(Stage::Published, &publisher.left_to_recheck) {
+            } else if publisher.left_to_recheck.get() > 0
+                && let Some(cell) = self.next(Stage::Published, &publisher.left_to_recheck)
+            {
                 self.recheck(cell);
             } else if let Some(cell) = self.next(Stage::Unpublished, &publisher.left) {
                 update = self.visit(stack, cell)?;
@@ -151,10 +153,10 @@ impl Collector {
     /// Treats a published object as written to, if it now has an edge that it had to leave out.
     fn recheck(&self, cell: NonNull<Header>) {
         // SAFETY: a listed object's link keeps its cell, and no code of the user's runs.
-        let (header, mut changes) = (unsafe { cell.as_ref() }, Changes::default());
+        let (header, mut changes) = (unsafe { cell.as_ref() }, None);
         self.publisher.spend(Publisher::VISIT);
         self.objects.with_edges(header, |edges| _ = self.compare(cell, edges.as_slice(), &mut changes));
-        if !changes.is_empty() && !self.is_cleared(header) {
+        if changes.is_some() && !self.is_cleared(header) {
             header.touch();
         }
     }
@@ -179,17 +181,17 @@ impl Collector {
         }
     }
 
-    /// Adds to `changes` where a listed object's edges differ from `old`, and gives how many it has. None if it is dead
-    /// or being written to.
-    #[inline]
-    fn compare(&self, cell: NonNull<Header>, old: &[Edge], changes: &mut Changes) -> Option<usize> {
+    /// Gives how many edges a listed object has, and puts any that differ from `old` in `changes`. None if it is dead or
+    /// being written to.
+    #[inline(always)]
+    fn compare(&self, cell: NonNull<Header>, old: &[Edge], changes: &mut Option<Changes>) -> Option<usize> {
         let mut count = 0;
         let mut visit = |held: Held<'_>| {
             self.publisher.spend(Publisher::TRACED_EDGE);
             if old.get(count).is_some_and(|edge| edge.is(held)) {
                 count += 1;
             } else if let Some(edge) = self.edge_to(held) {
-                changes.push(count, edge);
+                changes.get_or_insert_default().push(count, edge);
                 count += 1;
             }
         };
@@ -206,12 +208,15 @@ impl Collector {
         if header.is(Mark::Holder) && self.stale.borrow().contains_key(&cell) {
             return Ok(self.plan_update(cell, header));
         }
-        let mut changes = Changes::default();
-        if self.compare(cell, &[], &mut changes).is_none_or(|count| count == 0) || !self.can_publish(header) {
-            return Ok(None);
+        let mut changes = None;
+        self.compare(cell, &[], &mut changes);
+        match changes {
+            // SAFETY: no script has run.
+            Some(changes) if self.can_publish(header) => {
+                self.publish_changes(stack, unsafe { AnyWeak::new(cell) }, changes)
+            }
+            _ => Ok(None),
         }
-        // SAFETY: no script has run.
-        self.publish_changes(stack, unsafe { AnyWeak::new(cell) }, changes)
     }
 
     #[inline(never)]
@@ -346,7 +351,7 @@ impl Collector {
 
     /// Finds what differs in an object whose edges are stale.
     fn plan_update(&self, cell: NonNull<Header>, header: &Header) -> Option<Box<Update>> {
-        let (stale, mut changes) = (self.stale.borrow(), Changes::default());
+        let (stale, mut changes) = (self.stale.borrow(), None);
         let list = stale.get(&cell)?;
         let count = self.compare(cell, &list.edges, &mut changes)?;
         if count < list.capacity / 4 {
@@ -357,6 +362,7 @@ impl Collector {
             self.publisher.left.set(self.publisher.left.get() + 1);
             return None;
         }
+        let mut changes = changes.unwrap_or_default();
         (count..list.edges.len()).for_each(|position| changes.push(position, Edge::Vacant));
         header.flag.set_watched(true);
         // SAFETY: a listed object's link keeps its cell.

@@ -105,6 +105,32 @@ unsafe fn store(l: *mut lua_State, array: Kept, key: c_int, index: c_int) {
     }
 }
 
+/// Moves a value from one of a page's arrays to the other. False if there is none. Never raises.
+///
+/// # Safety
+/// Needs room for four values.
+#[inline(always)]
+unsafe fn transfer(l: *mut lua_State, from: Kept, to: Kept, key: c_int) -> bool {
+    #[inline(never)]
+    unsafe fn by_the_stack(l: *mut lua_State, from: Kept, to: Kept, key: c_int) -> bool {
+        // SAFETY: the caller has room, and the stack is left as it was found.
+        unsafe {
+            vm::push_item(l, from, key);
+            let value = vm::top(l);
+            let is_there = vm::kind(l, value) != ffi::LUA_TNIL;
+            if is_there {
+                store(l, to, key, value);
+                vm::push_nil(l);
+                store(l, from, key, value + 1);
+            }
+            vm::truncate(l, value - 1);
+            is_there
+        }
+    }
+    // SAFETY: the registry keeps both arrays, which have room for the key.
+    unsafe { vm::move_item(from, to, key) || by_the_stack(l, from, to, key) }
+}
+
 /// Once it has closed, every reference reads as cleared, and Lua is not touched.
 pub(super) struct References {
     roots: Roots,
@@ -309,19 +335,8 @@ impl References {
     #[inline]
     pub(super) fn set_anchor(&self, reference: Reference, anchored: bool) -> bool {
         let (l, Some((arrays, key))) = (self.thread(), self.find(reference)) else { return false };
-        // SAFETY: the thread has room, and is left as it was found.
-        unsafe {
-            vm::push_item(l, arrays.of(!anchored), key);
-            let value = vm::top(l);
-            let is_there = vm::kind(l, value) != ffi::LUA_TNIL;
-            if is_there {
-                store(l, arrays.of(anchored), key, value);
-                vm::push_nil(l);
-                store(l, arrays.of(!anchored), key, value + 1);
-            }
-            vm::truncate(l, value - 1);
-            is_there
-        }
+        // SAFETY: these are a page's arrays, and the thread has room.
+        unsafe { transfer(l, arrays.of(!anchored), arrays.of(anchored), key) }
     }
 
     /// Notes the userdata on top, which has this reference, as one that holds others. It becomes a weak key, which

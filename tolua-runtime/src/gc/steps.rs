@@ -57,6 +57,9 @@ impl Collector {
                 Ok(())
             }));
         }
+        if orders.report == 0 && !orders.hurry && self.steps.has_sentinel.get() {
+            return;
+        }
         drop(stack.contain(|| {
             stack.reserve(0)?;
             self.post_sentinel(stack)?;

@@ -50,6 +50,14 @@ struct Walk {
     may_have_cycle: bool,
 }
 
+/// Whatever holds garbage through a published edge is garbage too.
+#[inline]
+fn note_holders(header: &Header) {
+    if header.published.get() > 0 && !header.flag.is_dead() {
+        header.mark(Mark::Unreachable, true);
+    }
+}
+
 impl Slot<'_> {
     /// [`Collector::resurrect`] for the userdata that this holds.
     #[inline]
@@ -72,8 +80,11 @@ impl Collector {
         if self.is_cleared(header) {
             // SAFETY: the caller has the userdata and the room.
             unsafe { self.restore(l, index, header) };
-            if header.is(Mark::Holder) || header.published.get() > 0 {
+            if header.stage.get() == Stage::Published {
                 self.resurrect_targets(header);
+            } else {
+                note_holders(header);
+                self.retract_garbage(header);
             }
         }
     }
@@ -103,6 +114,13 @@ impl Collector {
         header.mark(Mark::Finalizing, true);
     }
 
+    #[inline]
+    fn retract_garbage(&self, header: &Header) {
+        self.retract(header, if header.is(Mark::Unreachable) { Stage::Unreachable } else { Stage::Untraced });
+        self.update_anchor(header);
+    }
+
+    #[inline(never)]
     fn resurrect_targets(&self, first: &Header) {
         let mut walk = Walk { cells: SmallVec::from([self.objects.cell_of(first)]), may_have_cycle: false };
         let mut next = 0;
@@ -110,17 +128,12 @@ impl Collector {
             // SAFETY: the walk's cells are linked.
             let header = unsafe { cell.as_ref() };
             self.objects.with_edges(header, |edges| self.restore_targets(header, edges, &mut walk));
-            // Whatever holds it through a published edge is garbage too.
-            if header.published.get() > 0 && !header.flag.is_dead() {
-                header.mark(Mark::Unreachable, true);
-            }
+            note_holders(header);
             next += 1;
         }
         for cell in &walk.cells {
             // SAFETY: the walk's cells are linked.
-            let header = unsafe { cell.as_ref() };
-            self.retract(header, if header.is(Mark::Unreachable) { Stage::Unreachable } else { Stage::Untraced });
-            self.update_anchor(header);
+            self.retract_garbage(unsafe { cell.as_ref() });
         }
         if walk.may_have_cycle {
             // SAFETY: the walk's cells are linked.

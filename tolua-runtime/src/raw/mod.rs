@@ -1,4 +1,4 @@
-//! The only user of the Lua C API.
+//! The Lua C API under the dispatchers, the trampoline and userdata.
 //!
 //! Two rules hold throughout. A call that may raise is made only where no Rust frame up to the nearest protected call
 //! owns anything. And nothing that a script can write is trusted: not a class table, not `tolua_ubox`, not an argument.

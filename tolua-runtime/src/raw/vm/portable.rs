@@ -217,6 +217,12 @@ pub(crate) unsafe fn overwrite_item(_: *mut lua_State, _: Kept, _key: c_int, _in
     false
 }
 
+/// Moves a value other than nil to the same key of another table, if that is as simple. False if nothing was done.
+#[inline(always)]
+pub(crate) unsafe fn move_item(_from: Kept, _to: Kept, _key: c_int) -> bool {
+    false
+}
+
 /// Comes before a change to the metatable or the user value of our userdata, which may be awaiting its finalizer.
 #[inline(always)]
 pub(crate) unsafe fn before_change(_: *mut lua_State, _index: c_int) {}

@@ -130,7 +130,7 @@ unsafe fn item(l: *mut lua_State, table: NonNull<Table>, key: c_int) -> Value {
     // SAFETY: the caller's promise.
     unsafe {
         let in_array = Table::item(table, key.cast_unsigned()).map(|item| item.read());
-        in_array.filter(|item| !item.is_nil()).unwrap_or_else(|| ask(l, table, key))
+        in_array.map_or_else(|| ask(l, table, key), |item| if item.is_nil() { Value::NIL } else { item })
     }
 }
 
@@ -268,6 +268,23 @@ pub(crate) unsafe fn overwrite_item(l: *mut lua_State, table: Kept, key: c_int, 
         let value = at(l, index);
         let place = Table::item(table.0, key.cast_unsigned()).filter(|_| needs_no_barrier(table.0, value));
         place.map(|place| value.store(place)).is_some()
+    }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn move_item(from: Kept, to: Kept, key: c_int) -> bool {
+    // SAFETY: the registry keeps both tables, and each place is in an array.
+    unsafe {
+        let [Some(from), Some(place)] = [from, to].map(|table| Table::item(table.0, key.cast_unsigned())) else {
+            return false;
+        };
+        let value = from.read();
+        let is_simple = !value.is_nil() && needs_no_barrier(to.0, value);
+        if is_simple {
+            value.store(place);
+            Value::NIL.store(from);
+        }
+        is_simple
     }
 }
 
