@@ -7,9 +7,9 @@ use tolua_runtime::cocos::drain_pool;
 use tolua_runtime::memory::{collect_cycles, collect_for, set_automatic_cycle_collection};
 use tolua_runtime::mlua::ObjectLike;
 
-use super::classes::{Handle, Id, SHELTERED, WATCHED, is_dropped, watch};
+use super::classes::{DROPS, Handle, Id, SHELTERED, WATCHED, is_dropped, watch};
 use super::graph::{Bound, PLACES, REGISTERS, Use};
-use super::script_operations::choose_child;
+use super::script_operations::{choose_child, create_family};
 use super::world::{Operation, World, despite_bombs};
 
 pub const ALL: &[Operation] = &[
@@ -145,7 +145,7 @@ fn accept_upgrade(world: &World, survivors: &BTreeSet<Id>, id: Id, handle: Optio
 
 /// Forgets most things, and upgrades a handle to one of them between two steps of the collector or in a destructor.
 fn upgrade_while_collecting(world: &World) -> Option<()> {
-    let (register, id) = world.operand()?;
+    let (register, id) = if world.flip() { (0, create_family(world)?) } else { world.operand()? };
     let handle = world.scripts.call_function::<Handle>("get", register).ok()?;
     let child = choose_child(world, id).and_then(|(place, child)| {
         handle.read(|body| (child, body.children[place].downgrade())).ok().filter(|_| world.choose(4) > 0)
@@ -158,14 +158,15 @@ fn upgrade_while_collecting(world: &World) -> Option<()> {
         world.graph.borrow_mut().registers[register] = None;
     }
     (0..PLACES).filter(|_| world.choose(8) > 0).for_each(|place| keep(world, place, None));
-    let (survivors, in_destructor) = (world.reconcile(), world.flip());
-    WATCHED.set(Some((world.choose(if in_destructor { 3 } else { 200 }), weak)));
+    let drops = || DROPS.with_borrow(|drops| drops.iter().filter(|&&count| count > 0).count());
+    let (survivors, before, is_early) = (world.reconcile(), drops(), world.choose(4) == 1);
+    WATCHED.set(Some((world.choose(if is_early { 50 } else { 3 }), weak)));
     world.scripts.call_function::<()>("take_small_steps", ()).unwrap();
-    for _ in 0..200 {
+    for _ in 0..400 {
         world.scripts.call_function::<()>("collect", "step").unwrap();
         if WATCHED.with_borrow(Option::is_none) {
             break;
-        } else if !in_destructor {
+        } else if is_early || drops() > before {
             watch();
         }
     }

@@ -124,7 +124,7 @@ function ops.collect(how)
 end
 
 function ops.take_small_steps()
-  if _VERSION == "Lua 5.4" then collectgarbage("incremental", 200, 100, 1) end
+  if _VERSION == "Lua 5.4" then collectgarbage("incremental", 200, 100, 6) end
   if _VERSION == "Lua 5.1" then collectgarbage("setstepmul", 100) end
 end
 

@@ -81,6 +81,22 @@ fn create(world: &World) -> Option<()> {
     Some(())
 }
 
+/// Makes a parent in register 0, with a child whose peer has a friend. Gives the parent.
+pub fn create_family(world: &World) -> Option<Id> {
+    let ids = [0, 1, 2].map(|register| {
+        let id = next_id();
+        world.script(true, "create", (register, Class::Node as usize, false));
+        world.graph.borrow_mut().objects.insert(id, Object { is_owned: true, ..Object::default() });
+        load(world, register, Some(id));
+        id
+    });
+    world.script(true, "adopt", (0, 1))?;
+    world.change(ids[0], |parent| parent.children.push(ids[1]));
+    world.script(true, "befriend", (1, 2))?;
+    world.change(ids[1], |child| child.friend = Some(ids[2]));
+    Some(ids[0])
+}
+
 fn forget(world: &World) -> Option<()> {
     let (register, _) = world.operand()?;
     world.script(true, "forget", register).map(|_| load(world, register, None))
