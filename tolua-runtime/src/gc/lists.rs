@@ -75,7 +75,7 @@ impl ObjectLists {
 
     /// Has a listed object change places with another of its stage.
     pub(super) fn swap(&self, header: &Header, other: usize) {
-        debug_assert!(header.stage.get() != Stage::Published);
+        debug_assert_ne!(header.stage.get(), Stage::Published);
         let (mut list, own) = (self.list(header.stage.get()).borrow_mut(), header.index.get() as usize);
         list.swap(own, other);
         [own, other].into_iter().for_each(|place| set_place(list[place], place));

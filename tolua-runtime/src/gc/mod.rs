@@ -58,6 +58,7 @@ pub(crate) struct Collector {
 }
 
 /// What a collector keeps in Lua. It owns none of Rust's memory, so it can be made where Lua may raise.
+#[derive(Clone, Copy)]
 pub(crate) struct Roots(references::Roots);
 
 impl Roots {

@@ -29,6 +29,7 @@ type Chunk = SmallVec<(usize, Edge), 2>;
 
 #[derive(Default)]
 struct Changes {
+    #[expect(clippy::linkedlist, reason = "a vector of chunks would be a large block again")]
     full: LinkedList<Chunk>,
     last: Chunk,
 }
@@ -211,8 +212,8 @@ impl Collector {
         let mut changes = None;
         self.compare(cell, &[], &mut changes);
         match changes {
-            // SAFETY: no script has run.
             Some(changes) if self.can_publish(header) => {
+                // SAFETY: no script has run.
                 self.publish_changes(stack, unsafe { AnyWeak::new(cell) }, changes)
             }
             _ => Ok(None),

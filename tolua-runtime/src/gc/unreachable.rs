@@ -169,8 +169,8 @@ impl Collector {
             Edge::Object(target) if self.owns(target.header()) => {
                 let header = target.header();
                 // An object that has died may have been given another userdata since.
-                // SAFETY: the caller has the value and the room.
                 let is_own = || {
+                    // SAFETY: the caller has the value and the room.
                     unsafe { userdata::identify(l, self.state(), index) }
                         .is_some_and(|instance| instance.head.cell() == Some(target.cell()))
                 };
