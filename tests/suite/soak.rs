@@ -77,8 +77,16 @@ impl Counted {
 
 /// About how many objects are reachable at a time.
 const REACHABLE: usize = 400;
+/// Whether the collector takes many cycles to reach its steady state.
+const SETTLES_SLOWLY: bool = cfg!(any(feature = "lua52", feature = "lua53", feature = "lua55"));
 /// How many times they are all replaced in each half of a run.
-const TURNS: usize = if cfg!(debug_assertions) { 20 } else { 250 };
+const TURNS: usize = if !cfg!(debug_assertions) {
+    250
+} else if SETTLES_SLOWLY {
+    80
+} else {
+    20
+};
 
 fn objects() -> usize {
     live_objects().values().sum()

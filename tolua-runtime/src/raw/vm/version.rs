@@ -111,7 +111,10 @@ mod current {
         // SAFETY: the caller may run finalizers. A step would run a collector that has been stopped.
         unsafe {
             if ffi::lua_gc(l, ffi::LUA_GCISRUNNING, 0) == 1 {
-                ffi::lua_gc(l, ffi::LUA_GCSTEP, amount);
+                // So does 5.5, which does no more for a larger step.
+                for _ in 0..if cfg!(feature = "lua55") { 3 } else { 1 } {
+                    ffi::lua_gc(l, ffi::LUA_GCSTEP, amount);
+                }
             }
         }
     }
