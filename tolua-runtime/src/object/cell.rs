@@ -12,7 +12,7 @@ use super::borrow::{Borrow, BorrowFlag, Mode, Refusal};
 use super::home::Home;
 use super::info::TypeInfo;
 use super::meter::RoughSize;
-use super::{census, deferred};
+use super::{census, deferred, pool};
 
 /// What a link is told about its objects.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -109,8 +109,11 @@ pub(super) unsafe fn drop_value<T>(value: NonNull<u8>) {
 }
 
 pub(super) unsafe fn free<T>(header: NonNull<Header>) {
-    // SAFETY: reached only through `T`'s own info, for a cell that `allocate` boxed.
-    drop(unsafe { Box::from_raw(header.cast::<ObjectCell<T>>().as_ptr()) });
+    // SAFETY: reached only through `T`'s own info, once, for a cell that `allocate` made. The value is not dropped again.
+    unsafe {
+        header.drop_in_place();
+        pool::free(header.cast::<ObjectCell<T>>());
+    }
 }
 
 /// Makes a cell with one handle.
@@ -131,7 +134,10 @@ pub(super) fn allocate<T>(value: T, info: &'static TypeInfo) -> NonNull<Header> 
         link: Cell::new(None),
         home: Home::default(),
     };
-    NonNull::from(Box::leak(Box::new(ObjectCell { header, value: UnsafeCell::new(ManuallyDrop::new(value)) }))).cast()
+    let cell = pool::allocate();
+    // SAFETY: the memory is for this type.
+    unsafe { cell.write(ObjectCell { header, value: UnsafeCell::new(ManuallyDrop::new(value)) }) };
+    cell.cast()
 }
 
 impl Header {

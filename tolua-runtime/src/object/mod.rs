@@ -11,6 +11,7 @@ mod deferred;
 mod home;
 mod info;
 mod meter;
+mod pool;
 mod trace;
 
 pub(crate) use borrow::{Borrow, BorrowFlag, HandleBorrow};
