@@ -11,7 +11,7 @@ use super::fault::{Cause, Fault, Outcome, quietly};
 use super::stack::{Stack, Tail};
 use super::userdata::{Flags, Instance, Residence};
 use crate::descriptor::{Hook, Storage};
-use crate::object::{Borrow, Mode};
+use crate::object::{Borrow, BorrowFlag, Mode};
 use crate::view::{InUse, Renewal, WriteBack, through_view};
 
 /// A borrowed value.
@@ -136,7 +136,7 @@ impl Instance<'_> {
             && let Some(borrow) = unsafe { Borrow::attempt(flag, mode) }
         {
             Ok(Guard { data, borrow })
-        } else if mode == Mode::Write && self.announce_write(stack) {
+        } else if mode == Mode::Write && self.head.flag.get() != BorrowFlag::refusing() && self.announce_write(stack) {
             self.lock(stack, 0, mode)
         } else if let Some(view) = self.view() {
             view.lock(self, stack, mode)

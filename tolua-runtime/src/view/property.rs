@@ -132,10 +132,7 @@ pub(crate) unsafe fn may_have_view(l: *mut lua_State, setter: &Entry, this: Inst
 /// The body of a setter whose getter gives a view. That view keeps the old value.
 pub(crate) fn assign_property(call: &Call<'_>) -> Results {
     let (stack, set) = (&call.stack, body_for(&call.entry.candidates));
-    // A view that writes back stays.
-    let Some((getter, storage)) = call.entry.viewed_getter().filter(|_| call.receiver_index != 0) else {
-        return set(call);
-    };
+    let Some((getter, storage)) = call.entry.viewed_getter() else { return set(call) };
     let ((site, _), value) = (call.property_site(getter, storage), call.slot(call.last_argument));
     let is_assigned = |view: &ViewSlot<'_>| value.instance().is_some_and(|value| value.is(view.instance));
     let kept = stack.find_view(&site).filter(|view| call.last_argument >= call.first_argument && !is_assigned(view));
@@ -238,6 +235,7 @@ impl Property {
     }
 
     /// Starts an accessor's arguments, and gives the top below them.
+    #[inline(always)]
     fn push_index(self, stack: &Stack<'_>) -> Outcome<c_int> {
         let base = stack.top();
         stack.reserve(2)?;
@@ -266,7 +264,9 @@ impl Property {
             last_argument: stack.top(),
             capture,
         };
-        let outcome = call.stack.contain(|| (entry.body)(&call));
+        // The entry's own body would detach the view that is writing back.
+        let body = if capture.is_some() { entry.body } else { body_for(&entry.candidates) };
+        let outcome = call.stack.contain(|| body(&call));
         stack.truncate(base);
         outcome.map(drop).map_err(Fault::indirect)
     }
