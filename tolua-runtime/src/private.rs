@@ -100,7 +100,7 @@ pub const fn parameter_type<T: ParameterType<R>, R>(route: R) -> Type {
     T::TYPE
 }
 
-/// See [`ParameterType::LOSES_WRITES`].
+/// Whether the parameter is a `&mut` whose changes could not reach the script.
 pub const fn loses_writes<T: ParameterType<R>, R>(route: R) -> bool {
     std::mem::forget(route);
     T::LOSES_WRITES
