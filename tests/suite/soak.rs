@@ -128,8 +128,9 @@ fn soak(setup: &str) {
         collect_cycles(&lua).unwrap();
         let ([first, second], reachable) = (halves, objects());
         println!("{name}: {reachable} reachable; objects and bytes peak at {first:?}, then at {second:?}");
-        // Peaks differ a little by chance. Steady growth would double them.
-        let is_flat = (0..2).all(|figure| second[figure] <= first[figure] + first[figure] / 4);
+        // Peaks differ by chance: of objects by a sixth, and of bytes by two thirds once the generational collector
+        // turns to major collections. Steady growth would double the objects, or leave bytes that no collection frees.
+        let is_flat = second[0] <= first[0] + first[0] / 3 && second[1] < 2 * first[1] && lua.used_memory() < first[1];
         if !is_flat || second[0] >= 10 * reachable || reachable > 2 * REACHABLE {
             failures.push(name);
         }
