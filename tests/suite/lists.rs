@@ -85,6 +85,7 @@ fn bad_input_changes_nothing() {
         fails(function() list:insert() end, '[no object]')
         fails(function() list:remove(5) end, 'out of range')
         fails(function() list.remove(1) end, 'a method needs a colon')
+        fails(function() list:push(1) end, 'invalid type in array indexing.', [[no 'push'; its methods are insert, remove]])
         fails(function() list:sort(1) end, [['function' expected]])
         fails(function() list:sort(function() error('halt') end) end, 'halt')
         fails(function() list:unpack(1, 2^40) end, 'no room')

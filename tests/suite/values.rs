@@ -401,6 +401,7 @@ fn a_refused_assignment_loses_nothing() {
           fails(function() c.gems:remove(1) end, 'already borrowed')
         end)
         fails(function() c.gems = {Gem(1), 2} end, 'gems[2]')
+        fails(function() removed:delete() end, 'it is collected')
         eq({removed.worth, c.gems[1], worths(c.gems)}, {3, kept, {1, 2}})
         ",
     );

@@ -2,6 +2,9 @@
 
 // trybuild passes on only the features of this package's own dependencies.
 use tolua_runtime as _;
+// Only an example uses it, but an optional dependency cannot be a dev-dependency.
+#[cfg(feature = "window")]
+use minifb as _;
 
 #[cfg(doctest)]
 mod manual {

@@ -15,7 +15,7 @@ pub(crate) const OUT_OF_RANGE: &str = "array indexing out of range.";
 pub(crate) const CONST_ARRAY: &str = "value of const array cannot be changed";
 pub(crate) const INVALID_OPERAND: &str = "Attempt to perform operation on an invalid operand";
 const BUSY_ADVICE: &str = "a method that runs scripts can take `this: &Obj<Self>`, which holds no borrow.";
-const INDENT: &str = "     ";
+pub(crate) const INDENT: &str = "     ";
 
 pub(crate) fn bad_index(got: &str) -> String {
     format!("invalid type in array indexing.\n{INDENT}value is '{got}'; 'number' expected.\n")

@@ -132,7 +132,9 @@ impl State {
 pub(crate) fn delete(call: &Call<'_>) -> Results {
     let (this, position) = (call.this(), call.receiver_index);
     call.arguments().end()?;
-    if this.head.residence.get() == Residence::View {
+    if this.view().is_some_and(crate::view::View::is_detached) {
+        return Err(Fault::failed("a value that was removed needs no delete; it is collected"));
+    } else if this.head.residence.get() == Residence::View {
         return Err(Fault::failed("a field cannot be deleted; it lives as long as its owner"));
     } else if this.loan().is_some() {
         return Err(Fault::failed("it is only lent for this call, so it cannot be deleted"));

@@ -279,7 +279,7 @@ fn index(call: &Call<'_>) -> Results {
         Container::Sequence(sequence) => match subject.position(sequence, key) {
             // SAFETY: the guard is on the sequence.
             Some(position) => unsafe { subject.push_position(call.lock_this(Mode::Read)?, sequence, position, true) }?,
-            None => list::push_method(subject.this, key).ok_or_else(|| bad_index(key))?,
+            None => list::push_method(subject.this, key).ok_or_else(|| list::no_such_method(key))?,
         },
         Container::Keyed(keyed) => {
             stack.sweep_pins(subject.this)?;

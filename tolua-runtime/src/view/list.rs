@@ -9,7 +9,7 @@ use super::{Step, View, ViewSlot};
 use crate::convert::Read;
 use crate::descriptor::{Container, Entry, Form, Growth, Role, Sequence};
 use crate::object::Mode;
-use crate::raw::message::OUT_OF_RANGE;
+use crate::raw::message::{self, INDENT, OUT_OF_RANGE};
 use crate::raw::peer::extra;
 use crate::raw::{Arguments, Call, Fault, Outcome, Results, Scalar, Slot, Temporary, chain, kinds, vm, widen};
 
@@ -20,6 +20,15 @@ pub(crate) static LIST_METHODS: [Entry; 5] = [
     Entry::builtin("concat", Role::Call, Some(&CONTAINER), concat),
     Entry::builtin("unpack", Role::Call, Some(&CONTAINER), unpack),
 ];
+
+/// The error for a key that is neither an index nor a method.
+pub(super) fn no_such_method(key: Slot<'_>) -> Fault {
+    let names = LIST_METHODS.each_ref().map(|method| method.key).join(", ");
+    let help = key
+        .string()
+        .map_or_default(|_| format!("{INDENT}a list has no {}; its methods are {names}.\n", key.describe_key()));
+    Fault::verbatim(message::bad_index(&key.type_name()) + &help)
+}
 
 /// Pushes the method that the key names, which the list's metatable holds.
 pub(super) fn push_method(list: ViewSlot<'_>, key: Slot<'_>) -> Option<()> {
@@ -32,6 +41,11 @@ pub(super) fn push_method(list: ViewSlot<'_>, key: Slot<'_>) -> Option<()> {
         ffi::lua_rawget(l, -2);
     }
     Some(())
+}
+
+/// A position as the key of a Lua list.
+fn name(position: usize) -> ffi::lua_Integer {
+    (position + 1).cast_signed() as ffi::lua_Integer
 }
 
 #[derive(Clone, Copy)]
@@ -88,13 +102,11 @@ impl<'a, 'c> List<'a, 'c> {
     }
 
     /// Swaps the views of each pair of positions.
-    #[expect(clippy::cast_possible_wrap, reason = "a list's length fits")]
     fn swap_views(self, pairs: &mut dyn ExactSizeIterator<Item = (usize, usize)>) -> Outcome<()> {
         let (stack, l) = (&self.subject.call.stack, self.subject.call.stack.l);
         if pairs.len() == 0 || !stack.push_views(Some(self.subject.this.object()), true) {
             return Ok(());
         }
-        let name = |position: usize| position as ffi::lua_Integer + 1;
         // SAFETY: the closure owns nothing, and is given the table of views, which has nothing else under a number. A
         // position points to nothing, so it can change while its view is in use.
         unsafe {
@@ -159,11 +171,10 @@ impl<'a, 'c> List<'a, 'c> {
         comes_before.map_or_else(|| stack.push_nil(), Slot::push_copy);
         self.reader().and_then(|push| stack.push_moved_list(0..length, |position, _| push(position).map(drop)))?;
         let mut spare = order.clone();
-        #[expect(clippy::cast_possible_wrap, reason = "a list's length fits")]
         // SAFETY: this runs in the protected call below, which has the function at 1 and the elements at 2.
         let is_less = |a: usize, b: usize| unsafe {
             vm::push_copy(l, 1);
-            [a, b].into_iter().for_each(|position| _ = ffi::lua_rawgeti(l, 2, position as ffi::lua_Integer + 1));
+            [a, b].into_iter().for_each(|position| _ = ffi::lua_rawgeti(l, 2, name(position)));
             let is_less = if comes_before.is_some() {
                 ffi::lua_call(l, 2, 1);
                 vm::truth(l, 3)

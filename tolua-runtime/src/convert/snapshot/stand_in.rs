@@ -173,12 +173,11 @@ unsafe extern "C-unwind" fn forward(l: *mut lua_State) -> c_int {
     }
 }
 
-#[expect(clippy::cast_possible_wrap, reason = "no table is that long")]
 unsafe extern "C-unwind" fn length(l: *mut lua_State) -> c_int {
     // SAFETY: the table is at 2.
     unsafe {
         push_subject(l, 1);
-        ffi::lua_pushinteger(l, ffi::lua_rawlen(l, 2) as ffi::lua_Integer);
+        ffi::lua_pushinteger(l, ffi::lua_rawlen(l, 2).cast_signed() as ffi::lua_Integer);
     }
     1
 }
