@@ -66,7 +66,9 @@ pub(crate) unsafe extern "C-unwind" fn trampoline(l: *mut lua_State) -> c_int {
     unsafe {
         let ((state, entry), top) = (of_closure(l), vm::top(l));
         match entry.receiver {
-            Some(_) if top > 0 => invoke(l, state, entry, userdata::identify(l, state, 1), 2, top),
+            Some(_) if top > 0 => {
+                invoke(l, state, entry, userdata::identify(l, state, 1), [2, top], |call| (entry.body)(call))
+            }
             _ => invoke_without_object(l, state, entry),
         }
     }
@@ -83,7 +85,7 @@ pub(super) unsafe fn invoke_without_object(l: *mut lua_State, state: &State, ent
         let takes_subject = entry.receiver.is_some() || matches!(entry.role, Role::Get | Role::Set);
         let (first, top) = (if takes_subject { 2 } else { first_of_static(l, state, entry) }, vm::top(l));
         ownership::prepare_constructor(l, entry);
-        invoke(l, state, entry, None, first, top)
+        invoke(l, state, entry, None, [first, top], |call| (entry.body)(call))
     }
 }
 
@@ -105,6 +107,8 @@ pub(super) unsafe fn first_of_static(l: *mut lua_State, state: &State, entry: &E
 
 /// Runs `entry` in the current C function's frame, on the arguments from index `first` to `last`.
 ///
+/// `body` runs the entry's body. As a closure it gives each caller a `catch_unwind` of its own, which is then inlined.
+///
 /// # Safety
 /// May raise. `this` is what index 1 holds, if the entry has a receiver and that is ours. At most eight of the
 /// frame's free slots have been used.
@@ -114,8 +118,8 @@ pub(super) unsafe fn invoke(
     state: &State,
     entry: &'static Entry,
     this: Option<Instance<'_>>,
-    first: c_int,
-    last: c_int,
+    [first, last]: [c_int; 2],
+    body: impl FnOnce(&Call<'_>) -> Results,
 ) -> c_int {
     // SAFETY: the caller's promise.
     unsafe { finalizer::catch_up(l, state) };
@@ -130,7 +134,7 @@ pub(super) unsafe fn invoke(
         if depth >= c_stack::DEEP || (receiver.is_none() && entry.receiver.is_some()) {
             call.prepare_slowly(depth)?;
         }
-        (entry.body)(&call)
+        body(&call)
     });
     state.depth.set(depth);
     // SAFETY: nothing in this frame has a destructor once the fault has been moved out.
@@ -154,10 +158,10 @@ pub(super) unsafe fn invoke_apart(
     state: &State,
     entry: &'static Entry,
     this: Option<Instance<'_>>,
-    [first, last]: [c_int; 2],
+    arguments: [c_int; 2],
 ) -> c_int {
     // SAFETY: the caller's promise.
-    unsafe { invoke(l, state, entry, this, first, last) }
+    unsafe { invoke(l, state, entry, this, arguments, |call| (entry.body)(call)) }
 }
 
 /// Ends a call that has just been taken off the depth.

@@ -68,7 +68,9 @@ fn step_lazily(call: &Call<'_>) -> Results {
 
 unsafe extern "C-unwind" fn lazy_step(l: *mut lua_State) -> c_int {
     // SAFETY: the closure was made with a `Lazy`, and the state's memory outlasts every call.
-    unsafe { call::invoke(l, (*vm::upvalue(l).cast::<Lazy>()).state.as_ref().entered(), &STEP, None, 1, 0) }
+    unsafe {
+        call::invoke(l, (*vm::upvalue(l).cast::<Lazy>()).state.as_ref().entered(), &STEP, None, [1, 0], step_lazily)
+    }
 }
 
 /// The `__gc` of [`ITERATOR`].

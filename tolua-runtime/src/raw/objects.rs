@@ -62,15 +62,22 @@ impl Stack<'_> {
     }
 
     /// Pushes the userdata of an object that is linked to this state, unless that is past saving.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push_linked(&self, header: &Header) -> Option<HeadRef<'_>> {
+        self.push_if_found(header).or_else(|| self.push_resurrected(header))
+    }
+
+    #[inline(always)]
+    fn push_if_found(&self, header: &Header) -> Option<HeadRef<'_>> {
         let gc = &self.state.gc;
         // SAFETY: the object is linked to this state, and there is room.
-        let push = || gc.owns(header).then(|| unsafe { gc.push_userdata(self.l, header) }).flatten();
-        push().or_else(|| {
-            (!header.flag.is_dead()).then(|| gc.resurrect_all())?;
-            push()
-        })
+        if gc.owns(header) { unsafe { gc.push_userdata(self.l, header) } } else { None }
+    }
+
+    #[cold]
+    fn push_resurrected(&self, header: &Header) -> Option<HeadRef<'_>> {
+        (!header.flag.is_dead()).then(|| self.state.gc.resurrect_all())?;
+        self.push_if_found(header)
     }
 
     /// Gives Lua an object that nothing else knows of.
