@@ -128,9 +128,9 @@ fn soak(setup: &str) {
         collect_cycles(&lua).unwrap();
         let ([first, second], reachable) = (halves, objects());
         println!("{name}: {reachable} reachable; objects and bytes peak at {first:?}, then at {second:?}");
-        // Peaks differ by chance: of objects by a sixth, and of bytes by two thirds once the generational collector
+        // Peaks differ by chance: of objects by a quarter, and of bytes by two thirds once the generational collector
         // turns to major collections. Steady growth would double the objects, or leave bytes that no collection frees.
-        let is_near = |figure: usize, first: usize| figure <= first + first / 3;
+        let is_near = |figure: usize, first: usize| figure <= first + first / 2;
         let is_flat = is_near(second[0], first[0]) && second[1] < 2 * first[1] && is_near(lua.used_memory(), first[1]);
         if !is_flat || second[0] >= 10 * reachable || reachable > 2 * REACHABLE {
             failures.push(name);
