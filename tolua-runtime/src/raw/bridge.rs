@@ -77,8 +77,12 @@ impl Drop for Switched<'_> {
 pub(crate) fn with_stack<R>(lua: &Lua, state: &State, work: impl FnOnce(&Stack<'_>) -> Outcome<R>) -> Outcome<R> {
     struct Restore<'a>(&'a Stack<'a>, c_int);
     impl Drop for Restore<'_> {
+        #[inline]
         fn drop(&mut self) {
-            drop(self.0.take_sequel());
+            // Only a panic leaves one, and dropping none is a call too.
+            if let Some(sequel) = self.0.take_sequel() {
+                drop(sequel);
+            }
             self.0.truncate(self.1);
             self.0.state.end_use();
         }
